@@ -14,8 +14,7 @@ export type { Agent, AgentStatus } from './runtime/agent';
 export { createAgent } from './runtime/create-agent';
 export type { AgentEvent, AgentOptions, Approval, PromptOptions, ToolRequest, TurnResult } from './runtime/options';
 export type { AgentTool, ToolOutcome } from './runtime/tools/tool';
-
-export { type Answer, consult, type Question } from './session/consult';
 export { type Grove, openGrove } from './session/grove';
 export { handleEvent } from './session/handle-event';
+export { type Answer, consult, type Question } from './session/memory/consult';
 export { requirePlace } from './session/places';

@@ -41,7 +41,12 @@ describe.each([
           { path: 'src/cart.js', action: 'changed', lines: [[1, 1]] },
           { path: 'README.md', action: 'read', lines: [[1, 3]] },
         ],
-        ...{ author: 'dev', host: 'claude', branch: 'main', revision: 1, visibility: 'project', freshness: 'current' },
+        author: 'dev',
+        host: 'claude',
+        branch: 'main',
+        revision: 1,
+        visibility: 'project',
+        freshness: 'current',
       },
     ]);
   });

@@ -12,12 +12,12 @@ import { memoryOfRecord } from '../src/memory/import/record';
 import { deleteMemory, listMemories } from '../src/memory/memory-store';
 import { openVerifier } from '../src/memory/pins/verify';
 import { openGrove } from '../src/session/grove';
-import { importSession } from '../src/session/import-session';
+import { importSession } from '../src/session/import/session';
 import { fixture } from './support/sandbox.mjs';
 import { sandbox } from './support/test-sandbox.mjs';
 
 const FUZZ = Number(process.env.FUZZ ?? 1);
-const PATIENCE = 60_000 * FUZZ;
+const TIMEOUT = 60_000 * FUZZ;
 
 const ODD = [
   ...['', '\0', 'a\0b', '\ud800', '\x1b[2J', '-rf', '../..', '/', '/dev/null/x', 'x'.repeat(5000), 'constructor'],
@@ -76,7 +76,7 @@ test.each([
     await fc.assert(property, { numRuns: 25 * FUZZ, endOnFailure: true });
     expect(learned).toBeGreaterThan(5);
   },
-  PATIENCE,
+  TIMEOUT,
 );
 
 const TRAPS = ['diff --git a/x b/x', '\x01abc\x1f1', '@@ -1 +1 @@', 'rename from x', 'deleted file', '--- a/x', '\r'];
@@ -124,7 +124,7 @@ test(
       });
     }
   },
-  PATIENCE,
+  TIMEOUT,
 );
 
 test(
@@ -141,5 +141,5 @@ test(
     });
     await fc.assert(property, { numRuns: 100 * FUZZ });
   },
-  PATIENCE,
+  TIMEOUT,
 );

@@ -16,14 +16,12 @@ test.each(['claude', 'codex'])('a real %s transcript imports although its folder
   const memories = memoriesOf(box, '--all');
   expect(memories).toMatchObject([
     {
-      ...{
-        task: 'Raise the tax to 0.2',
-        status: 'complete',
-        host,
-        branch: 'main',
-        project_name: 'shop',
-        freshness: 'gone',
-      },
+      task: 'Raise the tax to 0.2',
+      status: 'complete',
+      host,
+      branch: 'main',
+      project_name: 'shop',
+      freshness: 'gone',
       reasoning_trace: ['Tax raised to 0.2.', 'Tax is 0.2.'],
       files: [{ path: 'src/cart.js', action: 'changed', lines: [[1, 1]] }],
       commands: [{ failed: 'ls nope', error: "ls: cannot access 'nope': No such file or directory" }],

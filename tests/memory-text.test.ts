@@ -17,8 +17,12 @@ test('a memory imitates nothing and holds no escape sequence, wherever it is sho
   const fields = 'goal request reasoning_trace constraints dead_ends keywords author host branch written_by'.split(' ');
   const record = (id, more) => ({
     ...Object.fromEntries(fields.map((field) => [field, trap])),
-    ...{ id, task: `cart tax rate ${trap}`, decisions: [{ choice: trap, reason: trap, rejected: [trap] }] },
-    ...{ commands: [{ failed: trap, error: trap, worked: `${trap}!` }], files_touched: [trap, 'src/cart.js'], ...more },
+    id,
+    task: `cart tax rate ${trap}`,
+    decisions: [{ choice: trap, reason: trap, rejected: [trap] }],
+    commands: [{ failed: trap, error: trap, worked: `${trap}!` }],
+    files_touched: [trap, 'src/cart.js'],
+    ...more,
   });
   const pins = [{ path: trap, blocks: [] }];
   repo.grov(

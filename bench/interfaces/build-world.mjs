@@ -16,12 +16,26 @@ import { DAY, fillRecords } from './records.mjs';
 /** The large one is ten times a heavy user's. */
 export const SIZES = {
   small: {
-    ...{ memories: 100, messages: 1000, steps: 20, files: 50, commits: 20 },
-    ...{ sessions: 10, runs: 3, jobs: 2, calls: 100 },
+    memories: 100,
+    messages: 1000,
+    steps: 20,
+    files: 50,
+    commits: 20,
+    sessions: 10,
+    runs: 3,
+    jobs: 2,
+    calls: 100,
   },
   large: {
-    ...{ memories: 100_000, messages: 1_000_000, steps: 10_000, files: 50_000, commits: 5000 },
-    ...{ sessions: 10_000, runs: 2000, jobs: 2000, calls: 1_000_000 },
+    memories: 100_000,
+    messages: 1_000_000,
+    steps: 10_000,
+    files: 50_000,
+    commits: 5000,
+    sessions: 10_000,
+    runs: 2000,
+    jobs: 2000,
+    calls: 1_000_000,
   },
 };
 
@@ -60,7 +74,9 @@ function makeMemories(repo, size, { words, skewed, random }) {
     const path = fileOf(n % 50 === 49 ? size.files + file : file);
     return {
       id: createHash('md5').update(String(n)).digest('hex'),
-      ...{ task: words(8), reasoning_trace: [words(20), words(20)], host: 'claude' },
+      task: words(8),
+      reasoning_trace: [words(20), words(20)],
+      host: 'claude',
       files: [{ path, action: 'changed', lines: [[10, 20]] }],
       pins: [{ ...pinOf(n % 10 === 5 ? file + 1 : file), path }],
       author: AUTHORS[skewed(AUTHORS.length)],

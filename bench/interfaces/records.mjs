@@ -45,8 +45,14 @@ export function fillRecords(box, { sessions, steps, runs, jobs, calls, messages 
     multiply(db, 'turn_steps', `${where} AND step ->> 'type' = 'tool' LIMIT 20`, steps / 20, long);
     multiply(db, 'captures', where, 1, { ...long, last_step: '(SELECT max(id) FROM turn_steps)' });
     multiply(db, 'spend', "purpose = 'turn' LIMIT 1", calls, {
-      ...{ id: 'NULL', at: timeOf(calls, 365), host: "'claude'", session: "'session-' || (n / 100)" },
-      ...{ input: '200 + n % 3000', cache_read: 'n % 90000', cache_write: 'n % 7000', cost: '(n % 90) / 1e3' },
+      id: 'NULL',
+      at: timeOf(calls, 365),
+      host: "'claude'",
+      session: "'session-' || (n / 100)",
+      input: '200 + n % 3000',
+      cache_read: 'n % 90000',
+      cache_write: 'n % 7000',
+      cost: '(n % 90) / 1e3',
     });
     const proxied = Math.ceil(calls / 15);
     db.exec(`${numbers(proxied)} INSERT INTO proxy_steps (id, at, prefix, session, step)

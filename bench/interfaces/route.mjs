@@ -14,7 +14,9 @@ export const http = (url, options) => send(url, { method: 'GET', agent, ...optio
 export const routesOf =
   (server, connect) =>
   (line, check, { query, body, headers, status = 200, before, ...row } = {}) => ({
-    ...{ name: `${server} ${line}`, check, ...row },
+    name: `${server} ${line}`,
+    check,
+    ...row,
     async before(world) {
       const to = await connect(world);
       return { ...(await before?.(world, to)), to };

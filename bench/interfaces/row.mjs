@@ -59,7 +59,9 @@ function start(world, given, line, { args = [], env, cwd }) {
 
 /** Runs the row's name, up to a comma, with `args`, `env`, `cwd` and `input`. Its output is both streams. */
 export const command = (name, check, { status = 0, ...row } = {}) => ({
-  ...{ name, check, ...row },
+  name,
+  check,
+  ...row,
   async run(world, given) {
     const result = await finished(start(world, given, name, row), made(row.input, world, given));
     if (result.status !== status) throw new Error(`It exited with ${result.status}: ${result.stderr}${result.stdout}`);
@@ -69,7 +71,8 @@ export const command = (name, check, { status = 0, ...row } = {}) => ({
 
 /** For a command that stays: the time until it prints `ready`. */
 export const resident = (name, ready, row = {}) => ({
-  ...{ name, ...row },
+  name,
+  ...row,
   run: (world, given) =>
     new Promise((resolve, reject) => {
       const child = start(world, given, name, row);

@@ -12,7 +12,12 @@ export async function openTeam(world, env) {
   const call = (method, path, body) => api(method, `/teams/${id}${path}`, body);
   let page = { next: {} };
   const team = {
-    ...{ ...server, id, token, env, api, call },
+    ...server,
+    id,
+    token,
+    env,
+    api,
+    call,
     invitation: async (role) => (await call('POST', '/invitations', { role })).url,
     member: async (role) => join(server.url, await team.invitation(role), world.unique('member')),
     /** The position of the log's last entry. */

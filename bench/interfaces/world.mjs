@@ -54,7 +54,16 @@ export async function openWorld(folder, name) {
   let count = 0;
 
   const world = {
-    ...{ name, size, facts, box, repo, instant, library, grove, asMe, lazily },
+    name,
+    size,
+    facts,
+    box,
+    repo,
+    instant,
+    library,
+    grove,
+    asMe,
+    lazily,
     words: createLanguage(11).words,
     unique: (stem) => `${stem}-${++count}`,
     /** A memory whose code is unchanged, with `query`, a prompt that should bring it up. */

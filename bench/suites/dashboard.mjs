@@ -15,8 +15,11 @@ const { random, skewed, words } = createLanguage(1);
 
 const generate = (count) =>
   Array.from({ length: count }, () => ({
-    ...{ task: words(8), reasoning_trace: [words(35)], files_touched: [fileOf(skewed(3000))] },
-    ...{ author: AUTHORS[skewed(AUTHORS.length)], created_at: new Date(Date.now() - random() * YEAR).toISOString() },
+    task: words(8),
+    reasoning_trace: [words(35)],
+    files_touched: [fileOf(skewed(3000))],
+    author: AUTHORS[skewed(AUTHORS.length)],
+    created_at: new Date(Date.now() - random() * YEAR).toISOString(),
   }));
 
 async function searches(place, get, report) {

@@ -35,7 +35,9 @@ async function speed(report, box) {
   const { waits, bytes } = Object.assign(instant, { waits: [], bytes: [] });
   await succeed(long.run(['Read the file again and again']));
   const around = (step) => ({
-    ...{ value: median(waits.slice(step - 5, step + 6)), unit: 'ms', atMost: 15 },
+    value: median(waits.slice(step - 5, step + 6)),
+    unit: 'ms',
+    atMost: 15,
     note: `requests of ${Math.round(bytes[step] / 1000)} KB`,
   });
   report('Own time per tool step, at step 10', around(10));
@@ -55,7 +57,9 @@ async function speed(report, box) {
     resumed.push(...(await time(1, () => succeed(long.run(['-c', 'hi'])))));
   }
   report('Resume a 10,000-step session and answer', {
-    ...{ value: median(resumed) / median(started), unit: '× one-shot', atMost: 1.5 },
+    value: median(resumed) / median(started),
+    unit: '× one-shot',
+    atMost: 1.5,
     note: `${median(resumed).toFixed(0)} ms, a request of ${Math.round(bytes.at(-1) / 1000)} KB`,
   });
   instant.close();

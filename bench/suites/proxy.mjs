@@ -122,7 +122,7 @@ async function soak(report, proxy, project, agent) {
   let [done, errors] = [0, 0];
   const streams = Array.from({ length: STREAMS }, async (_, index) => {
     await sleep(index * 20);
-    const loop = await loopOfSize(200_000, index % 2 ? proxy.door : proxy.url, project, agent);
+    const loop = await loopOfSize(200_000, index % 2 ? proxy.tokenUrl : proxy.url, project, agent);
     while (Date.now() < end) {
       await loop.send(40).then(
         () => done++,
@@ -139,7 +139,12 @@ async function soak(report, proxy, project, agent) {
   await Promise.all(streams);
   const third = Math.floor(megabytes.length / 3);
   const name = `${STREAMS} streams of 200 KB requests for ${SOAK_SECONDS} s`;
-  report(`${name}: errors`, { value: errors, unit: '', atMost: 0, note: `${done} requests, half through the door` });
+  report(`${name}: errors`, {
+    value: errors,
+    unit: '',
+    atMost: 0,
+    note: `${done} requests, half with a session`,
+  });
   report(`${name}: peak memory`, { value: Math.max(...megabytes), unit: 'MB', atMost: 150 });
   const growth = median(megabytes.slice(-third)) - median(megabytes.slice(third, -third));
   report(`${name}: last third over second`, { value: growth, unit: 'MB', atMost: 5 });
@@ -157,7 +162,7 @@ export default async function (report) {
     const repo = box.repo('shop', { 'src/cart.js': CART });
     raiseTax(repo);
     const parts = [
-      (proxy) => firstByte(report, { direct: url, pipe, relay: proxy.url, replay: proxy.door }, repo.dir, agent),
+      (proxy) => firstByte(report, { direct: url, pipe, relay: proxy.url, replay: proxy.tokenUrl }, repo.dir, agent),
       (proxy) => soak(report, proxy, repo.dir, agent),
     ];
     for (const part of parts) {

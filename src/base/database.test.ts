@@ -36,7 +36,8 @@ test('a failed migration leaves the store as it was', () => {
 
 test('a deferred write does not wait for a lock, and lands in order once it is free', async () => {
   const path = sandbox().path('a.db');
-  const [db, other] = [new Database(path, [first]), new Database(path, [first])];
+  const db = new Database(path, [first]);
+  const other = new Database(path, [first]);
   other.write(() => {
     for (const text of ['one', 'two']) db.writeSoon(() => db.run('INSERT INTO notes VALUES (?)', text));
   });
@@ -47,7 +48,8 @@ test('a deferred write does not wait for a lock, and lands in order once it is f
 
 test('a deferred write that fails takes no other with it', () => {
   const path = sandbox().path('a.db');
-  const [db, other] = [new Database(path, [first]), new Database(path, [first])];
+  const db = new Database(path, [first]);
+  const other = new Database(path, [first]);
   other.write(() => {
     for (const table of ['notes', 'missing', 'notes']) db.writeSoon(() => db.run(`INSERT INTO ${table} VALUES (1)`));
   });

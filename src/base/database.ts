@@ -15,8 +15,8 @@ type Connection = InstanceType<typeof DatabaseSync>;
 type Statement = ReturnType<Connection['prepare']>;
 
 /** How long a hook may wait for another process's write. */
-export const HOOK_PATIENCE_MS = 50;
-const DEFAULT_PATIENCE_MS = 20_000;
+export const HOOK_LOCK_TIMEOUT_MS = 50;
+const DEFAULT_LOCK_TIMEOUT_MS = 20_000;
 const MAX_LOG_LEFT_BYTES = 256 * 1024;
 const CACHE_PAGES = { usual: 500, bulk: 8000 };
 
@@ -29,19 +29,19 @@ export class Database {
   readonly #statements = new Map<string, Statement>();
   readonly #format: number;
   readonly #deferred: ReturnType<typeof deferredWrites>;
-  #patience: number;
+  #lockTimeoutMs: number;
   #cachePages = CACHE_PAGES.usual;
   #writing = false;
 
   constructor(
     readonly path: string,
     migrations: readonly Migration[],
-    patience = DEFAULT_PATIENCE_MS,
+    lockTimeoutMs = DEFAULT_LOCK_TIMEOUT_MS,
   ) {
     this.#format = migrations.length;
-    this.#patience = patience;
+    this.#lockTimeoutMs = lockTimeoutMs;
     this.#deferred = deferredWrites(path, (change, waits) =>
-      this.withPatience(waits ? this.#patience : 0, () => this.write(change)),
+      this.withLockTimeout(waits ? this.#lockTimeoutMs : 0, () => this.write(change)),
     );
     let connection: Connection | undefined;
     try {
@@ -49,7 +49,7 @@ export class Database {
         mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
         writeFileSync(path, '', { flag: 'a', mode: 0o600 });
       }
-      this.#connection = connection = new DatabaseSync(path, { timeout: patience });
+      this.#connection = connection = new DatabaseSync(path, { timeout: lockTimeoutMs });
       // With secure_delete, text that is replaced or forgotten does not linger in free pages. At SQLite's usual
       // checkpoint of 1,000 pages, one chat message in a hundred and every few batches of an import wait for the disk.
       this.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 6000');
@@ -145,13 +145,13 @@ export class Database {
     this.#deferred.flush();
   }
 
-  withPatience<Result>(patience: number, work: () => Result): Result {
-    const usual = this.#patience;
-    this.#setPatience(patience);
+  withLockTimeout<Result>(lockTimeoutMs: number, work: () => Result): Result {
+    const usual = this.#lockTimeoutMs;
+    this.#setLockTimeout(lockTimeoutMs);
     try {
       return work();
     } finally {
-      this.#setPatience(usual);
+      this.#setLockTimeout(usual);
     }
   }
 
@@ -194,7 +194,7 @@ export class Database {
       return;
     }
     // Otherwise the file stays long while any server has the store open, and every command folds it again.
-    if (this.#foldLog('PASSIVE')) this.withPatience(0, () => this.#foldLog('TRUNCATE'));
+    if (this.#foldLog('PASSIVE')) this.withLockTimeout(0, () => this.#foldLog('TRUNCATE'));
     this.close();
   }
 
@@ -219,9 +219,9 @@ export class Database {
     }
   }
 
-  #setPatience(patience: number): void {
-    if (patience !== this.#patience) this.exec(`PRAGMA busy_timeout = ${Math.round(patience)}`);
-    this.#patience = patience;
+  #setLockTimeout(lockTimeoutMs: number): void {
+    if (lockTimeoutMs !== this.#lockTimeoutMs) this.exec(`PRAGMA busy_timeout = ${Math.round(lockTimeoutMs)}`);
+    this.#lockTimeoutMs = lockTimeoutMs;
   }
 
   #use<Method extends 'get' | 'all' | 'run'>(method: Method, sql: string, values: SqlValue[] = []) {
@@ -244,7 +244,7 @@ export class Database {
     // A file left by another program may be readable by everyone.
     if (this.path !== IN_MEMORY) chmodSync(this.path, 0o600);
     // SQLite fails a change of journal mode at once, without waiting, when another process is making the same change.
-    for (const deadline = performance.now() + this.#patience; ; ) {
+    for (const deadline = performance.now() + this.#lockTimeoutMs; ; ) {
       try {
         this.exec('PRAGMA journal_mode = WAL');
         break;

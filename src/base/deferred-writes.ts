@@ -2,10 +2,11 @@
 import { statfsSync } from 'node:fs';
 import { isDiskFull, isLocked } from './store-error';
 
-type Change = () => void;
+type DeferredWrite = () => void;
 
 const MOST_KEPT = 10_000;
-const [RETRY_LOCKED_MS, RETRY_FULL_MS] = [10, 1000];
+const RETRY_LOCKED_MS = 10;
+const RETRY_FULL_MS = 1000;
 const ROOM_WORTH_A_TRY_BYTES = 1024 * 1024;
 
 function hasRoom(path: string): boolean {
@@ -14,12 +15,12 @@ function hasRoom(path: string): boolean {
 }
 
 /** `transact` runs a change as one transaction of the store at `path`, and waits for its lock only if it is told to. */
-export function deferredWrites(path: string, transact: (change: Change, waits: boolean) => void) {
-  const queue: Change[] = [];
+export function deferredWrites(path: string, transact: (change: DeferredWrite, waits: boolean) => void) {
+  const queue: DeferredWrite[] = [];
   let obstacle: unknown;
   let timer: NodeJS.Timeout | undefined;
 
-  function make(changes: Change[], waits: boolean): void {
+  function make(changes: DeferredWrite[], waits: boolean): void {
     try {
       transact(() => {
         for (const change of changes) change();
@@ -34,7 +35,7 @@ export function deferredWrites(path: string, transact: (change: Change, waits: b
   }
 
   /** So that a change that fails takes no other with it. */
-  function makeEach(changes: Change[], waits: boolean): void {
+  function makeEach(changes: DeferredWrite[], waits: boolean): void {
     const faults = changes.flatMap((change) => {
       try {
         if (obstacle) queue.push(change);
@@ -68,7 +69,7 @@ export function deferredWrites(path: string, transact: (change: Change, waits: b
   }
 
   return {
-    add(change: Change): void {
+    add(change: DeferredWrite): void {
       if (queue.push(change) > MOST_KEPT) queue.shift();
       attempt(false);
     },

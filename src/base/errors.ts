@@ -1,4 +1,4 @@
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export const errorMessage = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** The code of a system error, such as `ENOENT`. */
-export const codeOf = (error: unknown): unknown => (error as { code?: unknown } | undefined)?.code;
+export const errorCode = (error: unknown): unknown => (error as { code?: unknown } | undefined)?.code;

@@ -1,4 +1,4 @@
-// The language that every door speaks: host hooks, transcripts, the proxy and gro.
+// The language that every adapter speaks: host hooks, transcripts, the proxy and gro.
 
 /** Part of a unified diff: each line opens with a space, `-` or `+`. */
 export interface Hunk {
@@ -10,7 +10,7 @@ export interface Hunk {
 /** Paths are absolute, or relative to the event's `cwd`. */
 export interface FileChange {
   path: string;
-  /** Empty when the door cannot tell which lines changed. */
+  /** Empty when the adapter cannot tell which lines changed. */
   hunks: Hunk[];
   /** In place of empty `hunks`: what the call asked for, which may be parts of lines. */
   asked?: Hunk[];
@@ -65,7 +65,7 @@ export interface EventSource {
   at: number;
   /** Where the host keeps the session's transcript. */
   transcript?: string;
-  /** The branch at the time, where the door knows better than today's checkout. */
+  /** The branch at the time, where the adapter knows better than today's checkout. */
   branch?: string;
   /** The URL of the repository, which finds the project of a folder that is gone. */
   remote?: string;
@@ -75,7 +75,7 @@ export interface EventSource {
   headless?: boolean;
   /** Without it, no model is used for the session unless the user names one. Needed at a start, and when it changes. */
   endpoint?: Endpoint;
-  /** The door cannot pass `context` on at this tool event, so whatever is said only once must wait for the next. */
+  /** The adapter cannot pass `context` on at this tool event, so whatever is said only once must wait for the next. */
   mute?: boolean;
 }
 

@@ -1,7 +1,7 @@
 // Hooks and jobs fail without troubling the host. This file is where `grov doctor` finds out.
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from './errors';
+import { errorMessage } from './errors';
 import { readText } from './files';
 import { type Env, grovHome } from './paths';
 import { clip, oneLine } from './text';
@@ -22,7 +22,7 @@ export function logFault(env: Env, where: string, error: unknown): void {
     const path = faultLogPath(env);
     mkdirSync(grovHome(env), { recursive: true, mode: 0o700 });
     if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_BYTES) renameSync(path, `${path}.old`);
-    const fields = [new Date().toISOString(), oneLine(where), clip(oneLine(messageOf(error)), 400)];
+    const fields = [new Date().toISOString(), oneLine(where), clip(oneLine(errorMessage(error)), 400)];
     appendFileSync(path, `${fields.join('\t')}\n`, { mode: 0o600 });
   } catch {
     // There is nowhere left to report to.

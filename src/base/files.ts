@@ -1,6 +1,6 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { codeOf } from './errors';
+import { errorCode } from './errors';
 
 /** A UTF-8 file's text without its byte-order mark, or undefined if there is no such file. */
 export function readText(path: string): string | undefined {
@@ -9,9 +9,10 @@ export function readText(path: string): string | undefined {
     if (!statSync(path, { throwIfNoEntry: false })) return undefined;
     return new TextDecoder().decode(readFileSync(path));
   } catch (error) {
-    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
     // Node's own message for this names no path.
-    if (codeOf(error) === 'EISDIR') throw new Error(`${path} is a folder, where a file should be.`, { cause: error });
+    if (errorCode(error) === 'EISDIR')
+      throw new Error(`${path} is a folder, where a file should be.`, { cause: error });
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 // The program that runs a session. A crash sends no event and neither does an idle session, so only its process tells.
 import { readFileSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
-import { codeOf } from './errors';
+import { errorCode } from './errors';
 
 export interface HostProcess {
   pid: number;
@@ -64,6 +64,6 @@ export function isRunning({
   try {
     return process.kill(pid, 0);
   } catch (error) {
-    return codeOf(error) !== 'ESRCH';
+    return errorCode(error) !== 'ESRCH';
   }
 }

@@ -16,7 +16,8 @@ export const splitLines = (text: string): string[] => (text ? text.replace(/\r?\
 
 /** One hunk that turns `before` into `after`, with up to three unchanged lines on each side. */
 export function hunkBetween(before: string, after: string, start?: number): Hunk {
-  const [old, next] = [splitLines(before), splitLines(after)];
+  const old = splitLines(before);
+  const next = splitLines(after);
   const shorter = Math.min(old.length, next.length);
   let head = 0;
   while (head < shorter && old[head] === next[head]) head++;

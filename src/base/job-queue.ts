@@ -64,7 +64,7 @@ export const clearFailedJobs = (db: Database): number =>
   db.run('DELETE FROM jobs WHERE attempts >= ?', MAX_ATTEMPTS).changes;
 
 /** A lane whose environment is gone is never served again. */
-export const expireLanes = (db: Database, before: number): number =>
+export const expireQueues = (db: Database, before: number): number =>
   db.run("DELETE FROM jobs WHERE lane != '' AND run_at < ?", before).changes;
 
 // A lease that ends further ahead than any is given was taken before the clock was set back.

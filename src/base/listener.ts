@@ -3,8 +3,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startInBackground } from './background';
-import { ring } from './bell';
 import { isLocked } from './database';
+import { notifyWaiters } from './notify';
 import { type Env, grovHome } from './paths';
 import { DatabaseSync } from './sqlite';
 
@@ -12,15 +12,15 @@ import { DatabaseSync } from './sqlite';
 export const LINGER_MS = 30_000;
 
 export const listenerLockPath = (env: Env): string => join(grovHome(env), 'sync.lock');
-export const listenerBellPath = (env: Env): string => join(grovHome(env), 'sync.bell');
+export const listenerNotifyPath = (env: Env): string => join(grovHome(env), 'sync.bell');
 
 export function allowListener(env: Env): void {
   writeFileSync(listenerLockPath(env), '', { flag: 'a', mode: 0o600 });
 }
 
 /** Returns the function that releases it; undefined if another process has it. */
-export function takeListenerLock(env: Env, patience = 0): (() => void) | undefined {
-  const lock = new DatabaseSync(listenerLockPath(env), { timeout: patience });
+export function takeListenerLock(env: Env, lockTimeoutMs = 0): (() => void) | undefined {
+  const lock = new DatabaseSync(listenerLockPath(env), { timeout: lockTimeoutMs });
   try {
     lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
     return () => lock.close();
@@ -41,7 +41,7 @@ export async function startListener(env: Env): Promise<void> {
 /** Has the listener look for something to send, and starts it if need be. False where nothing is shared. */
 export async function wakeListener(env: Env): Promise<boolean> {
   if (!existsSync(listenerLockPath(env))) return false;
-  ring(listenerBellPath(env));
+  notifyWaiters(listenerNotifyPath(env));
   await startListener(env);
   return true;
 }

@@ -32,7 +32,7 @@ function stampOf({ git }: Checkout): number | null {
 
 const keyRow = (db: Database, key: string) => db.get<KeyRow>('SELECT * FROM project_keys WHERE key = ?', key);
 
-export const keysOf = (db: Database, project: string): string[] =>
+export const projectKeys = (db: Database, project: string): string[] =>
   db.all<{ key: string }>('SELECT key FROM project_keys WHERE project = ? ORDER BY key', project).map(({ key }) => key);
 
 /** Follows a project that has joined another. */
@@ -72,7 +72,7 @@ function lookUp(db: Database, checkout: Checkout) {
   const keys = [`path:${cloneFolder(checkout)}`, ...(remote ? [`remote:${remote}`] : [])];
   const [atPath, byRemote] = keys.map((key) => keyRow(db, key));
   const stamp = stampOf(checkout) ?? atPath?.stamp ?? null;
-  const hadRemote = (project: string) => keysOf(db, project).some((key) => key.startsWith('remote:'));
+  const hadRemote = (project: string) => projectKeys(db, project).some((key) => key.startsWith('remote:'));
   const replaced = atPath?.stamp && atPath.stamp !== stamp && (remote || hadRemote(atPath.project));
   const byPath = replaced ? undefined : atPath;
   const settled = byPath?.stamp === stamp && (!remote || byRemote?.project === byPath.project);

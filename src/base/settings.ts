@@ -69,8 +69,14 @@ export type SettingValue = Settings[SettingName];
 export const settingsPath = (env: Env): string => join(grovHome(env), 'config.json');
 
 const SWITCH: Readonly<Record<string, boolean>> = {
-  ...{ on: true, true: true, yes: true, 1: true },
-  ...{ off: false, false: false, no: false, 0: false },
+  on: true,
+  true: true,
+  yes: true,
+  1: true,
+  off: false,
+  false: false,
+  no: false,
+  0: false,
 };
 
 /** Reads a value as typed on a command line, in a variable or in the file. `where` names it in an error. */

@@ -1,17 +1,23 @@
 // SQLite's errors name neither the file nor the way out, and a full disk is often only a "disk I/O error".
 import { constants } from 'node:os';
-import { codeOf, messageOf } from './errors';
+import { errorCode, errorMessage } from './errors';
 
 interface SqliteError {
   sqliteCode?: number;
   systemErrno?: number;
 }
 
-const [BUSY, READONLY, IOERR, CORRUPT, FULL, CANTOPEN, NOTADB] = [5, 8, 10, 11, 13, 14, 26];
+const BUSY = 5;
+const READONLY = 8;
+const IOERR = 10;
+const CORRUPT = 11;
+const FULL = 13;
+const CANTOPEN = 14;
+const NOTADB = 26;
 /** The others are about a statement, and are passed on as they are. */
 const ABOUT_THE_FILE = [BUSY, READONLY, IOERR, CORRUPT, FULL, CANTOPEN, NOTADB];
 
-export const isLocked = (error: unknown): boolean => /database (table )?is locked/.test(messageOf(error));
+export const isLocked = (error: unknown): boolean => /database (table )?is locked/.test(errorMessage(error));
 
 /** Of a store or of any other file. A quota that is used up counts too. */
 export function isDiskFull(error: unknown): boolean {
@@ -19,7 +25,7 @@ export function isDiskFull(error: unknown): boolean {
   const { sqliteCode, systemErrno, cause } = error as SqliteError & Error;
   const { ENOSPC, EDQUOT } = constants.errno;
   if (sqliteCode === FULL || (systemErrno && [ENOSPC, EDQUOT].includes(systemErrno))) return true;
-  return codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT' || isDiskFull(cause);
+  return errorCode(error) === 'ENOSPC' || errorCode(error) === 'EDQUOT' || isDiskFull(cause);
 }
 
 class StoreError extends Error {}
@@ -27,7 +33,7 @@ class StoreError extends Error {}
 function describe(failure: string, cause: unknown, advice: string): Error {
   const rest = isDiskFull(cause)
     ? 'the disk is full. Free some space and try again.'
-    : `${messageOf(cause)}. ${advice}`;
+    : `${errorMessage(cause)}. ${advice}`;
   return new StoreError(`${failure}: ${rest}`, { cause });
 }
 

@@ -6,12 +6,12 @@ import { isRegistered } from './directory';
 import { isQuestion, type Message, messageAt, messageWithId } from './message';
 import { mentionsIn } from './names';
 import type { Participant } from './participant';
-import { type Presence, presenceOf, type SessionKey, updatePresence } from './presence';
+import { findPresence, type Presence, type SessionKey, updatePresence } from './presence';
 import { answersTo } from './receipts';
-import { addresseeOf, MAX_HOPS } from './send';
-import { headOf } from './store';
-import { mayWake, teamOf } from './team';
-import { inboxOf, newestUnread, unseenCallouts } from './unread';
+import { findAddressee, MAX_HOPS } from './send';
+import { latestSeq } from './store';
+import { findChannelTeam, mayWake } from './team';
+import { directTarget, newestUnread, unseenCallouts } from './unread';
 import { hasWorker, isWorker } from './workers';
 
 /** Of each target. Older mentions are still found, through their callouts. */
@@ -30,9 +30,9 @@ function unreadAfter(db: Database, me: Participant, after: number): Message[] {
 
 /** Direct, a mention, or an answer. Read from the message itself, since the Go program records no callouts. */
 const isAddressedTo = (db: Database, me: Participant, message: Message): boolean =>
-  message.target === inboxOf(me) ||
+  message.target === directTarget(me) ||
   mentionsIn(message.body).has(me.name) ||
-  addresseeOf(message, messageWithId(db, message.parent_id)) === me.name;
+  findAddressee(message, messageWithId(db, message.parent_id)) === me.name;
 
 /** Put to a whole channel, that no worker serves, and neither answered nor taken. */
 const isOpenQuestion = (db: Database, message: Message, now: number): boolean =>
@@ -42,7 +42,7 @@ const isOpenQuestion = (db: Database, message: Message, now: number): boolean =>
   !hasWorker(db, message.target, now) &&
   !db.get('SELECT 1 FROM grove_claims WHERE seq = ?', message.seq) &&
   ![...mentionsIn(message.body)].some(
-    (name) => name !== message.sender && (isRegistered(db, name) || teamOf(db, `@${name}`)),
+    (name) => name !== message.sender && (isRegistered(db, name) || findChannelTeam(db, `@${name}`)),
   ) &&
   answersTo(db, message).length === 0;
 
@@ -54,7 +54,7 @@ const hopsOf = (db: Database, presence: Presence, { seq }: Message): number =>
 function beginTurn(db: Database, presence: Presence, batch: Message[]): boolean {
   const hops = Math.min(...batch.map((message) => hopsOf(db, presence, message)));
   if (hops >= MAX_HOPS) return false;
-  updatePresence(db, presence, { idle: 0, hops: hops + 1, held: headOf(db), woken: headOf(db) });
+  updatePresence(db, presence, { idle: 0, hops: hops + 1, held: latestSeq(db), woken: latestSeq(db) });
   return true;
 }
 
@@ -67,7 +67,7 @@ export function hopsAfterPrompt(db: Database, presence: Presence, me: Participan
 /** At the end of a turn: true if it must go on for new messages. Otherwise the session is now idle. */
 export function holdOrRest(db: Database, key: SessionKey, me: Participant, mayHold: boolean): boolean {
   return db.write(() => {
-    const presence = presenceOf(db, key);
+    const presence = findPresence(db, key);
     if (!presence) return false;
     const isChosen = ({ target }: Message) => me.follow.includes(target) && !me.overheard.includes(target);
     const unread = mayHold && takesTurns(presence) && !isWorker(db, me.name) ? unreadAfter(db, me, presence.held) : [];
@@ -95,7 +95,7 @@ export function reasonsToWake(db: Database, presence: Presence, me: Participant,
 
 /** For a reason to wake that agents on other machines have too: the team whose server says who takes it. */
 export const contestedIn = (db: Database, me: Participant, message: Message): string | undefined =>
-  isAddressedTo(db, me, message) ? undefined : teamOf(db, message.target);
+  isAddressedTo(db, me, message) ? undefined : findChannelTeam(db, message.target);
 
 /** True for the caller that must now wake the session. A question to a channel is claimed, so it wakes nobody else. */
 export function claimWakeUp(
@@ -106,7 +106,7 @@ export function claimWakeUp(
   granted: readonly string[] = [],
 ): boolean {
   return db.write(() => {
-    const presence = presenceOf(db, key);
+    const presence = findPresence(db, key);
     const batch = (presence ? reasonsToWake(db, presence, me, now) : []).filter(
       (message) => granted.includes(message.id) || !contestedIn(db, me, message),
     );

@@ -8,7 +8,8 @@ import { send } from './send';
 
 async function sendingAt() {
   const { box, db, agent } = chatInProcess();
-  const [author, reader] = [await agent('author'), await agent('reader', '#dev', '#ops')];
+  const author = await agent('author');
+  const reader = await agent('reader', '#dev', '#ops');
   const post = async (now, target, body, question, from = author) =>
     (await send(db, box.env, from.me(), { target, body, question, cwd: box.dir }, now)).message;
   return { db, reader, post };

@@ -5,7 +5,7 @@ import type { Database } from '../base/database';
 import type { FileChange } from '../base/events';
 import { readText } from '../base/files';
 import { markChangedLines, overwriting } from './edited-lines';
-import { isLive, type Presence, presenceOf, type SessionKey } from './presence';
+import { findPresence, isLive, type Presence, type SessionKey } from './presence';
 
 /** A file, in terms that hold across the clones and worktrees of a project. */
 export interface ProjectFile {
@@ -23,7 +23,7 @@ export interface Collision {
   lines: number[];
 }
 
-interface Edit extends SessionKey, ProjectFile {
+interface RecordedEdit extends SessionKey, ProjectFile {
   id: number;
   lines: string;
   at: number;
@@ -94,7 +94,7 @@ export function takeCollisions(
     LEFT JOIN grove_warnings w ON w.edit = e.id AND w.host = ?2 AND w.session = ?3
     WHERE path = ?4 AND (project = ?5 OR root = ?6) AND ${IS_RECENT} AND NOT (e.host = ?2 AND e.session = ?3)
     ORDER BY id DESC`;
-  const edits = db.all<Edit>(sql, now, me.host, me.session, file.path, file.project, file.root);
+  const edits = db.all<RecordedEdit>(sql, now, me.host, me.session, file.path, file.project, file.root);
   const whose = ({ host, session }: SessionKey) => `${host} ${session}`;
   const undenied = edits.filter((edit) => edit.root === file.root && !edit.denied);
   const overwritten = undenied.length > 0 && overwriting(textOf(file), change.deleted ? 'deleted' : change.hunks);
@@ -104,7 +104,7 @@ export function takeCollisions(
     const theirs = edits.filter((edit) => whose(edit) === key);
     const hit = theirs.filter((edit) => hits.get(edit)?.length);
     const [latest] = hit.length > 0 ? hit : theirs.filter(() => theirs.every(({ denied }) => denied === null));
-    const other = latest && presenceOf(db, latest);
+    const other = latest && findPresence(db, latest);
     if (!latest || !other || !isLive(other, now)) return [];
     // Written at once: if this fails there is no denial, where a denial that was not recorded would repeat.
     const insert = 'INSERT OR REPLACE INTO grove_warnings SELECT id, ?, ?, ? FROM grove_edits WHERE id = ?';

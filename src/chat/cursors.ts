@@ -1,8 +1,8 @@
 // How far each agent has read in each target, by commit order. A cursor only moves forward.
 import type { Database } from '../base/database';
-import { headOf } from './store';
+import { latestSeq } from './store';
 
-export const cursorOf = (db: Database, agent: string, target: string): number =>
+export const readCursor = (db: Database, agent: string, target: string): number =>
   db.value<number>('SELECT position FROM cursors WHERE agent_name = ? AND target = ?', agent, target) ?? 0;
 
 export function advanceCursor(db: Database, agent: string, target: string, seq: number): void {
@@ -19,7 +19,7 @@ export function skipHistory(db: Database, agent: string, channel: string): void 
     channel,
   );
   // A mention that is still unread stays so.
-  const seq = missed ? missed - 1 : headOf(db);
+  const seq = missed ? missed - 1 : latestSeq(db);
   advanceCursor(db, agent, channel, seq);
   db.run('INSERT OR REPLACE INTO grove_skips VALUES (?, ?, ?)', agent, channel, seq);
 }

@@ -36,7 +36,8 @@ function placesOf(file: string, text: string): number[] {
 
 /** The one of the rising `places` that is closest to `to`, if there is any. */
 function nearest(places: number[], to: number): number[] {
-  let [low, high] = [0, places.length - 1];
+  let low = 0;
+  let high = places.length - 1;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (2 * to <= (places[middle] ?? 0) + (places[middle + 1] ?? 0)) high = middle;

@@ -5,10 +5,10 @@ import type { Channel } from './history';
 import { type Message, shortId } from './message';
 import { safeName } from './names';
 import type { Participant } from './participant';
-import type { Receipt } from './receipts';
-import { type Count, countUnread, inboxOf, NOTICE_CAP } from './unread';
+import type { DeliveryReceipt } from './receipts';
+import { type Count, countUnread, directTarget, NOTICE_CAP } from './unread';
 
-export const labelOf = (me: Participant, target: string): string => (target === inboxOf(me) ? '@me' : target);
+export const targetLabel = (me: Participant, target: string): string => (target === directTarget(me) ? '@me' : target);
 
 export interface LineStyle {
   full?: boolean;
@@ -18,7 +18,7 @@ export interface LineStyle {
 /** `ID [TARGET] SENDER: BODY reply:PARENT`. Further lines are indented, so a body cannot pass for another message. */
 export function messageLine(db: Database, me: Participant, message: Message, { full, ts }: LineStyle = {}): string {
   const show = (id: string) => (full ? id : shortId(db, id));
-  const target = message.target === me.defaultChannel ? '' : `[${labelOf(me, message.target)}] `;
+  const target = message.target === me.defaultChannel ? '' : `[${targetLabel(me, message.target)}] `;
   const head = oneLine(`${ts ? `[${message.created_at}] ` : ''}${show(message.id)} ${target}${message.sender}:`);
   const reply = message.parent_id ? ` reply:${oneLine(show(message.parent_id))}` : '';
   return `${head} ${message.body.replace(/[\n\u2028\u2029]/g, '\n  ')}${reply}`;
@@ -26,7 +26,9 @@ export function messageLine(db: Database, me: Participant, message: Message, { f
 
 /** Such as `2 #dev 1 @me`. */
 export const countsLine = (me: Participant, counts: Count[], cap = Infinity): string =>
-  counts.map(({ target, count }) => `${count > cap ? `${cap}+` : count} ${safeName(labelOf(me, target))}`).join(' ');
+  counts
+    .map(({ target, count }) => `${count > cap ? `${cap}+` : count} ${safeName(targetLabel(me, target))}`)
+    .join(' ');
 
 /** Empty if nothing waits. `shown` is an unread message that the reader is being given with this line. */
 export function unreadLine(db: Database, me: Participant, shown?: Message): string {
@@ -52,7 +54,7 @@ export const channelLine = ({ channel, count, last_at, following }: Channel, now
   oneLine(`${channel} ${count} ${last_at === null ? '-' : shortAge(last_at, now)}${following ? ' following' : ''}`);
 
 /** Such as `ID [#dev] answered by reviewer`. */
-export function receiptLine(db: Database, { id, target, status, read_by, answered_by, gone }: Receipt): string {
+export function receiptLine(db: Database, { id, target, status, read_by, answered_by, gone }: DeliveryReceipt): string {
   const names = status === 'answered' ? answered_by : read_by;
   const by = names.length > 0 ? ` by ${names.join(', ')}` : '';
   return oneLine(

@@ -2,13 +2,13 @@ import { dirname } from 'node:path';
 import { RE2JS } from 're2js';
 import { startInBackground } from '../base/background';
 import type { Database } from '../base/database';
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import { plural } from '../base/text';
-import { newestSeqs, PAGE, type Source, sourcesOf } from './history';
+import { type HistorySource, newestSeqs, PAGE, resolveSources } from './history';
 import { AT_SEQS, BODY, bodyText, type Message, selectMessages } from './message';
 import type { Participant } from './participant';
 import { claimCatchUp, indexedUpTo } from './trigram-index';
-import { targetsOf } from './unread';
+import { followedTargets } from './unread';
 
 const MAX_PATTERN = 2000;
 /** A search takes time for each step of the compiled pattern, and `x{1000}` is a thousand. */
@@ -23,7 +23,9 @@ interface Prefilter {
   subs: Prefilter[];
 }
 
-const [EXACT, AND, OR] = [1, 2, 3];
+const EXACT = 1;
+const AND = 2;
+const OR = 3;
 
 /** An FTS5 query that every match satisfies, or nothing if the pattern requires no three letters in a row. */
 function trigramQuery(filter: Prefilter | null, isUsable: (trigram: string) => boolean): string {
@@ -50,12 +52,12 @@ function compile(pattern: string): { regex: RE2JS; query: string } {
     const usable = folded ? /^[ -~]+$/ : /^[^\0\ufffd-\uffff]+$/;
     return { regex, query: trigramQuery(prefilter, (trigram) => usable.test(trigram)) };
   } catch (error) {
-    throw new Error(`The pattern is not valid RE2: ${messageOf(error).replace('error parsing regexp: ', '')}.`);
+    throw new Error(`The pattern is not valid RE2: ${errorMessage(error).replace('error parsing regexp: ', '')}.`);
   }
 }
 
 /** Pages of places that may hold a match, newest first. */
-function* candidates(db: Database, sources: Source[], query: string): Generator<number[]> {
+function* candidates(db: Database, sources: HistorySource[], query: string): Generator<number[]> {
   const indexed = query ? indexedUpTo(db) : 0;
   for (let before: number | undefined; ; ) {
     const seqs = newestSeqs(db, sources, PAGE, before).filter((seq) => seq > indexed);
@@ -74,7 +76,7 @@ function* candidates(db: Database, sources: Source[], query: string): Generator<
 
 /** The newest `limit` matches (all if 0) in one target, or else in all that the reader hears, a page at a time. */
 export function* grep(db: Database, me: Participant, pattern: string, scope?: string, limit = 0): Generator<Message[]> {
-  const sources = scope ? sourcesOf(me, scope) : targetsOf(me).map((target): Source => ({ target }));
+  const sources = scope ? resolveSources(me, scope) : followedTargets(me).map((target): HistorySource => ({ target }));
   const { regex, query } = compile(pattern);
   if (regex.programSize() > MAX_STEPS)
     throw new Error(`The pattern repeats too much: written out, it passes ${plural(MAX_STEPS, 'character')}.`);
@@ -98,7 +100,7 @@ export function* grep(db: Database, me: Participant, pattern: string, scope?: st
 /** A store that the Go program filled is indexed in the background, by a process that ends when it is done. */
 export async function indexIfFarBehind(db: Database, now: number): Promise<void> {
   try {
-    if (!db.withPatience(0, () => claimCatchUp(db, now))) return;
+    if (!db.withLockTimeout(0, () => claimCatchUp(db, now))) return;
   } catch {
     // The store is busy or read-only, and the search itself has worked.
     return;

@@ -3,26 +3,31 @@ import type { Database } from '../base/database';
 import { AT_SEQS, findMessage, type Message, selectMessages, VISIBLE } from './message';
 import { isChannel, isTarget } from './names';
 import type { Participant } from './participant';
-import { inboxOf, resolveTarget } from './unread';
+import { directTarget, resolveTarget } from './unread';
 
 /** A target, or only one sender's part of it. */
-export interface Source {
+export interface HistorySource {
   target: string;
   sender?: string;
 }
 
 /** `@name` is the reader's own conversation with that agent, both ways. */
-export function sourcesOf(me: Participant, typed: string): Source[] {
+export function resolveSources(me: Participant, typed: string): HistorySource[] {
   const target = resolveTarget(me, typed);
-  if (isChannel(target) || target === inboxOf(me)) return [{ target }];
+  if (isChannel(target) || target === directTarget(me)) return [{ target }];
   return [
     { target, sender: me.name },
-    { target: inboxOf(me), sender: target.slice(1) },
+    { target: directTarget(me), sender: target.slice(1) },
   ];
 }
 
 /** The places of the newest messages before `before`, newest first. */
-export function newestSeqs(db: Database, sources: Source[], limit: number, before = Number.MAX_SAFE_INTEGER): number[] {
+export function newestSeqs(
+  db: Database,
+  sources: HistorySource[],
+  limit: number,
+  before = Number.MAX_SAFE_INTEGER,
+): number[] {
   const sql = `SELECT json_group_array(seq) FROM (SELECT seq FROM messages INDEXED BY grove_unread
     WHERE target = ?1 AND seq < ?2 AND (?3 IS NULL OR sender = ?3) ORDER BY seq DESC LIMIT ?4)`;
   return sources
@@ -35,8 +40,8 @@ export function newestSeqs(db: Database, sources: Source[], limit: number, befor
 
 /** As `newestSeqs`, for all direct messages to and from the reader. */
 export function directSeqs(db: Database, me: Participant, limit: number, before = Number.MAX_SAFE_INTEGER): number[] {
-  const inboxes = db.all<Source>(`SELECT target FROM grove_totals WHERE target >= '@' AND target < 'A'`);
-  const sources = inboxes.map(({ target }) => ({ target, sender: target === inboxOf(me) ? undefined : me.name }));
+  const inboxes = db.all<HistorySource>(`SELECT target FROM grove_totals WHERE target >= '@' AND target < 'A'`);
+  const sources = inboxes.map(({ target }) => ({ target, sender: target === directTarget(me) ? undefined : me.name }));
   return newestSeqs(db, sources, limit, before);
 }
 
@@ -49,7 +54,7 @@ export function* log(db: Database, me: Participant, typed: string, limit = 0): G
     yield selectMessages(db, `WHERE chain_root = ?2 AND ${VISIBLE} ORDER BY seq`, me.name, root).slice(-limit);
     return;
   }
-  const seqs = newestSeqs(db, sourcesOf(me, typed), limit || Number.MAX_SAFE_INTEGER).reverse();
+  const seqs = newestSeqs(db, resolveSources(me, typed), limit || Number.MAX_SAFE_INTEGER).reverse();
   for (let start = 0; start < seqs.length; start += PAGE)
     yield selectMessages(db, `${AT_SEQS} ORDER BY seq`, JSON.stringify(seqs.slice(start, start + PAGE)));
 }

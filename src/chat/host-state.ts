@@ -15,7 +15,7 @@ export const hostStateFile = (env: Env, host: string): string =>
 export const userStateFile = (env: Env): string => join(chatHome(env), 'state.json');
 
 /** For an agent whose session is not known: it is its host's one agent in the project. Claude Desktop has no projects. */
-export const asAgentOf = (env: Env, host: string): Env => ({
+export const withHostIdentity = (env: Env, host: string): Env => ({
   GRPVN_STATE: hostStateFile(env, host),
   GRPVN_SCOPE: host === 'claude-desktop' ? 'host' : 'project',
   ...env,

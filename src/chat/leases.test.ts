@@ -4,7 +4,7 @@ import { chatInProcess } from '../../tests/support/open-chat.mjs';
 import { claimWakeUp } from './attention';
 import { giveBack, renewLease, takeLease } from './leases';
 import { join, updatePresence } from './presence';
-import { exchangeOf } from './questions';
+import { findAnsweredQuestion } from './questions';
 import { answersTo } from './receipts';
 import { send } from './send';
 import { openTaskQueue } from './tasks';
@@ -20,7 +20,10 @@ test('whatever the order of events, only the latest lease answers, and only once
   const property = fc.asyncProperty(fc.array(step, { maxLength: 30, size: 'max' }), async (steps) => {
     const { message: task } = await boss.send('#work', 'task', question);
     const leases = [];
-    let [now, until, holder, answers] = [0, 0, undefined, 0];
+    let now = 0;
+    let until = 0;
+    let holder;
+    let answers = 0;
     for (const [who, act] of steps) {
       const lease = leases[who];
       const holds = holder === who && answers === 0;
@@ -57,7 +60,9 @@ test('a lease that runs out counts as a failure, and one that is given back does
 
 test('a worker takes open questions and what is meant for it, oldest first', async () => {
   const { db, agent } = chatInProcess();
-  const [boss, me, other] = [await agent('boss'), await agent('helper'), await agent('other')];
+  const boss = await agent('boss');
+  const me = await agent('helper');
+  const other = await agent('other');
   const asked = async (...args) => (await boss.send(...args)).message.id;
   await asked('#work', 'yes: about what @other wrote', question);
   await asked('#work', '@other no: for another', question);
@@ -87,8 +92,10 @@ test('a worker takes open questions and what is meant for it, oldest first', asy
 
 test("a channel's question wakes no session while a worker serves it, and a drop is no answer to keep", async () => {
   const { db, agent } = chatInProcess();
-  const [boss, idler] = [await agent('boss'), await agent('idler', '#work')];
-  const [key, now] = [{ host: 'claude', session: 's' }, Date.now()];
+  const boss = await agent('boss');
+  const idler = await agent('idler', '#work');
+  const key = { host: 'claude', session: 's' };
+  const now = Date.now();
   join(db, key, undefined, now, idler.me());
   updatePresence(db, key, { idle: 1 });
   enlist(db, 'w1', ['#work'], now, MS);
@@ -97,13 +104,14 @@ test("a channel's question wakes no session while a worker serves it, and a drop
   retire(db, 'w1');
   expect(claimWakeUp(db, key, idler.me(), now)).toBe(true);
   await idler.send(message.id, '[dropped] It failed.');
-  expect(exchangeOf(db, message.id).answers).toEqual([]);
+  expect(findAnsweredQuestion(db, message.id).answers).toEqual([]);
 });
 
 test('after the clock is set back, a worker takes new tasks, and a silent one keeps its own for one more term', async () => {
   const { box, db, agent } = chatInProcess();
   const boss = await agent('boss');
-  const [before, after] = [Date.now(), Date.now() - 365 * 86_400_000];
+  const before = Date.now();
+  const after = Date.now() - 365 * 86_400_000;
   const queue = openTaskQueue(db, 'second', ['#work'], before);
   takeLease(db, (await boss.send('#work', 'old', question)).message, 'first', before, MS);
   await send(db, box.env, boss.me(), { target: '#work', body: 'new', cwd: '.', ...question }, after);

@@ -20,9 +20,9 @@ export interface Lease {
   setback: string | null;
 }
 
-type Row = Hold & Omit<Lease, 'task'> & { agent: string };
+type LeaseRow = Hold & Omit<Lease, 'task'> & { agent: string };
 
-const rowOf = (db: Database, { seq }: Message) => db.get<Row>('SELECT * FROM grove_leases WHERE seq = ?', seq);
+const rowOf = (db: Database, { seq }: Message) => db.get<LeaseRow>('SELECT * FROM grove_leases WHERE seq = ?', seq);
 
 export const isAnswered = (db: Database, task: Message): boolean => answersTo(db, task).length > 0;
 

@@ -2,7 +2,7 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Database } from '../base/database';
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import { readText, realPath } from '../base/files';
 import { asArray, asString, isObject, type JsonObject } from '../base/json';
 import { oneLine } from '../base/text';
@@ -24,7 +24,7 @@ function parseState(text: string | undefined, where: string): JsonObject {
     if (isObject(state) && (state.follow == null || Array.isArray(state.follow))) return state;
     throw new Error('it must be an object with "name", a list "follow" and "default_channel"');
   } catch (error) {
-    throw new Error(`Cannot read ${where}: ${messageOf(error)}. Correct the file or remove it.`);
+    throw new Error(`Cannot read ${where}: ${errorMessage(error)}. Correct the file or remove it.`);
   }
 }
 

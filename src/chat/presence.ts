@@ -9,8 +9,8 @@ import { isRegistered } from './directory';
 import type { Seed } from './host-state';
 import { inventName } from './names';
 import { findParticipant, overhear, type Participant, saveParticipant } from './participant';
-import { slugOf } from './state-scope';
-import { headOf } from './store';
+import { slugify } from './state-scope';
+import { latestSeq } from './store';
 
 export interface SessionKey {
   host: string;
@@ -61,7 +61,7 @@ export function isLive(presence: Presence, now: number): boolean {
   return silence < GRACE_MS || (isRunning(presence) ?? silence < SILENCE_MS);
 }
 
-export const presenceOf = (db: Database, { host, session }: SessionKey): Presence | undefined =>
+export const findPresence = (db: Database, { host, session }: SessionKey): Presence | undefined =>
   db.get('SELECT * FROM grove_sessions WHERE host = ? AND session = ?', host, session);
 
 /** Also takes a subagent's id, which is all that Codex tells a subagent's shell and tools. */
@@ -71,7 +71,7 @@ export function presenceAround(db: Database, key: SessionKey): Presence | undefi
     key.host,
     key.session,
   );
-  return presenceOf(db, { host: key.host, session: parent ?? key.session });
+  return findPresence(db, { host: key.host, session: parent ?? key.session });
 }
 
 /** The latest open session of a host's process. */
@@ -108,7 +108,7 @@ function projectChannel(db: Database, checkout: Checkout): string {
   let channel = keys
     .map((key) => db.value<string>('SELECT channel FROM grove_projects WHERE key = ?', key))
     .find(Boolean);
-  const stem = `#${slugOf(basename(git?.remote ?? cloneFolder(checkout)))}`;
+  const stem = `#${slugify(basename(git?.remote ?? cloneFolder(checkout)))}`;
   for (let number = 1; !channel; number++) {
     const candidate = number > 1 ? `${stem}-${number}` : stem;
     if (!db.get('SELECT 1 FROM grove_projects WHERE channel = ?', candidate)) channel = candidate;
@@ -118,7 +118,7 @@ function projectChannel(db: Database, checkout: Checkout): string {
 }
 
 function newParticipant(db: Database, host: string, seed?: Seed): Participant {
-  const name = inventName(slugOf(host), (candidate) => isRegistered(db, candidate));
+  const name = inventName(slugify(host), (candidate) => isRegistered(db, candidate));
   for (const channel of seed?.follow ?? []) skipHistory(db, name, channel);
   return saveParticipant(db, { name, follow: [], overheard: [], ...seed });
 }
@@ -136,7 +136,7 @@ export function join(
   seed?: Seed,
 ): { presence: Presence; me: Participant } {
   return db.write(() => {
-    const before = presenceOf(db, key);
+    const before = findPresence(db, key);
     let me = given ?? (before && findParticipant(db, before.name)) ?? newParticipant(db, key.host, seed);
     const channel = checkout ? projectChannel(db, checkout) : (before?.channel ?? null);
     // A state file says for itself what it follows.
@@ -146,10 +146,10 @@ export function join(
     }
     const sql = `INSERT OR IGNORE INTO grove_sessions (host, session, name, woken, startedAt, seenAt)
       VALUES (?1, ?2, ?3, ?4, ?5, ?5)`;
-    db.run(sql, key.host, key.session, me.name, headOf(db), now);
+    db.run(sql, key.host, key.session, me.name, latestSeq(db), now);
     const place = checkout && { root: checkout.root, branch: checkout.git?.branch ?? null };
     updatePresence(db, key, { name: me.name, channel, ...place, ended: 0, seenAt: now });
-    return { presence: presenceOf(db, key) as Presence, me };
+    return { presence: findPresence(db, key) as Presence, me };
   });
 }
 

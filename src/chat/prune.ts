@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../base/database';
-import { headOf } from './store';
+import { latestSeq } from './store';
 
 const BATCH = 2000;
 const SEQS = '(SELECT value FROM json_each(?))';
@@ -16,7 +16,7 @@ export async function prune(
   progress?: (done: number, total: number) => void,
 ): Promise<{ messages: number; marks: number }> {
   const pruned = { messages: 0, marks: 0 };
-  const head = headOf(db);
+  const head = latestSeq(db);
   const sql = `SELECT seq FROM messages WHERE seq > ? AND created_at < ? ORDER BY seq LIMIT ${BATCH}`;
   for (let after: number | undefined = 0; after !== undefined; await sleep(5)) {
     const batch: number[] = db.all<{ seq: number }>(sql, after, cutoff).map(({ seq }) => seq);

@@ -3,7 +3,7 @@ import type { Database } from '../base/database';
 import { isDropNotice, isQuestion, type Message, messageWithId, newUlid } from './message';
 import { answersTo } from './receipts';
 
-export interface Exchange {
+export interface AnsweredQuestion {
   question: Message;
   answers: Message[];
   /** Where the question was asked. */
@@ -25,7 +25,7 @@ export function unkeptQuestions(db: Database, now: number): string[] {
   return db.all<{ id: string }>(sql, newUlid(now + 1)).map(({ id }) => id);
 }
 
-export function exchangeOf(db: Database, id: string): Exchange | undefined {
+export function findAnsweredQuestion(db: Database, id: string): AnsweredQuestion | undefined {
   const cwd = db.value<string>('SELECT cwd FROM grove_questions WHERE id = ?', id);
   const question = messageWithId(db, id);
   if (!cwd || !question) return undefined;
@@ -38,6 +38,6 @@ export function exchangeOf(db: Database, id: string): Exchange | undefined {
   };
 }
 
-export function markKept(db: Database, { question, upTo }: Exchange): void {
+export function markKept(db: Database, { question, upTo }: AnsweredQuestion): void {
   db.run('UPDATE grove_questions SET kept = max(kept, ?) WHERE id = ?', upTo, question.id);
 }

@@ -5,7 +5,7 @@ import { isChannel } from './names';
 import type { Participant } from './participant';
 import { goneSince } from './presence';
 
-export interface Receipt {
+export interface DeliveryReceipt {
   id: string;
   target: string;
   status: 'stored' | 'read' | 'answered';
@@ -19,7 +19,7 @@ export interface Receipt {
 export const answersTo = (db: Database, question: Message): Message[] =>
   selectMessages(db, 'WHERE parent_id = ? AND sender != ? ORDER BY seq', question.id, question.sender);
 
-export function receiptOf(db: Database, message: Message, now: number): Receipt {
+export function readReceipt(db: Database, message: Message, now: number): DeliveryReceipt {
   const { id, seq, sender, target } = message;
   const sql = `SELECT agent_name AS name FROM cursors c WHERE target = ?1 AND position >= ?2
       AND NOT EXISTS (SELECT 1 FROM grove_skips s WHERE s.agent = agent_name AND s.target = ?1 AND s.seq >= ?2)

@@ -5,7 +5,9 @@ import { log, setBookmark } from './history';
 
 test('a reply to a direct message reaches the asker, and nobody else can see either', async () => {
   const { db, agent } = chatInProcess();
-  const [author, reader, outsider] = [await agent('author'), await agent('reader'), await agent('outsider')];
+  const author = await agent('author');
+  const reader = await agent('reader');
+  const outsider = await agent('outsider');
   const { id } = (await author.send('@reader', 'plan?', { question: true })).message;
   await reader.send(id, 'plan B');
   await author.send(id, 'plan C, I mean');
@@ -22,7 +24,8 @@ test('a reply to a direct message reaches the asker, and nobody else can see eit
 
 test('a secret is not stored, and the sender is told', async () => {
   const { agent } = chatInProcess();
-  const [author, reader] = [await agent('author'), await agent('reader')];
+  const author = await agent('author');
+  const reader = await agent('reader');
   const { warnings } = await author.send('@reader', 'use postgres://app:hunter2@db/shop');
   expect(warnings).toEqual([expect.stringContaining('left out')]);
   expect(reader.read()).toEqual(['use postgres://app:[redacted]@db/shop']);

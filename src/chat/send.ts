@@ -1,6 +1,6 @@
-import { ring } from '../base/bell';
 import type { Database } from '../base/database';
 import { wakeListener } from '../base/listener';
+import { notifyWaiters } from '../base/notify';
 import type { Env } from '../base/paths';
 import { redact } from '../base/redact';
 import { age, plural, printable } from '../base/text';
@@ -10,8 +10,8 @@ import { findMessage, isQuestion, type Message, newUlid } from './message';
 import { channelName, isChannel, isTarget, mentionsIn, safeName } from './names';
 import { overhear, type Participant } from './participant';
 import { goneSince, livePresences } from './presence';
-import { bellPath } from './store';
-import { isRemoteName, teamOf } from './team';
+import { notifyPath } from './store';
+import { findChannelTeam, isRemoteName } from './team';
 import { indexNowAndThen } from './trigram-index';
 import { passOwnMessages, resolveTarget } from './unread';
 
@@ -21,7 +21,7 @@ const MAX_MENTIONS = 50;
 /** How many turns in a row chat may start or hold with no human's turn among them. */
 export const MAX_HOPS = 6;
 
-export interface Draft {
+export interface MessageDraft {
   /** `#channel`, `@name` or the start of an id; the default channel if missing. */
   target?: string;
   body: string;
@@ -49,7 +49,7 @@ export const bodyTooLong = (): Error =>
   );
 
 function checkRecipient(db: Database, env: Env, name: string, now: number): void {
-  if (teamOf(db, `@${name}`) || isKnown(db, env, name)) return;
+  if (findChannelTeam(db, `@${name}`) || isKnown(db, env, name)) return;
   const live = [...new Set(livePresences(db, now).map((presence) => `@${safeName(presence.name)}`))].slice(-8);
   const hint = live.length > 0 ? `Here now: ${live.join(' ')}.` : 'An agent exists once it has run any grpvn command.';
   throw new Error(`Nobody is called @${safeName(name)}. ${hint}`);
@@ -80,13 +80,13 @@ function route(
 }
 
 /** An answer is meant for the asker, and a question in reply for the one who is asked. */
-export const addresseeOf = (message: Message, parent: Message | undefined): string | undefined =>
+export const findAddressee = (message: Message, parent: Message | undefined): string | undefined =>
   parent && (isQuestion(parent) || isQuestion(message)) ? parent.sender : undefined;
 
 /** The agents that a channel message is meant for, who get it whether or not they follow the channel. */
 export function calledOut(db: Database, message: Message, parent: Message | undefined): string[] {
   const mentioned = [...mentionsIn(message.body)].filter((name) => isRegistered(db, name)).slice(0, MAX_MENTIONS);
-  const names = new Set([...mentioned, addresseeOf(message, parent) ?? message.sender]);
+  const names = new Set([...mentioned, findAddressee(message, parent) ?? message.sender]);
   return [...names].filter((name) => name !== message.sender);
 }
 
@@ -106,7 +106,13 @@ function goneWarning(db: Database, name: string, now: number): string | undefine
 }
 
 /** Once this resolves, the message survives the kill of any process. */
-export async function send(db: Database, env: Env, sender: Participant, draft: Draft, now: number): Promise<Sent> {
+export async function send(
+  db: Database,
+  env: Env,
+  sender: Participant,
+  draft: MessageDraft,
+  now: number,
+): Promise<Sent> {
   if (Buffer.byteLength(draft.body) > MAX_BODY_BYTES) throw bodyTooLong();
   const body = await redact(draft.body);
   if (!body.trim()) throw new Error('The message is empty.');
@@ -139,15 +145,15 @@ export async function send(db: Database, env: Env, sender: Participant, draft: D
     passOwnMessages(db, message);
     return me;
   });
-  ring(bellPath(db));
+  notifyWaiters(notifyPath(db));
   // The message is stored and queued whatever becomes of this.
-  if (teamOf(db, target)) await wakeListener(env).catch(() => {});
+  if (findChannelTeam(db, target)) await wakeListener(env).catch(() => {});
   indexNowAndThen(db, message.seq);
   const answers = inOpen && parent && isQuestion(parent) && parent.sender !== me.name ? parent.id : undefined;
   const warnings = [
     body !== printable(draft.body) && 'Text that looks secret or is marked private was left out of the message.',
     !inOpen &&
-      !teamOf(db, target) &&
+      !findChannelTeam(db, target) &&
       isRemoteName(db, target.slice(1)) &&
       `${safeName(target)} is in no team that this machine syncs with, so the message stays here.`,
     (draft.hops ?? 0) >= MAX_HOPS && `After ${MAX_HOPS} exchanges with no human turn, this message wakes nobody.`,

@@ -23,7 +23,7 @@ function projectRoot(cwd: string): string {
   return cwd;
 }
 
-export const slugOf = (name: string): string =>
+export const slugify = (name: string): string =>
   name
     .toLowerCase()
     .replace(/[^a-z0-9]/gu, '-')
@@ -38,7 +38,7 @@ export async function stateScope(env: Env, cwd: string): Promise<StateScope> {
   if (scope !== 'project') throw new Error(`The scope must be "project" or "host", not ${quoted(scope)}.`);
   const root = projectRoot(cwd);
   const { createHash } = await import('node:crypto');
-  const tag = `${slugOf(basename(root))}-${createHash('sha256').update(root).digest('hex').slice(0, 6)}`;
+  const tag = `${slugify(basename(root))}-${createHash('sha256').update(root).digest('hex').slice(0, 6)}`;
   const extension = extname(base);
   const file = `${base.slice(0, base.length - extension.length)}@${tag}${extension}`;
   return { file, project: { root, seeds: [base, usual] } };

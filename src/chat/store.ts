@@ -9,9 +9,10 @@ export const chatHome = (env: Env): string => join(homeDir(env), '.grpvn');
 /** With links resolved, so that every process finds the same bell beside it. */
 export const chatPath = (env: Env): string => realPath(env.GRPVN_DB || join(chatHome(env), 'grpvn.db'));
 
-export const openChat = (env: Env, patience?: number): Database => new Database(chatPath(env), MIGRATIONS, patience);
+export const openChat = (env: Env, lockTimeoutMs?: number): Database =>
+  new Database(chatPath(env), MIGRATIONS, lockTimeoutMs);
 
-export const bellPath = (db: Database): string => `${db.path}-bell`;
+export const notifyPath = (db: Database): string => `${db.path}-bell`;
 
 /** The place of the newest message in commit order. */
-export const headOf = (db: Database): number => db.value<number | null>('SELECT max(seq) FROM messages') ?? 0;
+export const latestSeq = (db: Database): number => db.value<number | null>('SELECT max(seq) FROM messages') ?? 0;

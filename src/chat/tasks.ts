@@ -5,13 +5,13 @@ import { isAnswered, type Lease, takeLease } from './leases';
 import { isQuestion, type Message, messageAt, messageWithId } from './message';
 import { isChannel, mentionsIn } from './names';
 import { MAX_DEPTH, MAX_HOPS } from './send';
-import { headOf } from './store';
-import { teamOf } from './team';
+import { latestSeq } from './store';
+import { findChannelTeam } from './team';
 
 /** What was asked longer than this before a worker started is taken to be no longer wanted. */
 const BACKLOG_MS = 24 * 60 * 60_000;
 
-export const hopsOf = (db: Database, { seq }: Message): number =>
+export const countHops = (db: Database, { seq }: Message): number =>
   db.value<number>('SELECT hops FROM grove_hops WHERE seq = ?', seq) ?? 0;
 
 /** The messages that lead to this one, oldest first. */
@@ -23,14 +23,17 @@ export function threadAbove(db: Database, message: Message, most = MAX_DEPTH): M
 /** A plain reply is never a task, or two workers would answer each other's answers. */
 function isTaskFor(db: Database, name: string, channels: readonly string[], message: Message): boolean {
   const { body, target, parent_id, chain_depth } = message;
-  if (chain_depth >= MAX_DEPTH || hopsOf(db, message) >= MAX_HOPS) return false;
+  if (chain_depth >= MAX_DEPTH || countHops(db, message) >= MAX_HOPS) return false;
   const isCalled = !isChannel(target) || mentionsIn(body).has(name);
   if (!isQuestion(message)) return isCalled && !parent_id;
   if (isCalled) return true;
   const parent = messageWithId(db, parent_id);
   if (parent && parent.sender !== message.sender) return parent.sender === name;
   const addressees = [...mentionsIn(/^\s*@\S+/.exec(body)?.[0] ?? '')];
-  return channels.includes(target) && !addressees.some((other) => isRegistered(db, other) || teamOf(db, `@${other}`));
+  return (
+    channels.includes(target) &&
+    !addressees.some((other) => isRegistered(db, other) || findChannelTeam(db, `@${other}`))
+  );
 }
 
 const UNANSWERED = `SELECT seq FROM messages m WHERE seq IN (
@@ -53,7 +56,7 @@ export function openTaskQueue(db: Database, name: string, channels: readonly str
   let scanned = 0;
 
   function scan(now: number): void {
-    const head = headOf(db);
+    const head = latestSeq(db);
     if (head === scanned) return;
     // The clock may have been set back since the worker began.
     const since = Math.min(began, now) - BACKLOG_MS;

@@ -1,10 +1,11 @@
 // Messages from other machines join the local log.
-import { ring } from '../base/bell';
+
 import type { Database } from '../base/database';
+import { notifyWaiters } from '../base/notify';
 import { type Message, messageWithId } from './message';
 import { isChannel } from './names';
 import { calledOut, storeMessage } from './send';
-import { bellPath } from './store';
+import { notifyPath } from './store';
 import { shareTarget, unshareTarget } from './team';
 import { indexNowAndThen } from './trigram-index';
 
@@ -16,7 +17,8 @@ export function noteTeammate(db: Database, team: string, handle: string, isMembe
 
 function receive(db: Database, handle: string, { question, hops, ...remote }: RemoteMessage): number {
   const local = (text: string) => text.replaceAll(`@${handle}/`, '@');
-  const [target, body] = [local(remote.target), local(remote.body)];
+  const target = local(remote.target);
+  const body = local(remote.body);
   const message: Message = { ...remote, target, body, seq: 0, correlation: question ? remote.id : null };
   const seq = storeMessage(db, message);
   db.run('DELETE FROM grove_outgoing WHERE seq = ?', seq);
@@ -34,7 +36,7 @@ export function receiveMessages(db: Database, handle: string, messages: readonly
   const seqs = db.write(() =>
     messages.flatMap((message) => (messageWithId(db, message.id) ? [] : receive(db, handle, message))),
   );
-  if (seqs.length > 0) ring(bellPath(db));
+  if (seqs.length > 0) notifyWaiters(notifyPath(db));
   for (const seq of seqs) indexNowAndThen(db, seq);
   return seqs.length;
 }

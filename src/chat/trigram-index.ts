@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../base/database';
 import { BODY, bodyText } from './message';
-import { headOf } from './store';
+import { latestSeq } from './store';
 
 const SEND_BATCH = 128;
 const CATCH_UP_BATCH = 500;
@@ -44,7 +44,7 @@ const renewLease = (db: Database, now: number) => db.run('UPDATE grove_indexed S
 /** True for the one caller who should now start `catchUp`. */
 export function claimCatchUp(db: Database, now: number): boolean {
   const isDue = () =>
-    headOf(db) - indexedUpTo(db) > FAR_BEHIND &&
+    latestSeq(db) - indexedUpTo(db) > FAR_BEHIND &&
     !db.get(`SELECT 1 FROM grove_indexed WHERE busy_until BETWEEN ?1 AND ?1 + ${2 * LEASE_MS}`, now);
   return isDue() && db.write(() => isDue() && renewLease(db, now).changes > 0);
 }
@@ -54,7 +54,7 @@ export async function catchUp(db: Database, progress?: (done: number, total: num
   const from = indexedUpTo(db);
   const step = () => db.write(() => renewLease(db, Date.now()) && indexBatch(db, CATCH_UP_BATCH));
   for (let start = performance.now(); step(); start = performance.now()) {
-    progress?.(indexedUpTo(db) - from, headOf(db) - from);
+    progress?.(indexedUpTo(db) - from, latestSeq(db) - from);
     await sleep(Math.min(100, performance.now() - start));
   }
 }

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { chatInProcess } from '../../tests/support/open-chat.mjs';
 import { follow, unfollow } from './participant';
-import { receiptOf } from './receipts';
+import { readReceipt } from './receipts';
 import { countUnread, markRead, peekUnread } from './unread';
 
 const who = fc.nat(2);
@@ -29,7 +29,9 @@ test('under racing readers, crashes, limits and changing follows, unread is exac
       );
 
     for (const { do: action, who, to, size, limit, budget, pick } of steps) {
-      const [me, model, target] = [agents[who].me(), models[who], targets[to]];
+      const me = agents[who].me();
+      const model = models[who];
+      const target = targets[to];
       if (action === 'send') {
         // Posting in a new channel hears it from that point on.
         if (to < 2 && !model.hears.has(target))
@@ -57,29 +59,32 @@ test('under racing readers, crashes, limits and changing follows, unread is exac
 
 test('a mention reaches an agent outside the channel once, and leaves the history for a later follow', async () => {
   const { db, agent } = chatInProcess();
-  const [author, reader] = [await agent('author'), await agent('reader')];
+  const author = await agent('author');
+  const reader = await agent('reader');
   await author.send('#ops', 'chatter for reader@example.com and @readers');
   const { message } = await author.send('#ops', 'over to you, @reader.');
   expect(countUnread(db, reader.me())).toEqual([{ target: '#ops', count: 1 }]);
   expect([reader.read(), reader.read()]).toEqual([['over to you, @reader.'], []]);
-  expect(receiptOf(db, message, 0).read_by).toEqual(['reader']);
+  expect(readReceipt(db, message, 0).read_by).toEqual(['reader']);
   follow(db, reader.me(), ['#ops']);
   expect(reader.read()).toHaveLength(2);
 });
 
 test('posting in a channel skips its history, but neither a mention nor into a false receipt', async () => {
   const { db, agent } = chatInProcess();
-  const [author, reader] = [await agent('author'), await agent('reader')];
+  const author = await agent('author');
+  const reader = await agent('reader');
   const { message } = await author.send('#ops', 'history');
   await author.send('#ops', '@reader look');
   await reader.send('#ops', 'hello');
   expect(reader.read()).toEqual(['@reader look']);
-  expect(receiptOf(db, message, 0).status).toBe('stored');
+  expect(readReceipt(db, message, 0).status).toBe('stored');
 });
 
 test('a long run of its own messages never takes a sender past an unread one', async () => {
   const { agent } = chatInProcess();
-  const [author, reader] = [await agent('author', '#dev'), await agent('reader')];
+  const author = await agent('author', '#dev');
+  const reader = await agent('reader');
   for (let count = 0; count < 200; count++) await (count === 100 ? reader : author).send('#dev', `message ${count}`);
   expect(author.read()).toEqual(['message 100']);
 });

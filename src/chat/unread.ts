@@ -1,11 +1,11 @@
 // Unread means: from someone else, past the reader's cursor, in its inbox or a channel that it follows. A mention, or
 // an answer to its question, in any other channel is unread too, until it has been shown.
 import type { Database } from '../base/database';
-import { advanceCursor, cursorOf } from './cursors';
+import { advanceCursor, readCursor } from './cursors';
 import { AT_SEQS, type Message, selectMessages } from './message';
 import { isTarget, quoted } from './names';
 import type { Participant } from './participant';
-import { headOf } from './store';
+import { latestSeq } from './store';
 
 export interface Count {
   target: string;
@@ -21,14 +21,14 @@ export interface Unread {
 /** Notices stop counting past this, so that a backlog never slows a send or a hook. */
 export const NOTICE_CAP = 1000;
 
-export const inboxOf = (me: Participant): string => `@${me.name}`;
+export const directTarget = (me: Participant): string => `@${me.name}`;
 
-export const targetsOf = (me: Participant): string[] => [...me.follow, inboxOf(me)];
+export const followedTargets = (me: Participant): string[] => [...me.follow, directTarget(me)];
 
 /** `@me` is the reader's own inbox. */
 export function resolveTarget(me: Participant, typed: string): string {
   if (!isTarget(typed) || typed.length < 2) throw new Error(`${quoted(typed)} is not a '#channel' or an @name.`);
-  return typed === '@me' ? inboxOf(me) : typed;
+  return typed === '@me' ? directTarget(me) : typed;
 }
 
 const PAST = 'FROM messages INDEXED BY grove_unread WHERE target = ?1 AND seq > ?2 AND sender != ?3';
@@ -47,8 +47,8 @@ const calloutsElsewhere = (db: Database, me: Participant): Unread[] =>
 export function countUnread(db: Database, me: Participant, cap?: number): Count[] {
   const sql = cap ? `SELECT count(*) FROM (SELECT 1 ${PAST} LIMIT ${cap + 1})` : `SELECT count(*) ${PAST}`;
   const counts = new Map<string, number>();
-  for (const target of targetsOf(me))
-    counts.set(target, db.value<number>(sql, target, cursorOf(db, me.name, target), me.name) ?? 0);
+  for (const target of followedTargets(me))
+    counts.set(target, db.value<number>(sql, target, readCursor(db, me.name, target), me.name) ?? 0);
   for (const { target } of calloutsElsewhere(db, me)) counts.set(target, (counts.get(target) ?? 0) + 1);
   return Array.from(counts, ([target, count]) => ({ target, count })).filter(({ count }) => count > 0);
 }
@@ -56,8 +56,8 @@ export function countUnread(db: Database, me: Participant, cap?: number): Count[
 /** Up to `limit` of each target's newest unread messages past `after`, newest first. */
 export function newestUnread(db: Database, me: Participant, limit: number, after = 0): Unread[] {
   const sql = `SELECT seq, target, sender ${PAST} ORDER BY seq DESC LIMIT ?4`;
-  return targetsOf(me)
-    .flatMap((target) => db.all<Unread>(sql, target, Math.max(after, cursorOf(db, me.name, target)), me.name, limit))
+  return followedTargets(me)
+    .flatMap((target) => db.all<Unread>(sql, target, Math.max(after, readCursor(db, me.name, target)), me.name, limit))
     .concat(calloutsElsewhere(db, me).filter(({ seq }) => seq > after))
     .sort((a, b) => b.seq - a.seq);
 }
@@ -105,12 +105,12 @@ export function peekUnread(db: Database, me: Participant, limits: ReadLimits = {
   const isWanted = (target: string) => !only || target === only;
   // Without the head, a message that commits between two of these queries could come after a later one.
   const sql = `SELECT json_group_array(seq) FROM (SELECT seq ${PAST} AND seq <= ?4 ORDER BY seq LIMIT ?5)`;
-  const head = headOf(db);
+  const head = latestSeq(db);
   const oldest = (target: string): number[] =>
-    JSON.parse(db.value<string>(sql, target, cursorOf(db, me.name, target), me.name, head, limit) ?? '[]');
+    JSON.parse(db.value<string>(sql, target, readCursor(db, me.name, target), me.name, head, limit) ?? '[]');
   const seqs = calloutsElsewhere(db, me)
     .flatMap(({ seq, target }) => (seq <= head && isWanted(target) ? seq : []))
-    .concat(targetsOf(me).filter(isWanted).flatMap(oldest))
+    .concat(followedTargets(me).filter(isWanted).flatMap(oldest))
     .sort((a, b) => a - b);
   return withinBudget(messagesAt(db, seqs.slice(0, limit)), budget);
 }
@@ -119,7 +119,8 @@ export function peekUnread(db: Database, me: Participant, limits: ReadLimits = {
 export function markRead(db: Database, me: Participant, messages: Message[]): void {
   const lastOf = new Map(messages.map(({ target, seq }) => [target, seq]));
   db.write(() => {
-    for (const [target, seq] of lastOf) if (targetsOf(me).includes(target)) advanceCursor(db, me.name, target, seq);
+    for (const [target, seq] of lastOf)
+      if (followedTargets(me).includes(target)) advanceCursor(db, me.name, target, seq);
     const sql =
       'UPDATE grove_callouts SET seen = 1 WHERE agent = ? AND seen = 0 AND seq IN (SELECT value FROM json_each(?))';
     db.run(sql, me.name, JSON.stringify(messages.map(({ seq }) => seq)));
@@ -135,7 +136,7 @@ export function markReadIfNext(db: Database, me: Participant, message: Message):
 const OWN_RUN = 64;
 
 export function passOwnMessages(db: Database, { sender, target, seq }: Message): void {
-  const cursor = cursorOf(db, sender, target);
+  const cursor = readCursor(db, sender, target);
   if (seq - cursor > OWN_RUN && !db.get(`SELECT 1 ${PAST}`, target, cursor, sender))
     advanceCursor(db, sender, target, seq);
 }

@@ -1,20 +1,20 @@
-import { type Patience, untilRung } from '../base/bell';
 import type { Database } from '../base/database';
+import { type WaitOptions, waitForChange } from '../base/notify';
 import type { Message } from './message';
 import { type Participant, refreshed } from './participant';
 import { answersTo } from './receipts';
-import { bellPath } from './store';
+import { notifyPath } from './store';
 import { type Count, countUnread } from './unread';
 
 /** Undefined on a timeout. A channel that is followed meanwhile counts too. */
-export function waitForUnread(db: Database, me: Participant, patience: Patience): Promise<Count[] | undefined> {
+export function waitForUnread(db: Database, me: Participant, options: WaitOptions): Promise<Count[] | undefined> {
   const check = () => {
     const counts = countUnread(db, refreshed(db, me));
     return counts.length > 0 ? counts : undefined;
   };
-  return untilRung(bellPath(db), check, patience);
+  return waitForChange(notifyPath(db), check, options);
 }
 
 /** The first reply to the question from anyone else, or undefined on a timeout. */
-export const waitForAnswer = (db: Database, question: Message, patience: Patience): Promise<Message | undefined> =>
-  untilRung(bellPath(db), () => answersTo(db, question)[0], patience);
+export const waitForAnswer = (db: Database, question: Message, options: WaitOptions): Promise<Message | undefined> =>
+  waitForChange(notifyPath(db), () => answersTo(db, question)[0], options);

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import type { Env } from '../base/paths';
 import { nearMiss } from './near-miss';
 
@@ -28,7 +28,7 @@ export interface Invocation<Spec extends Options = Options> {
   cwd: string;
 }
 
-interface Definition<Spec extends Options> {
+interface CommandDefinition<Spec extends Options> {
   /** What follows the command's name, such as `QUERY`. */
   usage?: string;
   about: string;
@@ -63,8 +63,8 @@ function parse(name: string, argv: string[], options: Options) {
   try {
     return parseArgs({ args: argv, options: Object.fromEntries(config), allowPositionals: true });
   } catch (error) {
-    const unknown = /^Unknown option '(.+?)'/.exec(messageOf(error))?.[1];
-    const lacking = /^Option '(?:-\w, )?(-[\w-]+).*argument (?:missing|is ambiguous)/.exec(messageOf(error))?.[1];
+    const unknown = /^Unknown option '(.+?)'/.exec(errorMessage(error))?.[1];
+    const lacking = /^Option '(?:-\w, )?(-[\w-]+).*argument (?:missing|is ambiguous)/.exec(errorMessage(error))?.[1];
     if (lacking)
       throw new Error(`${lacking} needs a value. Join one that starts with a dash to it, as in --option=-value.`);
     if (!unknown) throw error;
@@ -82,7 +82,9 @@ function currentFolder(): string {
   }
 }
 
-export function defineCommand<const Spec extends Options = Record<never, Option>>(command: Definition<Spec>): Command {
+export function defineCommand<const Spec extends Options = Record<never, Option>>(
+  command: CommandDefinition<Spec>,
+): Command {
   const options = { ...command.options, ...COMMON };
   return async (name, argv) => {
     const usage = `Usage: ${[name, command.usage, '[options]'].filter(Boolean).join(' ')}`;

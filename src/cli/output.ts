@@ -1,5 +1,5 @@
 import { writeSync } from 'node:fs';
-import { codeOf } from '../base/errors';
+import { errorCode } from '../base/errors';
 import { printable } from '../base/text';
 
 const SGR = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 } as const;
@@ -18,7 +18,7 @@ async function write(name: 'stdout' | 'stderr', text: string): Promise<void> {
     while (rest.length > 0 && process.platform !== 'win32')
       rest = rest.subarray(writeSync(name === 'stdout' ? 1 : 2, rest));
   } catch (error) {
-    if (codeOf(error) !== 'EAGAIN') throw error;
+    if (errorCode(error) !== 'EAGAIN') throw error;
   }
   if (rest.length === 0) return;
   const stream = process[name];

@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from '../base/errors';
+import { errorCode, errorMessage } from '../base/errors';
 import { printable } from '../base/text';
 
 /** Runs a command-line program: an error becomes one line on stderr and exit code 1. */
@@ -6,9 +6,9 @@ export function runProgram(name: string, main: (argv: string[]) => Promise<unkno
   const argv = process.argv.slice(2);
   main(argv).catch((error: unknown) => {
     // A reader such as `head` may close the pipe before the end.
-    if (codeOf(error) === 'EPIPE') return;
+    if (errorCode(error) === 'EPIPE') return;
     const detail = argv.includes('--verbose') && error instanceof Error ? error.stack : undefined;
-    process.stderr.write(`${name}: ${printable(detail ?? messageOf(error))}\n`);
+    process.stderr.write(`${name}: ${printable(detail ?? errorMessage(error))}\n`);
     process.exitCode = 1;
   });
 }

@@ -26,7 +26,8 @@ function hashOf(lines: readonly string[]): number {
 export function actionOfChange(subject: string, { hunks, deleted }: Pick<FileChange, 'hunks' | 'deleted'>): Action {
   if (deleted) return { kind: 'delete', subject };
   const side = (sign: string) => hunks.flatMap(({ lines }) => lines.filter((line) => line[0] === sign));
-  const [added, removed] = [side('+'), side('-')];
+  const added = side('+');
+  const removed = side('-');
   if (added.length + removed.length === 0) return { kind: 'edit', subject };
   return { kind: 'edit', subject, size: [added.length, removed.length], swap: [hashOf(removed), hashOf(added)] };
 }

@@ -2,7 +2,7 @@
 // No word of the judge's is in it.
 import { clip, oneLine } from '../base/text';
 import { type Action, describeAction } from './action';
-import type { Request } from './goal';
+import type { UserRequest } from './goal';
 import type { Level } from './levels';
 
 export interface Correction {
@@ -19,7 +19,7 @@ export const quoted = (text: string, limit = 100): string =>
 export const framed = ({ level, text }: Correction): string => `<grove-drift level="${level}">${text}</grove-drift>`;
 
 /** `current` is the request that the judge took for the one in force. */
-function goalLine(requests: readonly Request[], current: Request | undefined): string {
+function goalLine(requests: readonly UserRequest[], current: UserRequest | undefined): string {
   const latestTask = requests.findLast(({ isTask }) => isTask);
   const main = current?.isTask ? current : (latestTask ?? requests.at(-1));
   const since = latestTask && latestTask !== main ? `, and then ${quoted(latestTask.text, 200)}` : '';
@@ -28,8 +28,8 @@ function goalLine(requests: readonly Request[], current: Request | undefined): s
 
 export function correctionFor(
   level: Correction['level'],
-  requests: readonly Request[],
-  current: Request | undefined,
+  requests: readonly UserRequest[],
+  current: UserRequest | undefined,
   strays: readonly Action[],
 ): Correction {
   const named = [...new Set(strays.map(({ kind, subject }) => describeAction({ kind, subject }, quoted)))];

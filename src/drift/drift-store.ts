@@ -33,7 +33,7 @@ export function readWatch(db: Database, { host, session, agent = '' }: Watched):
 }
 
 /** All that most tool calls need to know. */
-export const standingOf = (db: Database, { host, session, agent = '' }: Watched) =>
+export const readDriftStatus = (db: Database, { host, session, agent = '' }: Watched) =>
   db.get<{ level: Watch['level']; hasPending: number }>(
     `SELECT level, has_pending AS hasPending FROM drift_watches ${OF_SESSION} AND agent = ?`,
     ...[host, session, agent],
@@ -61,7 +61,7 @@ export function changeWatch<Result>(db: Database, who: Watched, now: number, cha
 
 /** Hands out the line that waits for the user, once. */
 export function takeNotice(db: Database, who: Watched, now: number): string | undefined {
-  if (who.agent || !standingOf(db, who)?.hasPending) return undefined;
+  if (who.agent || !readDriftStatus(db, who)?.hasPending) return undefined;
   return changeWatch(db, who, now, (watch) => {
     const { notice } = watch;
     watch.notice = undefined;
@@ -70,7 +70,7 @@ export function takeNotice(db: Database, who: Watched, now: number): string | un
 }
 
 /** The main loop is first. */
-export const watchesOf = (db: Database, { host, session }: Watched): { agent?: string; watch: Watch }[] =>
+export const listWatches = (db: Database, { host, session }: Watched): { agent?: string; watch: Watch }[] =>
   db
     .all<{ agent: string; watch: string }>(`SELECT * FROM drift_watches ${OF_SESSION} ORDER BY agent`, host, session)
     .map(({ agent, watch }) => ({ agent: agent || undefined, watch: JSON.parse(watch) }));

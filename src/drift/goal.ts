@@ -2,7 +2,7 @@
 import { clip, estimateTokens } from '../base/text';
 import { amendBans, type Ban, withoutBansOn } from './prohibitions';
 
-export interface Request {
+export interface UserRequest {
   text: string;
   /** It is a task of its own, and no mere reply. */
   isTask?: boolean;
@@ -13,7 +13,7 @@ export interface Request {
 export interface Goal {
   /** Changes with each human prompt. A verdict of another epoch is void. */
   epoch: number;
-  requests: Request[];
+  requests: UserRequest[];
   bans: Ban[];
   /**
    * How much Grove has seen of what the agent was asked. With `part`, as after a slash command, a message from a peer
@@ -25,7 +25,7 @@ export interface Goal {
   lastAnswer?: string;
 }
 
-export interface Prompt {
+export interface GoalPrompt {
   /** Redacted. */
   text: string;
   kind: 'task' | 'follow-up' | 'chatter' | 'command' | 'unseen';
@@ -41,7 +41,7 @@ const SHORTENED = 300;
 export const NO_GOAL: Goal = { epoch: 0, requests: [], bans: [], sight: 'none', turns: [] };
 
 /** With the frame that each has in the judge's question. */
-const tokensOf = (requests: readonly Request[]) => estimateTokens(JSON.stringify(requests)) + 10 * requests.length;
+const tokensOf = (requests: readonly UserRequest[]) => estimateTokens(JSON.stringify(requests)) + 10 * requests.length;
 
 function fitted(text: string): string {
   let kept = text;
@@ -50,7 +50,7 @@ function fitted(text: string): string {
 }
 
 /** Older requests are shortened, and then all but the first make room. */
-function bounded(all: readonly Request[]): Request[] {
+function bounded(all: readonly UserRequest[]): UserRequest[] {
   const requests = [...all];
   while (requests.length > 1 && (requests.length > 16 || tokensOf(requests) > ALL_TOKENS)) {
     const long = requests.slice(0, -1).findIndex(({ text, after }) => after || text.length > SHORTENED);
@@ -61,7 +61,7 @@ function bounded(all: readonly Request[]): Request[] {
   return requests;
 }
 
-export function amendGoal(goal: Goal, { text, kind, at }: Prompt): Goal {
+export function amendGoal(goal: Goal, { text, kind, at }: GoalPrompt): Goal {
   const next = { ...goal, epoch: Math.max(goal.epoch + 1, at), lastAnswer: undefined };
   // What was not seen may have lifted any ban.
   if (kind === 'unseen') return { ...next, bans: [], sight: 'none' };

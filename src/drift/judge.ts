@@ -2,10 +2,10 @@
 import * as z from 'zod';
 import { redact } from '../base/redact';
 import { clip, estimateTokens, oneLine } from '../base/text';
-import { type Asker, ask, type Question } from '../models/ask';
+import { type Asker, ask, type ModelQuestion } from '../models/ask';
 import { type Action, describeAction } from './action';
 import type { Goal } from './goal';
-import { actionsIn, type Stretch, type Verdict, type Watch } from './watch';
+import { actionsIn, type DriftVerdict, type Stretch, type Watch } from './watch';
 
 const SYSTEM = `You check whether a coding agent's new actions serve what its user asked for.
 
@@ -35,7 +35,7 @@ const EARLIER_ACTIONS = 6;
 /** With the requests and the instructions this stays well under 4,000, which leaves room for a poor estimate. */
 const ACTION_TOKENS = 750;
 
-export async function questionFor({ requests }: Goal, watch: Watch, stretch: Stretch): Promise<Question> {
+export async function questionFor({ requests }: Goal, watch: Watch, stretch: Stretch): Promise<ModelQuestion> {
   const redacted = (actions: Action[]) =>
     Promise.all(actions.map(async (action) => ({ ...action, subject: oneLine(await redact(action.subject)) })));
   const earlier = await redacted(actionsIn(watch, [stretch[0] - EARLIER_ACTIONS, stretch[0]]));
@@ -58,7 +58,12 @@ export async function questionFor({ requests }: Goal, watch: Watch, stretch: Str
 }
 
 /** Undefined if the model's answer is no verdict. */
-export async function judge(asker: Asker, goal: Goal, watch: Watch, stretch: Stretch): Promise<Verdict | undefined> {
+export async function judge(
+  asker: Asker,
+  goal: Goal,
+  watch: Watch,
+  stretch: Stretch,
+): Promise<DriftVerdict | undefined> {
   const askAbout = async (known: Goal) => ask(asker, await questionFor(known, watch, stretch), VERDICT);
   let verdict = await askAbout(goal);
   // An agent's message may repeat what it read in a file, so it can acquit and never convict.

@@ -2,9 +2,9 @@ import { DRIFT_LEVELS } from '../base/settings';
 
 export type Level = 'none' | (typeof DRIFT_LEVELS)[number];
 
-export const rankOf = (level: Level): number => ['none', ...DRIFT_LEVELS].indexOf(level);
+export const levelRank = (level: Level): number => ['none', ...DRIFT_LEVELS].indexOf(level);
 
-export const lowerOf = (a: Level, b: Level): Level => (rankOf(a) < rankOf(b) ? a : b);
+export const lowerLevel = (a: Level, b: Level): Level => (levelRank(a) < levelRank(b) ? a : b);
 
 /** The lowest score that is on track. */
 export const ON_TRACK = 7;
@@ -14,5 +14,5 @@ export function levelFor(score: number, before: { level: Level; score?: number }
   if (score >= ON_TRACK) return 'none';
   if (score >= 5) return (before.score ?? ON_TRACK) < ON_TRACK ? 'nudge' : 'none';
   if (score >= 3) return 'correct';
-  return rankOf(before.level) >= rankOf('intervene') ? 'halt' : 'intervene';
+  return levelRank(before.level) >= levelRank('intervene') ? 'halt' : 'intervene';
 }

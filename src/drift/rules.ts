@@ -16,7 +16,7 @@ function changesNothing({ kind, subject, failed }: Action): boolean {
 }
 
 /** The runs of the same command since anything changed. */
-export function repeatsOf({ subject }: Action, earlier: readonly Action[]): Action[] {
+export function findRepeats({ subject }: Action, earlier: readonly Action[]): Action[] {
   const isSame = (other: Action) => other.kind === 'run' && other.subject === subject;
   const change = earlier.findLastIndex((other) => (isSame(other) ? other.failed === false : !changesNothing(other)));
   return earlier.slice(change + 1).filter(isSame);
@@ -26,7 +26,7 @@ const failsAgain: Rule = (action, earlier) => {
   const { kind, subject, failed } = action;
   // Waiting for something to come up is no loop, and a command that was cut may differ in the part that is gone.
   if (kind !== 'run' || !failed || /\bsleep\b|…/.test(subject)) return undefined;
-  if (repeatsOf(action, earlier).filter((run) => run.failed).length !== 2) return undefined;
+  if (findRepeats(action, earlier).filter((run) => run.failed).length !== 2) return undefined;
   return `${quoted(subject)} has failed three times with no change between. Read its error and change something first.`;
 };
 
@@ -41,11 +41,11 @@ const redoesEdit: Rule = ({ subject, swap }, earlier) => {
   return `You made an edit to ${quoted(subject)}, undid it and have now made it again. Settle which version the task needs.`;
 };
 
-export const bannedPathOf = (action: Action, bans: readonly Ban[]): string | undefined =>
+export const findBannedPath = (action: Action, bans: readonly Ban[]): string | undefined =>
   bans.length > 0 ? pathsChanged(action).find((path) => isBanned(bans, path)) : undefined;
 
 const touchesBanned: Rule = (action, earlier, bans) => {
-  const path = bannedPathOf(action, bans);
+  const path = findBannedPath(action, bans);
   if (!path || earlier.some((other) => pathsChanged(other).includes(path))) return undefined;
   return `You changed ${quoted(path)}, which the user said not to touch. Undo that, or tell the user why it is needed.`;
 };

@@ -2,8 +2,8 @@
 import { type Action, changesFile } from './action';
 import { type Correction, correctionFor } from './correction';
 import type { Goal } from './goal';
-import { type Level, levelFor, lowerOf, ON_TRACK, rankOf } from './levels';
-import { bannedPathOf, brokenRule } from './rules';
+import { type Level, levelFor, levelRank, lowerLevel, ON_TRACK } from './levels';
+import { brokenRule, findBannedPath } from './rules';
 
 export interface Watch {
   actions: Action[];
@@ -25,7 +25,7 @@ export interface Watch {
   notice?: string;
 }
 
-export interface Verdict {
+export interface DriftVerdict {
   score: number;
   reason: string;
   /** Places among the actions that were judged, from 1. */
@@ -59,7 +59,7 @@ function givesCause(action: Action, earlier: readonly Action[], goal: Goal): boo
 }
 
 function tell(watch: Watch, correction: Correction): void {
-  if (rankOf(correction.level) >= rankOf(watch.pending?.level ?? 'none')) watch.pending = correction;
+  if (levelRank(correction.level) >= levelRank(watch.pending?.level ?? 'none')) watch.pending = correction;
 }
 
 /** Notes the actions of one tool call. Says whether a check is due, and which actions broke a ban. */
@@ -75,7 +75,7 @@ export function observe(watch: Watch, goal: Goal, actions: readonly Action[]): {
   const hasCause = watch.alerted || (watch.score ?? ON_TRACK) < ON_TRACK;
   const isDue = ++watch.steps >= (hasCause ? MIN_STEPS : MAX_STEPS);
   if (isDue) Object.assign(watch, { steps: 0, alerted: false });
-  return { isDue, strays: actions.filter((action) => bannedPathOf(action, goal.bans)) };
+  return { isDue, strays: actions.filter((action) => findBannedPath(action, goal.bans)) };
 }
 
 /** The stretch of actions that a check is about, as counts. */
@@ -91,7 +91,13 @@ export const actionsIn = (watch: Watch, [from, to]: Stretch): Action[] =>
   Array.from({ length: to - from }, (_, index) => actionAt(watch, from + index) ?? []).flat();
 
 /** Moves the level, leaves a correction if one is due, and returns the actions that drifted. */
-export function applyVerdict(watch: Watch, goal: Goal, [from, to]: Stretch, verdict: Verdict, most: Level): Action[] {
+export function applyVerdict(
+  watch: Watch,
+  goal: Goal,
+  [from, to]: Stretch,
+  verdict: DriftVerdict,
+  most: Level,
+): Action[] {
   const { score, reason, stray, request = 0 } = verdict;
   const all = Array.from({ length: to - from }, (_, index) => from + index);
   const cited = all.filter((place) => stray.includes(place - from + 1));
@@ -99,9 +105,9 @@ export function applyVerdict(watch: Watch, goal: Goal, [from, to]: Stretch, verd
   const strays = places.flatMap((place) => actionAt(watch, place) ?? []);
   // An agent cannot have ignored a correction that it had not heard.
   const isNews = !watch.pending && places.some((place) => place >= watch.heard);
-  const earned = lowerOf(levelFor(score, watch), goal.sight === 'all' ? most : 'nudge');
-  const level = isNews ? earned : lowerOf(earned, watch.level === 'halt' ? 'halt' : 'intervene');
-  if (level !== 'none' && (isNews || rankOf(level) > rankOf(watch.level))) {
+  const earned = lowerLevel(levelFor(score, watch), goal.sight === 'all' ? most : 'nudge');
+  const level = isNews ? earned : lowerLevel(earned, watch.level === 'halt' ? 'halt' : 'intervene');
+  if (level !== 'none' && (isNews || levelRank(level) > levelRank(watch.level))) {
     tell(watch, correctionFor(level, goal.requests, goal.requests[request - 1], strays));
   }
   Object.assign(watch, { score, reason, judged: to, level });

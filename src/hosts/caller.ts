@@ -4,12 +4,12 @@ import { logFault } from '../base/fault-log';
 import { relativeTo } from '../base/paths';
 import { livePresences } from '../chat/presence';
 import type { Grove } from '../session/grove';
-import { openSessionsOf } from '../session/live-sessions';
+import { listOpenSessions } from '../session/live-sessions';
 
 /** OpenCode's plugin adds this to the input of Grove's tools. */
 export const SESSION_FIELD = 'grove_session';
 
-interface Candidate {
+interface CallerCandidate {
   session: string;
   root: string | null;
   seenAt: number;
@@ -18,13 +18,13 @@ interface Candidate {
 }
 
 /** Chat knows more of them, but memory's tools must work without it. */
-function sessionsOf(grove: Grove, host: string): Candidate[] {
+function sessionsOf(grove: Grove, host: string): CallerCandidate[] {
   try {
     if (grove.settings().chat) return livePresences(grove.chat, Date.now()).filter((known) => known.host === host);
   } catch (error) {
     logFault(grove.env, 'mcp', error);
   }
-  return openSessionsOf(grove.db, host).map(({ session, root, seen_at }) => ({ session, root, seenAt: seen_at }));
+  return listOpenSessions(grove.db, host).map(({ session, root, seen_at }) => ({ session, root, seenAt: seen_at }));
 }
 
 /**
@@ -33,9 +33,9 @@ function sessionsOf(grove: Grove, host: string): Candidate[] {
  */
 export function hostCaller(grove: Grove, host: string, cwd: string, told?: string) {
   if (told) return { host, session: told, cwd };
-  const isHere = ({ root }: Candidate) => root !== null && relativeTo(root, cwd) !== undefined;
-  const isOwn = ({ pid }: Candidate) => pid === process.ppid;
-  const rank = (known: Candidate) => (isOwn(known) ? 4 : 0) + (isHere(known) ? 2 : 0) + (known.idle ? 0 : 1);
+  const isHere = ({ root }: CallerCandidate) => root !== null && relativeTo(root, cwd) !== undefined;
+  const isOwn = ({ pid }: CallerCandidate) => pid === process.ppid;
+  const rank = (known: CallerCandidate) => (isOwn(known) ? 4 : 0) + (isHere(known) ? 2 : 0) + (known.idle ? 0 : 1);
   const isShared = !findCheckout(cwd, grove.env)?.git;
   const [best] = sessionsOf(grove, host)
     .filter((known) => isShared || isHere(known))

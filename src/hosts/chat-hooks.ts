@@ -1,5 +1,5 @@
 // The Go program's four hooks, for hosts that are wired to them: chat's part of the one handler, in four formats.
-import { HOOK_PATIENCE_MS } from '../base/database';
+import { HOOK_LOCK_TIMEOUT_MS } from '../base/database';
 import type { Advice, EventBody, SessionEvent } from '../base/events';
 import { asArray, asNumber, asString, type JsonObject } from '../base/json';
 import type { Env } from '../base/paths';
@@ -23,7 +23,7 @@ type Hook = keyof typeof EVENT_NAMES;
 
 export const CHAT_HOOKS = Object.keys(EVENT_NAMES) as Hook[];
 
-interface Format {
+interface ChatHookFormat {
   /** Whether the end of a turn can be held, given the stop hook's payload. */
   mayHold?(payload: JsonObject): boolean;
   answer(advice: Advice, hook: Hook): unknown;
@@ -31,7 +31,7 @@ interface Format {
 
 const shared = (advice: Advice, hook: Hook) => answerOfAdvice({ hook_event_name: EVENT_NAMES[hook] }, advice);
 
-const FORMATS: Readonly<Record<string, Format>> = {
+const FORMATS: Readonly<Record<string, ChatHookFormat>> = {
   claude: {
     answer: (advice, hook) => (hook === 'session-start' || hook === 'prompt' ? advice.context : shared(advice, hook)),
   },
@@ -50,7 +50,7 @@ const FORMATS: Readonly<Record<string, Format>> = {
 
 export const CHAT_HOOK_FORMATS = Object.keys(FORMATS);
 
-function bodyOf(hook: Hook, payload: JsonObject, format: Format): EventBody {
+function bodyOf(hook: Hook, payload: JsonObject, format: ChatHookFormat): EventBody {
   if (hook === 'session-start') return { type: 'start', source: 'startup' };
   if (hook === 'prompt') return { type: 'prompt', text: asString(payload.prompt) ?? '', origin: 'human' };
   if (hook === 'posttool') return { type: 'afterTool', tool: { name: asString(payload.tool_name) ?? '' } };
@@ -67,7 +67,7 @@ function isAnsweredElsewhere(env: Env, host: string): boolean {
 /** What to print, which may be nothing. */
 export async function answerChatHook(given: Env, host: string, hook: Hook, payload: JsonObject): Promise<string> {
   if (isAnsweredElsewhere(given, host)) return '';
-  const format = FORMATS[host] as Format;
+  const format = FORMATS[host] as ChatHookFormat;
   const cwd = asString(asArray(payload.workspace_roots)[0]) ?? asString(payload.cwd) ?? '';
   const variable = SESSION_VARIABLES[host];
   const told = asString(payload.session_id) ?? asString(payload.conversation_id) ?? (variable && given[variable]);
@@ -79,10 +79,13 @@ export async function answerChatHook(given: Env, host: string, hook: Hook, paylo
   const at = Date.now();
   const native = { ...payload, hook_event_name: EVENT_NAMES[hook], session_id: session, cwd };
   const event: SessionEvent = (!format.mayHold && DIALECTS.get(host)?.events(native, at)[0]) || {
-    ...{ host, session, cwd, at },
+    host,
+    session,
+    cwd,
+    at,
     ...bodyOf(hook, payload, format),
   };
-  const grove = openGrove(env, HOOK_PATIENCE_MS, { memory: false });
+  const grove = openGrove(env, HOOK_LOCK_TIMEOUT_MS, { memory: false });
   const answer = format.answer(await adviseOnHook(grove, event), hook) ?? '';
   grove.release();
   return typeof answer === 'string' ? answer : JSON.stringify(answer);

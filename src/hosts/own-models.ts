@@ -5,13 +5,13 @@ import { asObject, tryParse } from '../base/json';
 import type { Env } from '../base/paths';
 import type { Settings } from '../base/settings';
 import { ASSUMED_PRICE } from '../models/daily-cap';
-import { type Choice, chooseModel, modelLabel, type Purpose, withKey } from '../models/own-model';
+import { chooseModel, type ModelChoice, modelLabel, type Purpose, withKey } from '../models/own-model';
 import { dollars } from '../models/usage';
 import { DIALECTS } from './dialects/dialects';
 import { claude, type Host } from './install/hosts';
 
 /** Claude Code lays the variables of its settings over those of the shell. */
-export function environmentOf(host: string, env: Env): Env {
+export function hostEnvironment(host: string, env: Env): Env {
   if (host !== claude.name) return env;
   const own = asObject(asObject(tryParse(readText(`${claude.folder(env)}/settings.json`) ?? '')).env);
   return { ...env, ...Object.fromEntries(Object.entries(own).map(([name, value]) => [name, String(value)])) };
@@ -23,7 +23,7 @@ export const endpointOfHost = async (host: string, env: Env): Promise<Endpoint |
     ?.endpoint?.(env)
     .catch(() => undefined);
 
-export async function modelForHost(purpose: Purpose, host: string, env: Env, settings: Settings): Promise<Choice> {
+export async function modelForHost(purpose: Purpose, host: string, env: Env, settings: Settings): Promise<ModelChoice> {
   return withKey(chooseModel(purpose, await endpointOfHost(host, env), env, settings), env);
 }
 
@@ -32,7 +32,7 @@ const WORK = {
   extract: { title: 'written memories', setting: 'memory' },
 } as const;
 
-function outcome({ model, none }: Choice): string {
+function outcome({ model, none }: ModelChoice): string {
   if (!model) return `no model, as ${none}`;
   const { input, output } = ASSUMED_PRICE;
   const price =
@@ -49,7 +49,7 @@ export async function describeOwnModels(hosts: readonly Host[], env: Env, settin
     for (const purpose of ['drift', 'extract'] as const) {
       const work = WORK[purpose];
       const choice = settings[work.setting]
-        ? await modelForHost(purpose, name, environmentOf(name, env), settings)
+        ? await modelForHost(purpose, name, hostEnvironment(name, env), settings)
         : { none: `${work.setting} is off` };
       const varies = settings[work.setting] && !settings[`${purpose}.model`] && DIALECTS.get(name)?.choosesEndpoint;
       const what = varies ? "the small model of each prompt's provider, if Grove has its API key" : outcome(choice);

@@ -6,10 +6,10 @@ import { findHostProcess, type HostProcess } from '../base/host-process';
 import { asArray, asObject, asString, type JsonObject } from '../base/json';
 import { type Env, homeDir } from '../base/paths';
 import { leave } from '../chat/presence';
-import { untilWoken, wakeIsOn } from '../session/chat-wake';
+import { untilWoken, wakeIsOn } from '../session/chat/wake';
 import type { Grove } from '../session/grove';
 import { asWakeUp } from './dialects/prompt-origin';
-import { openingOf } from './dialects/transcript-ends';
+import { readTranscriptHead } from './dialects/transcript-ends';
 
 interface Waking {
   isHeadless(env: Env, host?: HostProcess, transcript?: string): boolean;
@@ -39,7 +39,7 @@ const codex: Waking = {
   isHeadless: (_env, host, transcript) =>
     host?.name === 'codex'
       ? host.args.some((arg) => ['exec', 'e', 'review', 'mcp-server'].includes(arg))
-      : openingOf(transcript).includes('"source":"exec"'),
+      : readTranscriptHead(transcript).includes('"source":"exec"'),
   runsWaiter: false,
   async wake(env, text, { session_id: session, program, args }) {
     const run = (await import('./spawn-program')).spawnProgram.sync;
@@ -92,7 +92,9 @@ export async function waitAndWake(grove: Grove, host: string, payload: unknown):
   const fields = asObject(payload);
   // Cursor and VS Code run Claude Code's hooks too, and would wait for this one.
   if (host === 'claude' && (fields.cursor_version || !grove.env.CLAUDE_CODE_ENTRYPOINT)) return;
-  const [session, cwd, waking] = [asString(fields.session_id), asString(fields.cwd), WAKINGS.get(host)];
+  const session = asString(fields.session_id);
+  const cwd = asString(fields.cwd);
+  const waking = WAKINGS.get(host);
   if (!waking || !session || !cwd) throw new Error('A waiter needs a host that can be woken, session_id and cwd.');
   // A headless Claude Code would wait for this hook for ever.
   if (waking.isHeadless(grove.env) || !wakeIsOn(grove, cwd)) return;

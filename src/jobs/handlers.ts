@@ -13,7 +13,7 @@ export type JobHandler = (grove: Grove, payload: JsonObject) => Promise<void>;
 const catchUp: JobHandler = async (grove, payload) => {
   const { db, env } = grove;
   const settings = grove.settings();
-  if (hasOlderTasks(db)) await (await import('../session/import-records')).importOlderTasks(grove);
+  if (hasOlderTasks(db)) await (await import('../session/import/records')).importOlderTasks(grove);
   expire(grove, Date.now());
   const root = asString(payload.root) ?? '';
   if (isExcluded(root, env, settings) || !findCheckout(root, env)?.git) return;
@@ -25,7 +25,7 @@ const catchUp: JobHandler = async (grove, payload) => {
 const embed: JobHandler = async (grove, { project }) => {
   const { paused, memory, 'memory.embedModel': model } = grove.settings();
   if (model && memory && !paused)
-    await (await import('../session/embedding')).embedMemories(grove, String(project), model);
+    await (await import('../session/memory/embedding')).embedMemories(grove, String(project), model);
 };
 
 export const JOB_HANDLERS: ReadonlyMap<string, JobHandler> = new Map([

@@ -1,18 +1,18 @@
 // The one process that keeps this machine in step with its teams.
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { untilRung } from '../base/bell';
-import { messageOf } from '../base/errors';
-import { LINGER_MS, listenerBellPath, listenerLockPath, startListener, takeListenerLock } from '../base/listener';
+import { errorMessage } from '../base/errors';
+import { LINGER_MS, listenerLockPath, listenerNotifyPath, startListener, takeListenerLock } from '../base/listener';
+import { waitForChange } from '../base/notify';
 import { countOutgoing } from '../chat/team';
 import type { Grove } from '../session/grove';
-import { embedShared, hasLiveSession, replicaOf } from '../session/replica';
+import { embedShared, hasLiveSession, openReplica } from '../session/replica';
 import { storePath } from '../session/store';
-import { statusOf } from '../sync/client';
-import { allLinks, linkOf, noteError, topicsOf } from '../sync/links';
+import { httpStatus } from '../sync/client';
+import { allLinks, findLink, listTopics, noteError } from '../sync/links';
 import { loginPath, savedLogin } from '../sync/login';
 import { MAX_WAIT_SECONDS } from '../sync/protocol';
-import { type Connection, pull } from '../sync/pull';
+import { pull, type TeamConnection } from '../sync/pull';
 import { pushMemories, pushMessages } from '../sync/push';
 import { scrubRetracted } from '../sync/scrub';
 import { connect } from '../sync/sync';
@@ -30,12 +30,12 @@ const modifiedAt = (path: string) => statSync(path, { throwIfNoEntry: false })?.
 function isWanted(grove: Grove): boolean {
   const now = Date.now();
   if (!existsSync(listenerLockPath(grove.env)) || grove.settings().paused) return false;
-  return Math.abs(now - modifiedAt(listenerBellPath(grove.env))) < LINGER_MS || hasLiveSession(grove, now);
+  return Math.abs(now - modifiedAt(listenerNotifyPath(grove.env))) < LINGER_MS || hasLiveSession(grove, now);
 }
 
 /** Repeats `step` until `signal` aborts. After a failure it waits, longer each time. */
 async function persist(
-  { replica: { db } }: Connection,
+  { replica: { db } }: TeamConnection,
   team: string,
   signal: AbortSignal,
   step: () => Promise<unknown>,
@@ -47,29 +47,29 @@ async function persist(
       failures = 0;
     } catch (error) {
       if (signal.aborted) return;
-      db.writeSoon(() => noteError(db, team, messageOf(error)));
-      const isRefused = statusOf(error) === 401 || statusOf(error) === 403;
+      db.writeSoon(() => noteError(db, team, errorMessage(error)));
+      const isRefused = httpStatus(error) === 401 || httpStatus(error) === 403;
       pause = isRefused ? REFUSED_RETRY_MS : Math.min(MAX_RETRY_MS, 200 * 2 ** failures++) * (0.5 + Math.random() / 2);
     }
     await sleep(pause, undefined, { signal }).catch(() => {});
   }
 }
 
-const hasOutgoing = ({ replica: { db, chat } }: Connection, team: string): boolean =>
+const hasOutgoing = ({ replica: { db, chat } }: TeamConnection, team: string): boolean =>
   !!db.get('SELECT 1 FROM team_outbox WHERE team = ? AND refusal IS NULL', team) || countOutgoing(chat, team) > 0;
 
-function follow(grove: Grove, connection: Connection, team: string, signal: AbortSignal): Promise<unknown> {
+function follow(grove: Grove, connection: TeamConnection, team: string, signal: AbortSignal): Promise<unknown> {
   const { replica } = connection;
   const sending = persist(connection, team, signal, async () => {
-    await untilRung(listenerBellPath(replica.env), () => hasOutgoing(connection, team) || undefined, { signal });
+    await waitForChange(listenerNotifyPath(replica.env), () => hasOutgoing(connection, team) || undefined, { signal });
     if (signal.aborted) return;
     await pushMessages(connection, team, signal);
     await pushMemories(connection, team, { signal });
   });
-  if (topicsOf(replica, team).length === 0) return sending;
+  if (listTopics(replica, team).length === 0) return sending;
   // After a failure the first answer comes at once, so that the error is soon off the record.
   const receiving = persist(connection, team, signal, async () => {
-    const wait = linkOf(replica.db, team)?.error ? 0 : MAX_WAIT_SECONDS;
+    const wait = findLink(replica.db, team)?.error ? 0 : MAX_WAIT_SECONDS;
     if ((await pull(connection, team, { wait, signal })) > 0) await embedShared(grove);
   });
   return Promise.all([sending, receiving]);
@@ -77,8 +77,8 @@ function follow(grove: Grove, connection: Connection, team: string, signal: Abor
 
 /** Follows the teams until the sign-in or what is shared changes. False if there is nothing to follow. */
 async function followTeams(grove: Grove, goesOn: () => boolean): Promise<boolean> {
-  const replica = replicaOf(grove);
-  const teams = () => allLinks(grove.db).map(({ team }) => [team, topicsOf(replica, team)] as const);
+  const replica = openReplica(grove);
+  const teams = () => allLinks(grove.db).map(({ team }) => [team, listTopics(replica, team)] as const);
   const planNow = () => JSON.stringify([modifiedAt(loginPath(grove.env)), teams()]);
   const plan = planNow();
   if (!savedLogin(grove.env).user) return false;

@@ -9,15 +9,15 @@ import { resaveTurn } from '../memory/capture/save-task';
 import { rewriteMemory } from '../memory/extract/rewrite-memory';
 import { markStrays } from '../memory/strays';
 import { type Asker, isCapReached } from '../models/ask';
-import { failureOf } from '../models/failure';
-import { chooseModel, type Purpose, routeOf, withKey } from '../models/own-model';
-import { isEnforced } from '../session/drift-steps';
+import { classifyFailure } from '../models/failure';
+import { chooseModel, type Purpose, routeKey, withKey } from '../models/own-model';
+import { isEnforced } from '../session/drift/steps';
 import { restRoute } from '../session/endpoints';
 import type { Grove } from '../session/grove';
 import { findSession } from '../session/live-sessions';
+import { queueEmbedding } from '../session/memory/queue-embedding';
 import { type ModelJob, queueRewrites } from '../session/model-jobs';
 import { isExcluded } from '../session/places';
-import { queueEmbedding } from '../session/queue-embedding';
 import type { Scene } from '../session/scene';
 
 const LIMITS = {
@@ -36,7 +36,7 @@ function modelJob(purpose: Purpose, work: (scene: Scene, job: ModelJob, asker: A
     const isOff = settings.paused || !settings[purpose === 'drift' ? 'drift' : 'memory'];
     if (isOff || (root && isExcluded(root, env, settings))) return;
     const choice = chooseModel(purpose, job.endpoint, env, settings);
-    if (!choice.model || routeOf(choice.model, env) !== route) return;
+    if (!choice.model || routeKey(choice.model, env) !== route) return;
     const { model } = await withKey(choice, env);
     if (!model) return restRoute(db, route, Date.now());
 
@@ -46,7 +46,7 @@ function modelJob(purpose: Purpose, work: (scene: Scene, job: ModelJob, asker: A
     try {
       await work({ grove, settings }, job, { db, env, model, account, attempts, signal, dailyCap: settings.dailyCap });
     } catch (error) {
-      const lasts = isCapReached(error) || ['key', 'model', 'quota'].includes(failureOf(error) ?? '');
+      const lasts = isCapReached(error) || ['key', 'model', 'quota'].includes(classifyFailure(error) ?? '');
       if (lasts) restRoute(db, route, Date.now());
       // A late check is worthless, and the next one covers the same steps.
       else if (purpose === 'extract') throw error;

@@ -1,4 +1,4 @@
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import { logFault } from '../base/fault-log';
 import { beginJob, dropLease, dueJob, endJob, LEASE_MS, takeLease, workerLease } from '../base/job-queue';
 import type { Grove } from '../session/grove';
@@ -32,7 +32,7 @@ export async function drainQueue(
         endJob(db, job);
       } catch (error) {
         logFault(env, `job ${job.kind}`, error);
-        endJob(db, job, messageOf(error));
+        endJob(db, job, errorMessage(error));
       }
     }
   } finally {

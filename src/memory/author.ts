@@ -13,5 +13,5 @@ function loginName(env: Env): string {
   }
 }
 
-export const authorOf = (root: string, env: Env, settings: Settings): string =>
+export const findAuthorName = (root: string, env: Env, settings: Settings): string =>
   oneLine(settings.author || git(root, env, ['config', 'user.name'], 1000)) || loginName(env);

@@ -15,11 +15,11 @@ export interface Told {
   text: string | null;
 }
 
-type Listener = Pick<EventSource, 'host' | 'session' | 'agent' | 'turn' | 'at'>;
+type BriefedAgent = Pick<EventSource, 'host' | 'session' | 'agent' | 'turn' | 'at'>;
 
 export function logBriefing(
   db: Database,
-  to: Listener,
+  to: BriefedAgent,
   text: string | null,
   memories: readonly Memory[],
   file?: string,
@@ -29,11 +29,11 @@ export function logBriefing(
   db.run('INSERT INTO briefings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)', ...values);
 }
 
-export function logCompaction(db: Database, to: Listener): void {
+export function logCompaction(db: Database, to: BriefedAgent): void {
   logBriefing(db, to, null, []);
 }
 
-export interface Context {
+export interface BriefedContext {
   told: Told[];
   tokensLeft: number;
   /** Whether the memory is in the agent's context already, as a briefing or as its own work. */
@@ -41,7 +41,7 @@ export interface Context {
 }
 
 /** What an agent has been told since its last compaction. */
-export function contextOf(db: Database, { host, session, agent = '' }: Listener): Context {
+export function readBriefedContext(db: Database, { host, session, agent = '' }: BriefedAgent): BriefedContext {
   const mine = 'FROM briefings WHERE host = ?1 AND session = ?2 AND agent = ?3';
   const sql = `SELECT * ${mine} AND id >= coalesce((SELECT max(id) ${mine} AND text IS NULL), 0) ORDER BY id`;
   const told = db.all<Told>(sql, host, session, agent);

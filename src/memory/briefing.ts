@@ -1,7 +1,7 @@
 // The text that a session is given.
 import { age, estimateTokens, plural } from '../base/text';
 import { type Decision, type Memory, shortId, subjectFiles } from './memory';
-import { type LineRange, locationOf } from './pins/pin';
+import { formatLocation, type LineRange } from './pins/pin';
 import type { Finding, Verdict } from './pins/verify';
 import { bracketed, fileName, inert, quote, UNCONFIRMED_HEADING, VERIFIED_HEADING } from './quote';
 import type { Checked } from './succession';
@@ -25,7 +25,7 @@ function listOf(items: readonly string[]): string {
   return items.slice(0, MAX_NAMED_FILES).join(', ') + more;
 }
 
-const placeOf = (path: string, lines: readonly LineRange[] = []) => locationOf(fileName(path, 120), lines, 4);
+const placeOf = (path: string, lines: readonly LineRange[] = []) => formatLocation(fileName(path, 120), lines, 4);
 const whereIs = ({ path, lines, deleted }: Finding) => placeOf(path, lines) + (deleted ? ' (deleted)' : '');
 
 const NEWS = { changed: 'changed since', gone: 'not in this checkout', back: 'the deleted code is here' } as const;

@@ -13,7 +13,10 @@ function filledStore() {
   for (const id of ['shop', 'api']) addProject(db, { id, name: id }, []);
   const memories = Array.from({ length: 1500 }, (_, n) =>
     newMemory({
-      ...{ id: `m${n}`, project: n % 5 === 1 ? 'api' : 'shop', kind: n % 10 ? 'turn' : 'commit', task: 'Work' },
+      id: `m${n}`,
+      project: n % 5 === 1 ? 'api' : 'shop',
+      kind: n % 10 ? 'turn' : 'commit',
+      task: 'Work',
       files_touched: [n % 100 ? 'src/Cart.js' : 'src/100%_off!.js'],
       created_at: new Date(1e12 + Math.floor(n / 7)).toISOString(),
     }),

@@ -90,7 +90,8 @@ function hitsWithin(db: Database, project: string, text: string, filter: Filter)
     openSearchIndex(db).search(project, { text, before: filter.before, among, limit: CANDIDATES });
   const keys = keysWithin(db, project, filter);
   if (!keys || keys.length < WIDE.keys) return keys?.length === 0 ? [] : search(keys);
-  const [hits, passes] = [search(), isOneOf(keys)];
+  const hits = search();
+  const passes = isOneOf(keys);
   const passing = hits.filter(({ key }) => passes(key));
   return hits.length < CANDIDATES || passing.length >= WIDE.enoughHits ? passing : search(keys);
 }

@@ -1,6 +1,6 @@
 // A memory in full, for a person or for an agent that asked.
 import { byline, decisionText, whatChanged } from './briefing';
-import { locationOf } from './pins/pin';
+import { formatLocation } from './pins/pin';
 import { bracketed, fileName, inert } from './quote';
 import type { Checked } from './succession';
 
@@ -15,7 +15,7 @@ export function describeMemory(
   const list = (heading: string, items: readonly string[]) =>
     items.length > 0 ? [`${heading}:`, ...items.map((item) => `  - ${say(item, MAX_FIELD)}`)] : [];
   const { files, files_touched, commands, revision, branch, commit, superseded_by, request = memory.goal } = memory;
-  const held = verdict.findings.map(({ path, lines }) => locationOf(fileName(path, 1000), lines)).join(', ');
+  const held = verdict.findings.map(({ path, lines }) => formatLocation(fileName(path, 1000), lines)).join(', ');
   const facts = [
     memory.status,
     byline(memory, now),
@@ -47,7 +47,7 @@ export function describeMemory(
     ...list(
       'Files',
       files.length > 0
-        ? files.map(({ path, action, lines }) => `${locationOf(path, lines)} (${action})`)
+        ? files.map(({ path, action, lines }) => `${formatLocation(path, lines)} (${action})`)
         : files_touched,
     ),
   ].join('\n');

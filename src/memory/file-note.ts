@@ -3,7 +3,7 @@ import type { Database } from '../base/database';
 import type { EventSource } from '../base/events';
 import { estimateTokens } from '../base/text';
 import { byline, decisionText } from './briefing';
-import { contextOf, logBriefing } from './briefing-log';
+import { logBriefing, readBriefedContext } from './briefing-log';
 import type { Memory } from './memory';
 import { memoriesOfFile } from './memory-store';
 import type { Verify } from './pins/verify';
@@ -26,7 +26,7 @@ export async function fileNote(
 ): Promise<string | undefined> {
   const advising = 'SELECT 1 FROM memory_files WHERE project = ? AND path = ? AND advises = 1';
   if (!db.get(advising, project, path)) return undefined;
-  const { told, tokensLeft, has } = contextOf(db, to);
+  const { told, tokensLeft, has } = readBriefedContext(db, to);
   const notes = told.filter(({ file }) => file !== null);
   if (notes.some(({ file }) => file === path) || tokensLeft < 100) return undefined;
   if (notes.filter(({ turn, text }) => text && turn === (to.turn ?? null)).length >= MAX_NOTES_A_TURN) return undefined;

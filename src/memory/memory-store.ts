@@ -3,7 +3,7 @@ import { toPassages } from '../search/passages';
 import { type NewDocument, openSearchIndex, type SearchDocument } from '../search/search-index';
 import { type Memory, subjectFiles } from './memory';
 
-interface Row {
+interface MemoryRow {
   key: number;
   project: string;
   superseded_by: string | null;
@@ -14,10 +14,10 @@ interface Row {
 const FEW = 20;
 const READ_AT_ONCE = 50;
 
-const fromRow = ({ record, project, superseded_by }: Row): Memory =>
+const fromRow = ({ record, project, superseded_by }: MemoryRow): Memory =>
   Object.assign(JSON.parse(record), { project, superseded_by: superseded_by ?? undefined });
 
-const one = (row: Row | undefined) => row && fromRow(row);
+const one = (row: MemoryRow | undefined) => row && fromRow(row);
 
 export const memoryById = (db: Database, id: string): Memory | undefined =>
   one(db.get('SELECT * FROM memories WHERE id = ?', id));
@@ -28,20 +28,20 @@ export const memoryByKey = (db: Database, key: number): Memory | undefined =>
 /** In the order given. A call into SQLite costs as much as a record. */
 function memoriesByKeys(db: Database, keys: readonly number[]): Memory[] {
   const sql = 'SELECT project, superseded_by, record FROM json_each(?) CROSS JOIN memories ON memories.key = value';
-  return db.all<Row>(sql, JSON.stringify(keys)).map(fromRow);
+  return db.all<MemoryRow>(sql, JSON.stringify(keys)).map(fromRow);
 }
 
 /** By its id, or by the start of one. */
 export function requireMemory(db: Database, id: string): Memory {
   const sql = 'SELECT * FROM memories WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 5';
-  const [first, ...others] = db.all<Row>(sql, id).map(fromRow);
+  const [first, ...others] = db.all<MemoryRow>(sql, id).map(fromRow);
   if (first?.id === id) return first;
   if (!first || id.length < 4) throw new Error(`No memory has the id "${id}". \`grov status\` lists them.`);
   if (others.length === 0) return first;
   throw new Error(`"${id}" starts several ids: ${[first, ...others].map((memory) => memory.id).join(', ')}.`);
 }
 
-type Slot = { created_at: number; key: number };
+type PageCursor = { created_at: number; key: number };
 
 /** Newest first. They are read one at a time, so any number can be walked. */
 export function* listMemories(db: Database, project: string | undefined, commits: boolean): Generator<Memory> {
@@ -49,8 +49,8 @@ export function* listMemories(db: Database, project: string | undefined, commits
   // Each of these indexes gives the order, so that the newest few cost no sorting of all.
   const sql = `SELECT created_at, key FROM memories INDEXED BY memories_by_${project && !commits ? 'age' : 'time'}
     WHERE ${where.filter(Boolean).join(' AND ')} ORDER BY created_at DESC, key DESC LIMIT 500`;
-  for (let after: Slot | undefined = { created_at: Number.MAX_SAFE_INTEGER, key: 0 }; after; ) {
-    const page: Slot[] = db.all(sql, after.created_at, after.key, ...(project ? [project] : []));
+  for (let after: PageCursor | undefined = { created_at: Number.MAX_SAFE_INTEGER, key: 0 }; after; ) {
+    const page: PageCursor[] = db.all(sql, after.created_at, after.key, ...(project ? [project] : []));
     const keys = page.map(({ key }) => key);
     while (keys.length > 0) yield* memoriesByKeys(db, keys.splice(0, READ_AT_ONCE));
     after = page.at(-1);
@@ -61,7 +61,7 @@ export function* listMemories(db: Database, project: string | undefined, commits
 export function documentsAfter(db: Database, project: string, after: number, limit: number): SearchDocument[] {
   // The plus keeps SQLite from sorting the whole project for each batch.
   const sql = 'SELECT key, record FROM memories WHERE key > ? AND +project = ? ORDER BY key LIMIT ?';
-  return db.all<Row>(sql, after, project, limit).map((row) => searchDocument(row.key, fromRow(row)));
+  return db.all<MemoryRow>(sql, after, project, limit).map((row) => searchDocument(row.key, fromRow(row)));
 }
 
 export const countMemories = (db: Database, project: string, commits: boolean): number =>
@@ -79,7 +79,7 @@ export function memoriesOfFile(
       SELECT key FROM memory_files JOIN memories ON key = memory WHERE memory_files.project = ? AND path = ? AND advises >= ?
       ORDER BY kind = 'commit', created_at DESC LIMIT ?)
     ORDER BY kind = 'commit', created_at DESC`;
-  return db.all<Row>(sql, project, path, Number(advisingOnly), limit).map(fromRow);
+  return db.all<MemoryRow>(sql, project, path, Number(advisingOnly), limit).map(fromRow);
 }
 
 export const isForgotten = (db: Database, id: string): boolean => !!db.get('SELECT 1 FROM forgotten WHERE id = ?', id);
@@ -154,7 +154,7 @@ export function addMemories(db: Database, memories: readonly Memory[]): Memory[]
 /** Puts `memory` in the place of the stored one with its id. */
 export function replaceMemory(db: Database, memory: Memory): void {
   db.write(() => {
-    const row = db.get<Row>('SELECT * FROM memories WHERE id = ?', memory.id);
+    const row = db.get<MemoryRow>('SELECT * FROM memories WHERE id = ?', memory.id);
     if (!row) return;
     const index = openSearchIndex(db);
     unlistFiles(db, row.key, fromRow(row));
@@ -165,7 +165,7 @@ export function replaceMemory(db: Database, memory: Memory): void {
 
 export function deleteMemory(db: Database, id: string): void {
   db.write(() => {
-    const row = db.get<Row>('DELETE FROM memories WHERE id = ? RETURNING *', id);
+    const row = db.get<MemoryRow>('DELETE FROM memories WHERE id = ? RETURNING *', id);
     if (!row) return;
     unlistFiles(db, row.key, fromRow(row));
     openSearchIndex(db).remove(row.project, [row.key]);
@@ -180,7 +180,7 @@ export function moveMemories(db: Database, from: string, to: string, limit: numb
   const sql = `SELECT * FROM memories WHERE project = ? ORDER BY kind = 'commit' LIMIT ?`;
   if (!db.get(sql, from, 1)) return false;
   db.write(() => {
-    const documents = db.all<Row>(sql, from, limit).flatMap((row) => {
+    const documents = db.all<MemoryRow>(sql, from, limit).flatMap((row) => {
       const memory = fromRow(row);
       if (memory.commit && hasCommit(db, to, memory.commit)) {
         deleteMemory(db, memory.id);

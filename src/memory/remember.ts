@@ -11,7 +11,7 @@ import { freshId } from './memory-id';
 import { addMemories, replaceMemory, requireMemory } from './memory-store';
 import { type FilePin, type LineRange, mergeRanges } from './pins/pin';
 import { isPinnable } from './pins/pin-changes';
-import { citedDefinitions, excerptOf, pinRanges } from './pins/pin-citations';
+import { citedDefinitions, makeExcerpt, pinRanges } from './pins/pin-citations';
 import { MAX_FILE_BYTES, workingFiles } from './pins/working-files';
 
 const MAX_NOTE_LENGTH = 16_000;
@@ -40,7 +40,7 @@ function pinFile(named: string, text: string, cwd: string, place: Place): FilePi
   if (!lines || !stats) throw new Error(`There is no file ${file} that can be read.`);
   if (stats.size > MAX_FILE_BYTES)
     throw new Error(`${file} is over ${MAX_FILE_BYTES / 2 ** 20} MB, too large to pin. Record the note without it.`);
-  const excerpt = excerptOf(path, lines.join('\n'));
+  const excerpt = makeExcerpt(path, lines.join('\n'));
   const given: LineRange[] = from ? [[Number(from), Number(to)]] : citedDefinitions(text, excerpt);
   if (given.some(([first, last]) => first < 1 || first > last || first > excerpt.spans.length)) {
     throw new Error(`${named} names no line of the file, which has ${excerpt.spans.length}.`);
@@ -80,8 +80,16 @@ async function contentOf({ text, files = [], cwd }: Note, place: Place) {
 export async function remember(db: Database, place: Place, note: Note, now: number): Promise<Memory> {
   const { title, words, code } = await contentOf(note, place);
   const memory = newMemory({
-    ...{ id: freshId(), project: place.project, kind: 'note', ...title, ...words, ...code },
-    ...{ author: note.author, host: note.host ?? '', session: note.session, branch: place.branch ?? null },
+    id: freshId(),
+    project: place.project,
+    kind: 'note',
+    ...title,
+    ...words,
+    ...code,
+    author: note.author,
+    host: note.host ?? '',
+    session: note.session,
+    branch: place.branch ?? null,
     visibility: note.private ? 'private' : 'project',
     created_at: new Date(now).toISOString(),
   });
@@ -96,9 +104,17 @@ export async function correct(db: Database, place: Place, id: string, note: Note
     const old = requireMemory(db, id);
     db.run('INSERT INTO memory_revisions VALUES (?, ?, ?)', old.id, old.revision, JSON.stringify(old));
     const memory: Memory = {
-      ...{ ...old, ...(old.kind === 'note' && title), ...words, ...(note.files?.length ? code : {}), commands: [] },
-      ...{ dead_ends: undefined, written_by: undefined, trivial: undefined },
-      ...{ revision: old.revision + 1, corrected_by: note.author, updated_at: new Date(now).toISOString() },
+      ...old,
+      ...(old.kind === 'note' && title),
+      ...words,
+      ...(note.files?.length ? code : {}),
+      commands: [],
+      dead_ends: undefined,
+      written_by: undefined,
+      trivial: undefined,
+      revision: old.revision + 1,
+      corrected_by: note.author,
+      updated_at: new Date(now).toISOString(),
     };
     replaceMemory(db, memory);
     return memory;

@@ -1,6 +1,6 @@
 // Steps that drifted from their task. They, and what was said of them, are kept out of its memory.
 import type { Database } from '../base/database';
-import { sentencesOf } from './capture/statements';
+import { splitSentences } from './capture/statements';
 import type { SessionKey } from './capture/step-log';
 import type { Memory } from './memory';
 
@@ -21,7 +21,7 @@ export function pardonStray(db: Database, { host, session }: SessionKey, path: s
   db.run('DELETE FROM strays WHERE host = ? AND session = ? AND subject = ? AND at < ?', host, session, path, promptAt);
 }
 
-export function straysOf(db: Database, { host, session = '' }: Pick<Memory, 'host' | 'session'>, turns: string[]) {
+export function listStrays(db: Database, { host, session = '' }: Pick<Memory, 'host' | 'session'>, turns: string[]) {
   const sql = 'SELECT subject, turn FROM strays WHERE host = ? AND session = ?';
   const rows = db.all<{ subject: string; turn: string }>(sql, host, session);
   return rows.flatMap(({ subject, turn }) => (turns.includes(turn) ? subject : []));
@@ -40,7 +40,7 @@ export function withoutStrays(memory: Memory, strays: readonly string[]): Memory
     !among.some((name) => text.includes(name) && (/\W/.test(name) || text.includes(`\`${name}\``)));
   // "Do not touch X" is the user's word, and stays true.
   const unasked = names.filter((name) => !(memory.request ?? memory.goal).includes(name));
-  const cleaned = (point: string) => sentencesOf(point).filter((sentence) => isClean(sentence));
+  const cleaned = (point: string) => splitSentences(point).filter((sentence) => isClean(sentence));
   return {
     ...memory,
     files_touched,

@@ -13,7 +13,8 @@ function topicOf({ task }: Memory): Set<string> {
 }
 
 function likeness(a: Memory, b: Memory): number {
-  const [ours, theirs] = [topicOf(a), topicOf(b)];
+  const ours = topicOf(a);
+  const theirs = topicOf(b);
   return [...ours].filter((word) => theirs.has(word)).length / Math.max(1, Math.min(ours.size, theirs.size));
 }
 

@@ -2,7 +2,7 @@ import type { LanguageModelV3, SharedV3ProviderOptions } from '@ai-sdk/provider'
 
 export type Effort = 'low' | 'medium' | 'high';
 
-interface Endpoint {
+interface AdapterSettings {
   baseURL: string;
   apiKey: string;
   fetch: typeof fetch;
@@ -10,7 +10,7 @@ interface Endpoint {
 
 /** What each file in `adapters/` exports. */
 export interface Adapter {
-  open(id: string, endpoint: Endpoint): LanguageModelV3;
+  open(id: string, endpoint: AdapterSettings): LanguageModelV3;
   /** What every tool must say to this provider. */
   toolFields?: { strict: boolean };
   /** Where a provider wants the `cacheKey`, if not among the options. */

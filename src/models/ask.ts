@@ -2,13 +2,13 @@
 import type { ZodType } from 'zod';
 import { tryParse } from '../base/json';
 import { estimateTokens } from '../base/text';
-import { type CallContext, callModel, textOf } from './call-model';
+import { type CallContext, callModel, replyText } from './call-model';
 import { ASSUMED_PRICE, CAP_REACHED, checkDailyCap } from './daily-cap';
 import { recordSpend } from './ledger';
 import type { Model } from './resolve-model';
-import { costOf } from './usage';
+import { usageCost } from './usage';
 
-export interface Question {
+export interface ModelQuestion {
   system: string;
   text: string;
   maxOutputTokens: number;
@@ -21,11 +21,11 @@ export interface Asker extends Pick<CallContext, 'db' | 'env' | 'account' | 'sig
 
 export const isCapReached = (error: unknown): boolean => error instanceof Error && error.name === CAP_REACHED;
 
-export const inputTokens = ({ system, text }: Question): number => estimateTokens(system) + estimateTokens(text);
+export const inputTokens = ({ system, text }: ModelQuestion): number => estimateTokens(system) + estimateTokens(text);
 
 /** As the cap counts it. */
 export const estimateCost = (model: Model, input: number, output: number): number =>
-  costOf({ ...ASSUMED_PRICE, ...model.info }, { input, output, cacheRead: 0, cacheWrite: 0 }) ?? 0;
+  usageCost({ ...ASSUMED_PRICE, ...model.info }, { input, output, cacheRead: 0, cacheWrite: 0 }) ?? 0;
 
 /** Models wrap JSON in fences and remarks, and local ones think aloud before it. */
 function jsonIn(reply: string): unknown {
@@ -36,7 +36,7 @@ function jsonIn(reply: string): unknown {
 /** Undefined for a refusal, or an answer that does not fit the schema. Throws if no answer came or the cap is in the way. */
 export async function ask<Answer>(
   asker: Asker,
-  question: Question,
+  question: ModelQuestion,
   schema: ZodType<Answer>,
 ): Promise<Answer | undefined> {
   const { db, model, account, dailyCap } = asker;
@@ -65,7 +65,7 @@ export async function ask<Answer>(
       },
       { ...asker, onRetry: checkCap },
     );
-    return finish === 'content-filter' ? undefined : schema.safeParse(jsonIn(textOf(parts))).data;
+    return finish === 'content-filter' ? undefined : schema.safeParse(jsonIn(replyText(parts))).data;
   } finally {
     db.run('DELETE FROM spend WHERE id = ?', held);
   }

@@ -9,11 +9,11 @@ import { OWN_CALL_HEADER } from './daily-cap';
 import { explainFailure, type ModelFailure, modelFailure } from './failure';
 import { httpFetch } from './http-fetch';
 import { requireKey } from './keys';
-import { type Account, recordSpend, type Spend } from './ledger';
+import { recordSpend, type Spend, type SpendAccount } from './ledger';
 import { PROVIDERS } from './providers';
-import { type DeltaListener, type Draft, type ReplyPart, readReply } from './read-reply';
+import { type DeltaListener, type PartialReply, type ReplyPart, readReply } from './read-reply';
 import type { Model } from './resolve-model';
-import { costOf, type Usage } from './usage';
+import { type Usage, usageCost } from './usage';
 
 export interface ModelRequest extends Pick<LanguageModelV3CallOptions, 'prompt' | 'tools' | 'maxOutputTokens'> {
   /** Ignored for a model that takes none. */
@@ -27,7 +27,7 @@ export interface CallContext {
   /** The store that holds the ledger. */
   db: Database;
   env: Env;
-  account: Account;
+  account: SpendAccount;
   signal?: AbortSignal;
   attempts?: number;
   onDelta?: DeltaListener;
@@ -37,17 +37,17 @@ export interface CallContext {
   onSpend?(spend: Spend): void;
 }
 
-export type Reply = Required<Draft>;
+export type Reply = Required<PartialReply>;
 
 const ATTEMPTS = 10;
 /** An endpoint that cannot be reached, and that has cached nothing of ours, is more often mistyped than down. */
 const UNREACHABLE_ATTEMPTS = 3;
 const LONGEST_WAIT_MS = 15 * 60_000;
 
-export const textOf = (parts: readonly ReplyPart[]): string =>
+export const replyText = (parts: readonly ReplyPart[]): string =>
   parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 
-function estimateUsage({ prompt, tools, cachedTokens = 0 }: ModelRequest, draft: Draft): Usage {
+function estimateUsage({ prompt, tools, cachedTokens = 0 }: ModelRequest, draft: PartialReply): Usage {
   const input = Math.max(0, estimateTokens(JSON.stringify([prompt, tools])) - cachedTokens);
   return { input, cacheWrite: 0, cacheRead: cachedTokens, output: estimateTokens(JSON.stringify(draft.parts)) };
 }
@@ -76,17 +76,17 @@ export async function callModel(model: Model, request: ModelRequest, context: Ca
     }
   };
 
-  const bill = (draft: Draft): Usage => {
+  const bill = (draft: PartialReply): Usage => {
     const usage = draft.usage ?? estimateUsage(request, draft);
     const detail = draft.usage ? undefined : 'estimated';
-    const spend = { ...account, ...usage, at: Date.now(), model: model.id, cost: costOf(model.info, usage), detail };
+    const spend = { ...account, ...usage, at: Date.now(), model: model.id, cost: usageCost(model.info, usage), detail };
     context.onSpend?.(spend);
     db.writeSoon(() => recordSpend(db, spend));
     return usage;
   };
 
   for (let attempt = 1; ; attempt++) {
-    const draft: Draft = { parts: [] };
+    const draft: PartialReply = { parts: [] };
     try {
       const { stream } = await client.doStream({ ...call, tools, headers, providerOptions, abortSignal: signal });
       await readReply(stream, draft, onDelta);

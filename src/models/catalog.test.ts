@@ -6,13 +6,13 @@ import { spentToday } from './daily-cap';
 import { recordSpend, totalSpend } from './ledger';
 import { PROVIDERS } from './providers';
 import { resolveModel } from './resolve-model';
-import { costOf, hasPrice } from './usage';
+import { hasPrice, usageCost } from './usage';
 
 const none = { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 };
 
 test('prices each kind of token, and long requests', () => {
   const catalog = loadCatalog(sandbox().env);
-  const cost = (id, usage) => costOf(describeModel(catalog, id), { ...none, ...usage });
+  const cost = (id, usage) => usageCost(describeModel(catalog, id), { ...none, ...usage });
   expect(cost('claude-opus-5-5', { cacheRead: 100_000 })).toBeCloseTo(0.02);
   expect(cost('claude-opus-5-5[1m]', { cacheWrite: 100_000 })).toBeCloseTo(0.5);
   expect(cost('claude-opus-5-5', { cacheWrite: 100_000, cacheWriteHour: 100_000 })).toBeCloseTo(0.8);

@@ -78,9 +78,17 @@ const BUILT_IN: Readonly<Record<string, ModelInfo>> = {
 };
 
 const FIELDS: Readonly<Record<keyof ModelInfo, string>> = {
-  ...{ window: 'number', maxOutput: 'number', input: 'number', output: 'number', cacheRead: 'number' },
-  ...{ longAfter: 'number', longInput: 'number', longOutput: 'number' },
-  ...{ effort: 'boolean', provider: 'string', baseUrl: 'string' },
+  window: 'number',
+  maxOutput: 'number',
+  input: 'number',
+  output: 'number',
+  cacheRead: 'number',
+  longAfter: 'number',
+  longInput: 'number',
+  longOutput: 'number',
+  effort: 'boolean',
+  provider: 'string',
+  baseUrl: 'string',
 };
 
 export const catalogPath = (env: Env): string => join(grovHome(env), 'models.json');

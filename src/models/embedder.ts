@@ -8,17 +8,17 @@ import { ASSUMED_EMBEDDING_PRICE, checkDailyCap, OWN_CALL_HEADER } from './daily
 import { explainFailure } from './failure';
 import { httpRequest } from './http-fetch';
 import { requireKey } from './keys';
-import { type Account, recordSpend } from './ledger';
+import { recordSpend, type SpendAccount } from './ledger';
 import { PROVIDERS, type ProviderName } from './providers';
 import { type Model, resolveModel } from './resolve-model';
-import { costOf } from './usage';
+import { usageCost } from './usage';
 
-type Role = 'document' | 'query';
+type EmbeddingRole = 'document' | 'query';
 
 export interface Embedder {
   /** Vectors may be compared only if their embedders have the same name. */
   name: string;
-  embed(texts: readonly string[], role: Role, signal?: AbortSignal): Promise<number[][]>;
+  embed(texts: readonly string[], role: EmbeddingRole, signal?: AbortSignal): Promise<number[][]>;
 }
 
 interface Wire {
@@ -26,7 +26,7 @@ interface Wire {
     id: string,
     key: string,
     texts: readonly string[],
-    role: Role,
+    role: EmbeddingRole,
   ): { path: string; headers: Record<string, string>; body: object };
   vectors(reply: JsonObject): unknown[];
 }
@@ -115,18 +115,18 @@ export interface Payer {
   /** The store that holds the ledger. */
   db: Database;
   env: Env;
-  account: Omit<Account, 'purpose'>;
+  account: Omit<SpendAccount, 'purpose'>;
   dailyCap: number;
 }
 
 export function openEmbedder(model: Model, { db, env, account, dailyCap }: Payer): Embedder {
   const usageOf = (input: number) => ({ input, cacheWrite: 0, cacheRead: 0, output: 0 });
-  const priceOf = (tokens: number) => costOf({ ...ASSUMED_EMBEDDING_PRICE, ...model.info }, usageOf(tokens)) ?? 0;
+  const priceOf = (tokens: number) => usageCost({ ...ASSUMED_EMBEDDING_PRICE, ...model.info }, usageOf(tokens)) ?? 0;
   const wire = model.provider === 'google' ? GOOGLE : OPENAI;
 
   async function call(
     texts: readonly string[],
-    role: Role,
+    role: EmbeddingRole,
     signal = AbortSignal.timeout(CALL_TIMEOUT_MS),
   ): Promise<number[][]> {
     const estimate = estimateTokens(texts.join(''));
@@ -153,7 +153,7 @@ export function openEmbedder(model: Model, { db, env, account, dailyCap }: Payer
         purpose: 'embedding',
         at: Date.now(),
         model: model.id,
-        cost: costOf({ output: 0, ...model.info }, usage),
+        cost: usageCost({ output: 0, ...model.info }, usage),
       };
       db.writeSoon(() => recordSpend(db, { ...spend, detail: counted === undefined ? 'estimated' : undefined }));
       return checked(wire.vectors(reply), texts.length);

@@ -1,5 +1,5 @@
 // Sorts what a provider or the network threw into the few kinds that callers treat differently.
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import { asNumber, asObject, asString, type JsonObject } from '../base/json';
 import { clip, oneLine } from '../base/text';
 import type { Model } from './resolve-model';
@@ -20,7 +20,7 @@ export interface ModelFailure extends Error {
 export const modelFailure = (failure: FailureKind, message: string, cause?: unknown): ModelFailure =>
   Object.assign(new Error(message, { cause }), { failure });
 
-export const failureOf = (error: unknown): FailureKind | undefined =>
+export const classifyFailure = (error: unknown): FailureKind | undefined =>
   (error as Partial<ModelFailure> | undefined)?.failure;
 
 export const WEB_PAGE = 'it answers with a web page, not as an API';
@@ -71,7 +71,7 @@ export function explainFailure(error: unknown, { id, provider, baseUrl }: Model,
   const inner = asObject(fields.error ?? asObject(fields.response).error);
   const body = asString(fields.responseBody) ?? (error instanceof Error ? '' : JSON.stringify(error));
   const status = asNumber(fields.statusCode);
-  const raw = asString(fields.message) ?? asString(inner.message) ?? (body || messageOf(error));
+  const raw = asString(fields.message) ?? asString(inner.message) ?? (body || errorMessage(error));
   const said = clip(oneLine(key.length > 7 ? raw.replaceAll(key, '[key]') : raw), 300).replace(/\.$/, '');
   const kind = kindOf(status, `${raw} ${body}`);
   const messages: Record<FailureKind, string> = {

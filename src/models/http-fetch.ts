@@ -43,6 +43,7 @@ export const httpFetch =
       response.destroy();
       throw new Error(WEB_PAGE);
     }
-    const [headers, body] = [new PlainHeaders(response.headers), Readable.toWeb(response)];
+    const headers = new PlainHeaders(response.headers);
+    const body = Readable.toWeb(response);
     return { ok: status >= 200 && status < 300, status, statusText, headers, body } as unknown as Response;
   };

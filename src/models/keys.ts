@@ -1,4 +1,4 @@
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import type { Env } from '../base/paths';
 import { modelFailure } from './failure';
 import { PROVIDERS, type ProviderName } from './providers';
@@ -44,6 +44,6 @@ export async function saveKey(provider: ProviderName, key: string): Promise<void
     (await keychainEntry(provider)).setPassword(key);
   } catch (cause) {
     const variable = PROVIDERS[provider].keyVariables[0];
-    throw new Error(`The system keychain did not take the key (${messageOf(cause)}). Set ${variable} instead.`);
+    throw new Error(`The system keychain did not take the key (${errorMessage(cause)}). Set ${variable} instead.`);
   }
 }

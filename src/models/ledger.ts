@@ -12,7 +12,7 @@ export const ledgerSchema = `
   CREATE INDEX spend_by_session ON spend (session);`;
 
 /** Whom a call is for. */
-export interface Account {
+export interface SpendAccount {
   project?: string;
   host?: string;
   session?: string;
@@ -20,7 +20,7 @@ export interface Account {
   purpose: string;
 }
 
-export interface Spend extends Account, Usage {
+export interface Spend extends SpendAccount, Usage {
   at: number;
   model: string;
   /** Undefined for a model without a price. */
@@ -47,7 +47,7 @@ export function recordSpend(db: Database, spend: Spend): void {
 export const SPEND_TOTAL = `count(*) AS calls, total(input) AS input, total(cache_write) AS cacheWrite,
   total(cache_read) AS cacheRead, total(output) AS output, total(cost) AS cost, count(*) - count(cost) AS unpriced`;
 
-export function totalSpend(db: Database, filter: Partial<Account> & { since?: number }): SpendTotal {
+export function totalSpend(db: Database, filter: Partial<SpendAccount> & { since?: number }): SpendTotal {
   const { since, ...account } = filter;
   const tests = [...Object.entries(account).map(([column, value]) => [`${column} = ?`, value]), ['at >= ?', since]];
   const given = tests.filter(([, value]) => value !== undefined);

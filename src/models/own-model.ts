@@ -12,7 +12,8 @@ export type Purpose = 'drift' | 'extract';
 
 const modelSetting = (purpose: Purpose) => `${purpose}.model` as const;
 
-export type Choice = { model: Model; none?: undefined } | { model?: undefined /** Why there is none. */; none: string };
+export type ModelChoice =
+  { model: Model; none?: undefined } | { model?: undefined /** Why there is none. */; none: string };
 
 /** An id that tells no provider is refused, since a guess would send text to a vendor that nobody chose. */
 function namedModel(name: string, where: string, env: Env): Model {
@@ -28,7 +29,7 @@ function namedModel(name: string, where: string, env: Env): Model {
 
 const isAtHome = ({ provider, baseUrl }: Model) => baseUrl === PROVIDERS[provider].baseUrl;
 
-function modelAt({ provider: vendor, baseUrl, model: id, key }: Endpoint, env: Env): Choice {
+function modelAt({ provider: vendor, baseUrl, model: id, key }: Endpoint, env: Env): ModelChoice {
   const provider = providerNamed(vendor);
   const model = siblingModel(resolveModel({ provider, baseUrl, model: id }, env), env);
   // Where the variables point elsewhere, the key beside them is that other endpoint's.
@@ -38,10 +39,16 @@ function modelAt({ provider: vendor, baseUrl, model: id, key }: Endpoint, env: E
 }
 
 /** Quick enough for a hook, and so it does not ask the keychain whether the key is there. */
-export function chooseModel(purpose: Purpose, endpoint: Endpoint | undefined, env: Env, settings: Settings): Choice {
+export function chooseModel(
+  purpose: Purpose,
+  endpoint: Endpoint | undefined,
+  env: Env,
+  settings: Settings,
+): ModelChoice {
   const setting = modelSetting(purpose);
   const { variable = '' } = SETTINGS[setting];
-  const [name, where] = [settings[setting].trim(), env[variable] ? variable : setting];
+  const name = settings[setting].trim();
+  const where = env[variable] ? variable : setting;
   if (/^(none|off)$/i.test(name)) return { none: `${where} is ${name}` };
   if (name) return { model: namedModel(name, where, env) };
   return endpoint
@@ -50,7 +57,7 @@ export function chooseModel(purpose: Purpose, endpoint: Endpoint | undefined, en
 }
 
 /** Leaves the model only if it can be called with an API key. */
-export async function withKey(choice: Choice, env: Env): Promise<Choice> {
+export async function withKey(choice: ModelChoice, env: Env): Promise<ModelChoice> {
   if (!choice.model) return choice;
   const { local, keyVariables } = PROVIDERS[choice.model.provider];
   if (local) return choice;
@@ -60,7 +67,7 @@ export async function withKey(choice: Choice, env: Env): Promise<Choice> {
 }
 
 /** For text that the user hands over on purpose: the named model, or else the small one of the first vendor with a key. */
-export async function modelOutsideSession(purpose: Purpose, env: Env, settings: Settings): Promise<Choice> {
+export async function modelOutsideSession(purpose: Purpose, env: Env, settings: Settings): Promise<ModelChoice> {
   if (settings[modelSetting(purpose)].trim()) return withKey(chooseModel(purpose, undefined, env, settings), env);
   for (const [provider, { smallModel }] of Object.entries(PROVIDERS)) {
     if (!smallModel) continue;
@@ -74,7 +81,7 @@ export async function modelOutsideSession(purpose: Purpose, env: Env, settings: 
 export const modelLabel = ({ id, baseUrl }: Model): string => `${id} at ${new URL(baseUrl).host}`;
 
 /** The same in two processes only if both would call one model, at one URL, with one key. The key cannot be had from it. */
-export const routeOf = ({ provider, id, baseUrl }: Model, env: Env): string =>
+export const routeKey = ({ provider, id, baseUrl }: Model, env: Env): string =>
   createHash('sha256')
     .update(JSON.stringify([provider, id, baseUrl, keyInEnv(provider, env)]))
     .digest('hex')

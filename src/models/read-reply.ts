@@ -16,7 +16,7 @@ type Prose = LanguageModelV3TextPart | LanguageModelV3ReasoningPart;
 export type ReplyPart = Prose | LanguageModelV3ToolCallPart;
 
 /** A reply as far as it has arrived. A tool call whose arguments are not JSON has their text as its input. */
-export interface Draft {
+export interface PartialReply {
   parts: ReplyPart[];
   finish?: LanguageModelV3FinishReason['unified'];
   usage?: Usage;
@@ -39,7 +39,7 @@ function annotate(part: ReplyPart, metadata: SharedV3ProviderMetadata | undefine
 /** Fills `draft`, so that the caller keeps what arrived before a failure. */
 export async function readReply(
   stream: AsyncIterable<LanguageModelV3StreamPart>,
-  draft: Draft,
+  draft: PartialReply,
   onDelta?: DeltaListener,
 ): Promise<void> {
   const open = new Map<string, Prose>();

@@ -16,7 +16,7 @@ export const promptTokens = (usage: Usage): number => usage.input + usage.cacheW
 export const hasPrice = ({ input, output }: ModelInfo): boolean => input !== undefined && output !== undefined;
 
 /** US dollars, or undefined for a model without a price. */
-export function costOf(model: ModelInfo, usage: Usage): number | undefined {
+export function usageCost(model: ModelInfo, usage: Usage): number | undefined {
   const { input, output, longAfter = Infinity, longInput = 1, longOutput = 1 } = model;
   if (input === undefined || output === undefined) return undefined;
   const written = 1.25 * usage.cacheWrite + 0.75 * (usage.cacheWriteHour ?? 0);

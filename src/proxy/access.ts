@@ -1,12 +1,13 @@
 // Loopback is not a login: any user of the machine, and any page in a browser, can reach the port.
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { type Greeting, proofOf } from '../hosts/proxy/handshake';
+import { type Greeting, handshakeProof } from '../hosts/proxy/handshake';
 
 export const TOKEN_PREFIX = '/grov-';
 
 function matches(given: string, secret: string): boolean {
-  const [a, b] = [Buffer.from(given), Buffer.from(secret)];
+  const a = Buffer.from(given);
+  const b = Buffer.from(secret);
   return a.length === b.length && timingSafeEqual(a, b);
 }
 
@@ -32,9 +33,9 @@ export function admit(target: string, token: string): { path: string; trusted: b
 /** The answer to a greeting from one who knows the token. */
 export function answerGreeting(query: string, token: string, port: number): (Greeting & { proof: string }) | undefined {
   const [greeting = '', proof = ''] = query.split('.');
-  if (!matches(proof, proofOf(token, 'hook', port, greeting))) return undefined;
+  if (!matches(proof, handshakeProof(token, 'hook', port, greeting))) return undefined;
   return {
     ...JSON.parse(Buffer.from(greeting, 'base64url').toString()),
-    proof: proofOf(token, 'proxy', port, greeting),
+    proof: handshakeProof(token, 'proxy', port, greeting),
   };
 }

@@ -1,9 +1,9 @@
 // Why a request did not read what the one before it had left in the prompt cache.
 import { asString } from '../base/json';
 import type { ModelInfo } from '../models/catalog';
-import { costOf, type Usage } from '../models/usage';
-import { HOUR_MS, type Reply } from './formats/format';
-import { digest, type Entry, fieldBytes, fieldValue, type Outline } from './outline';
+import { type Usage, usageCost } from '../models/usage';
+import { HOUR_MS, type WireReply } from './formats/format';
+import { digest, fieldBytes, fieldValue, type Outline, type OutlineEntry } from './outline';
 
 export const CACHE_LIFETIME_MS = 5 * 60_000;
 /** OpenAI reads its cache in steps of this many tokens. */
@@ -32,9 +32,9 @@ export interface CacheState {
 }
 
 /** What reading `cacheRead` tokens saves over writing them again. */
-export function savingOf(prices: ModelInfo, usage: Usage): number {
+export function cacheSaving(prices: ModelInfo, usage: Usage): number {
   const rewritten = { ...usage, cacheRead: 0, cacheWrite: usage.cacheWrite + usage.cacheRead };
-  return (costOf(prices, rewritten) ?? 0) - (costOf(prices, usage) ?? 0);
+  return (usageCost(prices, rewritten) ?? 0) - (usageCost(prices, usage) ?? 0);
 }
 
 /** What a request asks to have cached; how much is, only the reply tells. */
@@ -56,7 +56,7 @@ export function cacheState(request: Outline): CacheState {
   };
 }
 
-export const answeredState = (asked: CacheState, { cached, lifetime }: Reply): CacheState => ({
+export const answeredState = (asked: CacheState, { cached, lifetime }: WireReply): CacheState => ({
   ...asked,
   tokens: cached,
   lifetime: lifetime ?? asked.lifetime,
@@ -64,7 +64,7 @@ export const answeredState = (asked: CacheState, { cached, lifetime }: Reply): C
 
 /** Undefined for a hit. `idle` is the time since the cache was last used. */
 export function missCause(
-  entries: readonly Entry[],
+  entries: readonly OutlineEntry[],
   before: CacheState,
   now: CacheState,
   read: number,

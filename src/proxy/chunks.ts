@@ -1,7 +1,7 @@
 // A body as the list of chunks that it came in. Joining them would cost more than sending them on.
-import type { Edit } from './json-spans';
+import type { JsonEdit } from './json-spans';
 
-export const lengthOf = (chunks: readonly Buffer[]): number => chunks.reduce((sum, { length }) => sum + length, 0);
+export const totalLength = (chunks: readonly Buffer[]): number => chunks.reduce((sum, { length }) => sum + length, 0);
 
 /** The bytes from `start` to `end`, in pieces that share the memory of `chunks`. */
 export function between(chunks: readonly Buffer[], start: number, end = Infinity): Buffer[] {
@@ -22,7 +22,8 @@ export function sharedLength(chunks: readonly Buffer[], bytes: Buffer): number {
   let at = 0;
   for (const chunk of chunks) {
     const isAlike = (from: number, to: number) => chunk.compare(bytes, at + from, at + to, from, to) === 0;
-    let [alike, most] = [0, Math.min(chunk.length, bytes.length - at)];
+    let alike = 0;
+    let most = Math.min(chunk.length, bytes.length - at);
     if (isAlike(0, most)) alike = most;
     while (alike < most) {
       const middle = Math.ceil((alike + most) / 2);
@@ -36,7 +37,7 @@ export function sharedLength(chunks: readonly Buffer[], bytes: Buffer): number {
 }
 
 /** Insertions at one place keep their order. */
-export function splice(chunks: readonly Buffer[], edits: readonly Edit[]): Buffer[] {
+export function splice(chunks: readonly Buffer[], edits: readonly JsonEdit[]): Buffer[] {
   let at = 0;
   const pieces = edits
     .toSorted((a, b) => a.start - b.start)

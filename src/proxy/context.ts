@@ -1,5 +1,5 @@
-import { HOOK_PATIENCE_MS } from '../base/database';
-import { messageOf } from '../base/errors';
+import { HOOK_LOCK_TIMEOUT_MS } from '../base/database';
+import { errorMessage } from '../base/errors';
 import { logFault } from '../base/fault-log';
 import type { Env } from '../base/paths';
 import { type Grove, openGrove } from '../session/grove';
@@ -35,7 +35,8 @@ export function openContext({ env, log, now = Date.now }: ContextOptions): Proxy
     return logged.size < logged.add(line).size;
   }
 
-  let [ran, seenAt] = [0, now()];
+  let ran = 0;
+  let seenAt = now();
   function awake(): number {
     const gap = now() - seenAt;
     seenAt += gap;
@@ -44,13 +45,13 @@ export function openContext({ env, log, now = Date.now }: ContextOptions): Proxy
   }
 
   return {
-    grove: openGrove(env, HOOK_PATIENCE_MS),
+    grove: openGrove(env, HOOK_LOCK_TIMEOUT_MS),
     now,
     awake,
     giveWay: createGiveWay(),
     log: (line) => void (isNews(line) && log(line)),
     fault(error) {
-      const line = `The traffic goes on, but Grove failed: ${messageOf(error)}`;
+      const line = `The traffic goes on, but Grove failed: ${errorMessage(error)}`;
       if (!isNews(line)) return;
       log(line);
       logFault(env, 'proxy', error);

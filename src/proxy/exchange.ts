@@ -5,7 +5,7 @@ import { findCheckout } from '../base/checkout';
 import type { Grove } from '../session/grove';
 import type { LiveSession } from '../session/live-sessions';
 import { isExcluded, projectOfCheckout } from '../session/places';
-import type { Entry } from './outline';
+import type { OutlineEntry } from './outline';
 import type { Lineage } from './steps';
 
 /** The host of every session that the proxy alone knows. */
@@ -13,13 +13,13 @@ export const PROXY_HOST_NAME = 'proxy';
 
 /** Holds none of the request's bytes, since it lasts as long as the reply does. */
 export interface Exchange extends Lineage {
-  entries: Entry[];
+  entries: OutlineEntry[];
   isSide: boolean;
   /** Whether the provider may keep the reply, so that the next request need not repeat it. */
   isStored: boolean;
   /** Whether the model has Grove's chat tools. */
   canChat?: boolean;
-  /** The session's record, if it came through another door. */
+  /** The session's record, if it came through another adapter. */
   hooked?: LiveSession;
   /** The client's folder, if it states one that exists here. */
   cwd?: string;
@@ -37,7 +37,7 @@ export function localFolder(path: string | undefined): string | undefined {
   }
 }
 
-export function projectOf(grove: Grove, { hooked, cwd }: Exchange): string | undefined {
+export function findExchangeProject(grove: Grove, { hooked, cwd }: Exchange): string | undefined {
   if (hooked || !cwd || isExcluded(cwd, grove.env, grove.settings())) return hooked?.project;
   const checkout = findCheckout(cwd, grove.env);
   return checkout && projectOfCheckout(grove.db, checkout);

@@ -1,13 +1,13 @@
 // Finds values in JSON bytes, so that what is not edited is never decoded or written again.
 // It checks structure only; whether the rest is valid is for the provider to say.
 
-export interface Span {
+export interface JsonSpan {
   start: number;
   end: number;
 }
 
 /** Replaces a span with text. An empty span is an insertion. */
-export interface Edit extends Span {
+export interface JsonEdit extends JsonSpan {
   text: string;
 }
 
@@ -63,21 +63,22 @@ export function valueEnd(json: Buffer, start: number): number {
   throw malformed();
 }
 
-export const isArrayAt = (json: Buffer, { start }: Pick<Span, 'start'>): boolean => json[start] === OPEN_ARRAY;
+export const isArrayAt = (json: Buffer, { start }: Pick<JsonSpan, 'start'>): boolean => json[start] === OPEN_ARRAY;
 
-export const isStringAt = (json: Buffer, { start }: Span): boolean => json[start] === QUOTE;
+export const isStringAt = (json: Buffer, { start }: JsonSpan): boolean => json[start] === QUOTE;
 
-export const isEmptyAt = (json: Buffer, { start, end }: Span): boolean => skipSpace(json, start + 1) === end - 1;
+export const isEmptyAt = (json: Buffer, { start, end }: JsonSpan): boolean => skipSpace(json, start + 1) === end - 1;
 
-export const parseSpan = (json: Buffer, { start, end }: Span): unknown => JSON.parse(json.toString('utf8', start, end));
+export const parseSpan = (json: Buffer, { start, end }: JsonSpan): unknown =>
+  JSON.parse(json.toString('utf8', start, end));
 
 /** The fields of the object at `start`. `endOf` lets a caller that knows a value's length save the scan of it. */
-export function fieldsOf(
+export function scanFields(
   json: Buffer,
   start = 0,
   endOf = (_key: string, at: number) => valueEnd(json, at),
-): Map<string, Span> {
-  const fields = new Map<string, Span>();
+): Map<string, JsonSpan> {
+  const fields = new Map<string, JsonSpan>();
   for (let at = after(json, skipSpace(json, start), OPEN_OBJECT); json[at] !== CLOSE_OBJECT; ) {
     if (fields.size === MAX_MEMBERS) throw tooMany();
     if (fields.size > 0) at = after(json, at, COMMA);
@@ -95,12 +96,12 @@ export function fieldsOf(
 }
 
 /** The elements of the array at `start` that follow those already `known`, and the array's end. */
-export function elementsOf(
+export function scanElements(
   json: Buffer,
   start: number,
-  known: readonly Span[] = [],
-): { elements: Span[]; end: number } {
-  const elements: Span[] = [];
+  known: readonly JsonSpan[] = [],
+): { elements: JsonSpan[]; end: number } {
+  const elements: JsonSpan[] = [];
   const last = known.at(-1);
   let at = last ? skipSpace(json, last.end) : after(json, start, OPEN_ARRAY);
   for (let count = known.length; json[at] !== CLOSE_ARRAY; count++) {
@@ -113,4 +114,4 @@ export function elementsOf(
   return { elements, end: at + 1 };
 }
 
-export const insertAt = (at: number, text: string): Edit => ({ start: at, end: at, text });
+export const insertAt = (at: number, text: string): JsonEdit => ({ start: at, end: at, text });

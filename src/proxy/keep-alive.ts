@@ -1,15 +1,15 @@
 // Renews the prompt caches of idle sessions for as long as that can pay. Credentials stay in this process's memory.
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import type { Settings } from '../base/settings';
 import type { ModelInfo } from '../models/catalog';
 import { spentToday } from '../models/daily-cap';
-import { type Account, recordSpend } from '../models/ledger';
-import { costOf, dollars, type Usage } from '../models/usage';
-import { CACHE_LIFETIME_MS, KEEP_ALIVE, savingOf } from './cache-miss';
-import { lengthOf } from './chunks';
+import { recordSpend, type SpendAccount } from '../models/ledger';
+import { dollars, type Usage, usageCost } from '../models/usage';
+import { CACHE_LIFETIME_MS, cacheSaving, KEEP_ALIVE } from './cache-miss';
+import { totalLength } from './chunks';
 import type { ProxyContext } from './context';
 import { hookedSession } from './exchange';
-import { type Renewal, renewalOf, sendRenewal } from './renewal';
+import { buildRenewal, type Renewal, sendRenewal } from './renewal';
 import type { Upstream } from './upstream';
 import type { Users } from './users';
 
@@ -19,7 +19,7 @@ const MAX_HELD_BYTES = 32 * 1024 * 1024;
 
 /** The last request of a session, as it went upstream. */
 export interface Warm {
-  account: Omit<Account, 'purpose'>;
+  account: Omit<SpendAccount, 'purpose'>;
   session: string;
   /** When it started, by the clock and by the proxy's time awake. */
   at: number;
@@ -51,24 +51,25 @@ export function createKeepAlive({ grove, now, awake, log }: ProxyContext, users:
     const settings = grove.settings();
     const { session } = warm;
     if (users.hasEnded(session) || hookedSession(grove, session)?.ended_at) return 'the session has ended';
-    const [at, awakeAt] = [now(), awake()];
+    const at = now();
+    const awakeAt = awake();
     // Then nothing tells how long the machine slept, and a renewal that comes too late pays for a whole new cache.
     if (at - warm.at < awakeAt - warm.awakeAt - CLOCK_SLACK_MS) return 'the clock was set back';
     if (at - warm.at >= CACHE_LIFETIME_MS) return 'the cache has expired';
     if (!isOn(settings)) return 'it was switched off';
-    warm.renewal ??= renewalOf(Buffer.concat(warm.body));
+    warm.renewal ??= buildRenewal(Buffer.concat(warm.body));
     const cacheRead = warm.usage.cacheRead + warm.usage.cacheWrite;
     const expected = { input: warm.usage.input, cacheRead, cacheWrite: 0, output: warm.renewal.output };
-    const cost = costOf(warm.prices, expected);
+    const cost = usageCost(warm.prices, expected);
     if (cost === undefined) return `${warm.model} has no price in models.json`;
-    if (warm.spent + cost > savingOf(warm.prices, expected)) return 'more would cost more than it can save';
+    if (warm.spent + cost > cacheSaving(warm.prices, expected)) return 'more would cost more than it can save';
     if (spentToday(db, at) + reserved + cost > settings.dailyCap)
       return `the daily cap of ${dollars(settings.dailyCap)} is reached`;
 
     reserved += cost;
     try {
       const usage = await sendRenewal(warm.upstream, warm.path, warm.rawHeaders, warm.renewal);
-      const paid = costOf(warm.prices, usage) ?? cost;
+      const paid = usageCost(warm.prices, usage) ?? cost;
       const detail = warm.renewal.streams ? 'estimated' : undefined;
       const spend = { ...warm.account, ...usage, at, model: warm.model, purpose: KEEP_ALIVE, cost: paid, detail };
       db.writeSoon(() => recordSpend(db, spend));
@@ -88,7 +89,7 @@ export function createKeepAlive({ grove, now, awake, log }: ProxyContext, users:
       held.set(warm.session, { ...warm, spent: 0 });
       let bytes = 0;
       for (const [session, { body }] of [...held].reverse()) {
-        bytes += lengthOf(body);
+        bytes += totalLength(body);
         if (bytes > MAX_HELD_BYTES) held.delete(session);
       }
     },
@@ -101,7 +102,7 @@ export function createKeepAlive({ grove, now, awake, log }: ProxyContext, users:
       const due = [...held].filter(([, warm]) => !warm.busy && ageOf(warm) >= RENEW_AFTER_MS);
       const renewals = due.map(async ([session, warm]) => {
         warm.busy = true;
-        const reason = await renew(warm).catch(messageOf);
+        const reason = await renew(warm).catch(errorMessage);
         warm.busy = false;
         if (!reason || held.get(session) !== warm) return;
         held.delete(session);

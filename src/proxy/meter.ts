@@ -2,10 +2,10 @@
 import type { Database } from '../base/database';
 import { describeModel, loadCatalog } from '../models/catalog';
 import { recordSpend } from '../models/ledger';
-import { costOf, type Usage } from '../models/usage';
+import { type Usage, usageCost } from '../models/usage';
 import type { Grove } from '../session/grove';
 import { KEEP_ALIVE, KEPT_WARM, missCause } from './cache-miss';
-import { type Exchange, PROXY_HOST_NAME, projectOf } from './exchange';
+import { type Exchange, findExchangeProject, PROXY_HOST_NAME } from './exchange';
 import { latestStep } from './steps';
 
 /** The cause of a miss, `KEPT_WARM`, or nothing to remark. Must be asked before the answered step is saved. */
@@ -35,7 +35,7 @@ export function meter(grove: Grove, exchange: Exchange | undefined, call: Metere
   const model = call.model ?? 'unknown';
   const prices = describeModel(loadCatalog(grove.env), model);
   const account = {
-    project: exchange && projectOf(grove, exchange),
+    project: exchange && findExchangeProject(grove, exchange),
     host: exchange?.hooked?.host ?? PROXY_HOST_NAME,
     session: exchange?.step.session,
   };
@@ -45,7 +45,7 @@ export function meter(grove: Grove, exchange: Exchange | undefined, call: Metere
     at: call.at,
     purpose: 'turn',
     model,
-    cost: costOf(prices, call.usage),
+    cost: usageCost(prices, call.usage),
     detail: call.detail,
   };
   grove.db.writeSoon(() => recordSpend(grove.db, spend));

@@ -2,11 +2,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { fileURLToPath } from 'node:url';
 import { asArray, asNumber, asObject, asString, tryParse } from '../base/json';
-import { textsOf } from './formats/format';
-import { digest, fieldBytes, fieldValue, itemsOf, type Outline } from './outline';
+import { contentTexts } from './formats/format';
+import { digest, fieldBytes, fieldValue, type Outline, readItems } from './outline';
 import { statedFolder } from './stated-folder';
 
-export interface ModelRequest extends Outline {
+export interface ClientRequest extends Outline {
   /** The client's own name for the session. */
   session?: string;
   agent?: string;
@@ -47,9 +47,9 @@ function isSide(outline: Outline, headers: IncomingHttpHeaders, system: string[]
   if (asArray(asObject(schema).required).join() === 'title') return true;
   if ((asNumber(fieldValue(outline, 'max_tokens')) ?? Infinity) <= 1) return true;
   const last = outline.entries.findLastIndex(({ role }) => role !== 'system');
-  if (SIDE_PROMPT.test(itemsOf(outline, last, last + 1)[0]?.texts.at(-1) ?? '')) return true;
+  if (SIDE_PROMPT.test(readItems(outline, last, last + 1)[0]?.texts.at(-1) ?? '')) return true;
   if (fieldBytes(outline, 'tools').length > '[]'.length) return false;
-  const opening = outline.entries[0]?.role === 'system' ? itemsOf(outline, 0, 1) : [];
+  const opening = outline.entries[0]?.role === 'system' ? readItems(outline, 0, 1) : [];
   return [...system, ...opening.flatMap(({ texts }) => texts)].some((text) => SIDE_SYSTEM.test(text.slice(0, 300)));
 }
 
@@ -65,9 +65,9 @@ function headerPath(value: string): string {
 /** A name goes in the store at every step, and in the log. */
 const bounded = (name: string | undefined) => (name && name.length > MAX_NAME_LENGTH ? digest(name) : name);
 
-export function describeRequest(outline: Outline, headers: IncomingHttpHeaders): ModelRequest {
+export function describeRequest(outline: Outline, headers: IncomingHttpHeaders): ClientRequest {
   const header = (name: string) => asString(headers[name]);
-  const system = textsOf(fieldValue(outline, outline.format.system ?? 'system'));
+  const system = contentTexts(fieldValue(outline, outline.format.system ?? 'system'));
   const project = header('x-grov-project');
   const folders = project
     ? [headerPath(project)]

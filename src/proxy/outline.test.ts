@@ -5,7 +5,7 @@ import { between, sharedLength, splice } from './chunks';
 import { chat } from './formats/chat';
 import { messages } from './formats/messages';
 import { responses } from './formats/responses';
-import { fieldsOf, parseSpan } from './json-spans';
+import { parseSpan, scanFields } from './json-spans';
 import { readOutline } from './outline';
 import { createOutliner } from './outliner';
 
@@ -22,7 +22,7 @@ test('spans hold what JSON.parse finds', () => {
   fc.assert(
     fc.property(fc.dictionary(tricky, value), indent, (object, space) => {
       const json = bytes(object, space);
-      expect([...fieldsOf(json)].map(([key, span]) => [key, parseSpan(json, span)])).toEqual(
+      expect([...scanFields(json)].map(([key, span]) => [key, parseSpan(json, span)])).toEqual(
         Object.entries(JSON.parse(String(json))),
       );
     }),
@@ -33,7 +33,7 @@ test('a body that is cut short, or has a key twice, is refused', () => {
   const json = bytes({ model: 'a"b', messages: [{ role: 'user', content: ['x', 1] }], n: 1 });
   for (let length = 0; length < json.length; length++)
     expect(() => readOutline(messages, json.subarray(0, length))).toThrow();
-  expect(() => fieldsOf(Buffer.from('{"a":1,"\\u0061":2}'))).toThrow();
+  expect(() => scanFields(Buffer.from('{"a":1,"\\u0061":2}'))).toThrow();
 });
 
 /** The bytes in chunks of the given sizes, and one of the rest. */
@@ -51,7 +51,8 @@ test('chunks are compared and cut as the whole would be', () => {
   const bits = fc.uint8Array({ max: 1, maxLength: 40 }).map(Buffer.from);
   fc.assert(
     fc.property(bits, bits, bits, sizes, fc.nat(90), fc.nat(90), (shared, a, b, cuts, start, end) => {
-      const [one, other] = [Buffer.concat([shared, a]), Buffer.concat([shared, b])];
+      const one = Buffer.concat([shared, a]);
+      const other = Buffer.concat([shared, b]);
       const differs = one.findIndex((byte, at) => byte !== other[at]);
       expect(sharedLength(chunked(one, cuts), other)).toBe(differs < 0 ? one.length : differs);
       expect(Buffer.concat(between(chunked(one, cuts), start, end))).toEqual(one.subarray(start, end));

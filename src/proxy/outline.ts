@@ -1,10 +1,10 @@
 // The outline of a request: where its fields and items lie, and a digest of the conversation up to each item.
 import { createHash } from 'node:crypto';
-import type { Format, Item } from './formats/format';
-import { elementsOf, fieldsOf, isArrayAt, parseSpan, type Span, valueEnd } from './json-spans';
+import type { Item, WireFormat } from './formats/format';
+import { isArrayAt, type JsonSpan, parseSpan, scanElements, scanFields, valueEnd } from './json-spans';
 import { statedFolder } from './stated-folder';
 
-export interface Entry extends Span {
+export interface OutlineEntry extends JsonSpan {
   role: Item['role'];
   /**
    * Names the conversation so far. It leaves out what clients rewrite as they go: breakpoints, the spelling of
@@ -17,10 +17,10 @@ export interface Entry extends Span {
 }
 
 export interface Outline {
-  format: Format;
+  format: WireFormat;
   body: Buffer;
-  fields: Map<string, Span>;
-  entries: Entry[];
+  fields: Map<string, JsonSpan>;
+  entries: OutlineEntry[];
 }
 
 export function digest(...parts: (string | Buffer)[]): string {
@@ -29,7 +29,7 @@ export function digest(...parts: (string | Buffer)[]): string {
   return hash.digest('base64url').slice(0, 22);
 }
 
-function readEntry(format: Format, body: Buffer, span: Span, previous: Entry | undefined): Entry {
+function readEntry(format: WireFormat, body: Buffer, span: JsonSpan, previous: OutlineEntry | undefined): OutlineEntry {
   const item = format.readItem(parseSpan(body, span));
   const { role, texts, calls = [], results = [] } = item;
   const before = previous?.prefix ?? '';
@@ -47,15 +47,15 @@ function lone(body: Buffer, start: number) {
 }
 
 /** `earlier` outlines a body that opened with the same `shared` bytes. What lies within those is not read again. */
-export function readOutline(format: Format, body: Buffer, earlier?: Omit<Outline, 'body'>, shared = 0): Outline {
+export function readOutline(format: WireFormat, body: Buffer, earlier?: Omit<Outline, 'body'>, shared = 0): Outline {
   // The byte after a value must be shared too, or a number might go on.
-  const isShared = ({ end }: Span) => end < shared;
+  const isShared = ({ end }: JsonSpan) => end < shared;
   const entries = earlier?.entries.slice(0, earlier.entries.findLastIndex(isShared) + 1) ?? [];
-  const fields = fieldsOf(body, 0, (key, start) => {
+  const fields = scanFields(body, 0, (key, start) => {
     const known = earlier?.fields.get(key);
     if (known && isShared(known)) return known.end;
     if (key !== format.list) return valueEnd(body, start);
-    const { elements, end } = isArrayAt(body, { start }) ? elementsOf(body, start, entries) : lone(body, start);
+    const { elements, end } = isArrayAt(body, { start }) ? scanElements(body, start, entries) : lone(body, start);
     for (const element of elements) entries.push(readEntry(format, body, element, entries.at(-1)));
     return end;
   });
@@ -70,5 +70,5 @@ export function fieldValue({ body, fields }: Outline, name: string): unknown {
 export const fieldBytes = ({ body, fields }: Outline, name: string): Buffer =>
   body.subarray(fields.get(name)?.start ?? 0, fields.get(name)?.end ?? 0);
 
-export const itemsOf = ({ format, body, entries }: Outline, from: number, to?: number): Item[] =>
+export const readItems = ({ format, body, entries }: Outline, from: number, to?: number): Item[] =>
   entries.slice(from, to).map((entry) => format.readItem(parseSpan(body, entry)));

@@ -1,6 +1,6 @@
 // Each request repeats the one before it. The repeated bytes are only compared, and the rest is copied and read.
-import { between, lengthOf, sharedLength } from './chunks';
-import type { Format } from './formats/format';
+import { between, sharedLength, totalLength } from './chunks';
+import type { WireFormat } from './formats/format';
 import { type Outline, readOutline } from './outline';
 
 const MAX_KEPT = 256;
@@ -31,7 +31,7 @@ export function createOutliner() {
   /** Newest first. */
   const kept: Kept[] = [];
 
-  function take(format: Format, chunks: readonly Buffer[]): Outline | undefined {
+  function take(format: WireFormat, chunks: readonly Buffer[]): Outline | undefined {
     const index = kept.findIndex(
       ({ outline, probe, probeAt }) =>
         outline.format === format &&
@@ -42,10 +42,10 @@ export function createOutliner() {
 
   return {
     /** The outline's body is a copy, so what is sent never depends on what was kept. */
-    read(format: Format, chunks: readonly Buffer[]): Outline {
+    read(format: WireFormat, chunks: readonly Buffer[]): Outline {
       const earlier = take(format, chunks);
       const shared = earlier ? sharedLength(chunks, earlier.body) : 0;
-      const body = roomFor(lengthOf(chunks), earlier?.body, shared);
+      const body = roomFor(totalLength(chunks), earlier?.body, shared);
       let at = shared;
       for (const piece of between(chunks, shared)) at += piece.copy(body, at);
       return readOutline(format, body, earlier, shared);

@@ -3,7 +3,7 @@ import { brotliDecompressSync, constants, unzipSync } from 'node:zlib';
 import { createParser } from 'eventsource-parser';
 import { Decompress } from 'fzstd';
 import { isObject, tryParse } from '../base/json';
-import type { Format, Reply } from './formats/format';
+import type { WireFormat, WireReply } from './formats/format';
 import { MAX_BODY_BYTES } from './relay';
 
 const maxOutputLength = MAX_BODY_BYTES;
@@ -30,7 +30,7 @@ const DECODERS = new Map<string | undefined, (bytes: Buffer) => Uint8Array>([
 ]);
 
 /** Reads a copy of the bytes that the client got. */
-export function readReply(format: Format, headers: IncomingHttpHeaders, bytes: Buffer): Reply {
+export function readReply(format: WireFormat, headers: IncomingHttpHeaders, bytes: Buffer): WireReply {
   const text = new TextDecoder().decode(DECODERS.get(headers['content-encoding']?.toLowerCase())?.(bytes) ?? bytes);
   const events: unknown[] = [];
   if (headers['content-type']?.includes('json')) events.push(tryParse(text));

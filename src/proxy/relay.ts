@@ -1,7 +1,7 @@
 // Moves bytes between a client and the upstream. It knows nothing of what they mean.
 import type { ClientRequest, IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
-import { codeOf, messageOf } from '../base/errors';
-import { lengthOf } from './chunks';
+import { errorCode, errorMessage } from '../base/errors';
+import { totalLength } from './chunks';
 import type { Upstream } from './upstream';
 
 export const MAX_BODY_BYTES = 64 * 1024 * 1024;
@@ -14,14 +14,14 @@ const FRAMING_HEADER = /^(content-length|transfer-encoding)$/i;
 /** An answer that comes at once, as a local server's may, goes out before other work is done. */
 const PROMPT_ANSWER_MS = 15;
 
-interface Answer {
+interface UpstreamResponse {
   status: number;
   headers: IncomingHttpHeaders;
   /** As much of the body as arrived. */
   chunks: Buffer[];
 }
 
-export interface Passage {
+export interface RelayedRequest {
   upstream: Upstream;
   path: string;
   /** Sent in place of the request's own body, which has been read. The list is emptied, to free the bytes. */
@@ -38,7 +38,7 @@ const without = (raw: string[], unwanted: RegExp) => raw.filter((_, at) => !unwa
 export function forwardedHeaders(raw: string[], body?: Buffer[]): string[] {
   const headers = without(raw, HOP_HEADER);
   if (!body) return headers;
-  return [...without(headers, FRAMING_HEADER), 'content-length', String(lengthOf(body))];
+  return [...without(headers, FRAMING_HEADER), 'content-length', String(totalLength(body))];
 }
 
 /** An error of the proxy's own, in a shape that the clients of both vendors show. */
@@ -89,18 +89,22 @@ async function forward(req: IncomingMessage, res: ServerResponse, call: ClientRe
 }
 
 /** Settles when the client has the whole answer or is gone, with the copy of it if one was asked for. */
-export function relay(req: IncomingMessage, res: ServerResponse, passage: Passage): Promise<Answer | undefined> {
+export function relay(
+  req: IncomingMessage,
+  res: ServerResponse,
+  passage: RelayedRequest,
+): Promise<UpstreamResponse | undefined> {
   const { upstream, path, body, whileWaiting } = passage;
   if (res.destroyed) return Promise.resolve(undefined);
   const call = upstream.request(req.method ?? 'GET', path, forwardedHeaders(req.rawHeaders, body));
-  let answer: Answer | undefined;
+  let answer: UpstreamResponse | undefined;
 
   // What has been written still reaches the client, but the end of the message never does.
   const cut = () => res.socket?.destroySoon();
   call.on('error', (error) => {
     if (answer) return;
-    if (codeOf(error) === 'ECONNRESET' || codeOf(error) === 'EPIPE') return cut();
-    refuse(res, 502, 'api_error', `cannot reach ${upstream.url.origin}: ${messageOf(error) || codeOf(error)}`);
+    if (errorCode(error) === 'ECONNRESET' || errorCode(error) === 'EPIPE') return cut();
+    refuse(res, 502, 'api_error', `cannot reach ${upstream.url.origin}: ${errorMessage(error) || errorCode(error)}`);
   });
 
   call.once('response', (response) => {

@@ -5,8 +5,8 @@ import { asNumber, asObject, asString } from '../base/json';
 import type { Usage } from '../models/usage';
 import { splice } from './chunks';
 import { messages } from './formats/messages';
-import { type Edit, fieldsOf, insertAt, parseSpan } from './json-spans';
-import type { ModelRequest } from './model-request';
+import { insertAt, type JsonEdit, parseSpan, scanFields } from './json-spans';
+import type { ClientRequest } from './model-request';
 import { fieldValue } from './outline';
 import { readReply } from './read-reply';
 import { forwardedHeaders } from './relay';
@@ -32,7 +32,7 @@ function hasApiKey(headers: IncomingHttpHeaders): boolean {
 }
 
 /** A renewal would add to a conversation that the provider keeps, and fast mode has no price to hold against the cap. */
-export const isRenewable = (request: ModelRequest, headers: IncomingHttpHeaders): boolean =>
+export const isRenewable = (request: ClientRequest, headers: IncomingHttpHeaders): boolean =>
   request.format === messages &&
   !request.isSide &&
   !request.agent &&
@@ -41,13 +41,13 @@ export const isRenewable = (request: ModelRequest, headers: IncomingHttpHeaders)
   hasApiKey(headers);
 
 /** Changes `max_tokens` and `stream` alone: a change to thinking, format or tool choice would miss the cache. */
-export function renewalOf(body: Buffer): Renewal {
-  const fields = fieldsOf(body);
+export function buildRenewal(body: Buffer): Renewal {
+  const fields = scanFields(body);
   const value = (name: string) => {
     const span = fields.get(name);
     return span && parseSpan(body, span);
   };
-  const set = (name: string, text: string): Edit => {
+  const set = (name: string, text: string): JsonEdit => {
     const span = fields.get(name);
     return span ? { ...span, text } : insertAt(body.indexOf('{') + 1, `"${name}":${text},`);
   };

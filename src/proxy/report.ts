@@ -6,9 +6,9 @@ import { type Catalog, describeModel } from '../models/catalog';
 import { IS_OWN_CALL } from '../models/daily-cap';
 import { SPEND_TOTAL, type SpendTotal, totalSpend } from '../models/ledger';
 import { promptTokens, type Usage } from '../models/usage';
-import { driftLevel } from '../session/drift-report';
+import { driftLevel } from '../session/drift/report';
 import type { LiveSession } from '../session/live-sessions';
-import { KEEP_ALIVE, KEPT_WARM, MISS_CAUSES, savingOf } from './cache-miss';
+import { cacheSaving, KEEP_ALIVE, KEPT_WARM, MISS_CAUSES } from './cache-miss';
 import { PROXY_HOST_NAME } from './exchange';
 
 /** A session that was killed never says that it has ended. */
@@ -113,7 +113,7 @@ export function dailyStats(db: Database, catalog: Catalog, since: number) {
     const own = where(({ purpose, isOwn }) => isOwn && purpose !== KEEP_ALIVE);
     const saved = keptWarm
       .filter((call) => keyOf(call) === key)
-      .reduce((total, call) => total + savingOf(describeModel(catalog, call.model), call), 0);
+      .reduce((total, call) => total + cacheSaving(describeModel(catalog, call.model), call), 0);
     return {
       day,
       project: nameOf(db, project),

@@ -5,7 +5,7 @@ import type { Vendor } from '../hosts/proxy/addresses';
 import { type Address, HELLO_PATH, proxyToken } from '../hosts/proxy/handshake';
 import { admit, answerGreeting, objectionTo } from './access';
 import { type ContextOptions, openContext } from './context';
-import { findEndpoint, vendorOf } from './endpoints';
+import { detectVendor, findEndpoint } from './endpoints';
 import { createKeepAlive } from './keep-alive';
 import { MAX_BODY_BYTES, refuse, refuseTooLarge, relay } from './relay';
 import { createTraffic } from './traffic';
@@ -70,7 +70,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       return refuse(res, 426, 'invalid_request_error', 'use HTTP; WebSockets are not relayed.');
     if (Number(req.headers['content-length']) > MAX_BODY_BYTES) return refuseTooLarge(res);
 
-    const upstream = upstreams[vendorOf(route, req.headers)];
+    const upstream = upstreams[detectVendor(route, req.headers)];
     const endpoint = req.method === 'POST' ? findEndpoint(route) : undefined;
     if (endpoint) return carry(req, res, { endpoint, upstream, path, trusted });
     await relay(req, res, { upstream, path });

@@ -4,8 +4,8 @@ import { randomUUID } from 'node:crypto';
 import type { Database } from '../base/database';
 import type { CacheState } from './cache-miss';
 import type { Item } from './formats/format';
-import type { ModelRequest } from './model-request';
-import { digest, itemsOf } from './outline';
+import type { ClientRequest } from './model-request';
+import { digest, readItems } from './outline';
 
 /** What tells a reply from another to the same prompt, both as it is sent and as the client repeats it. */
 export interface ReplyMark {
@@ -14,7 +14,7 @@ export interface ReplyMark {
   text: string;
 }
 
-export interface Step {
+export interface ProxyStep {
   id: string;
   at: number;
   prefix: string;
@@ -32,8 +32,8 @@ export interface Step {
 }
 
 export interface Lineage {
-  step: Step;
-  parent?: Step;
+  step: ProxyStep;
+  parent?: ProxyStep;
   /** Whether an earlier step sent the same conversation. */
   isRepeat: boolean;
 }
@@ -42,7 +42,7 @@ const RETRY_WINDOW_MS = 10 * 60_000;
 /** A script may open any number of conversations with the same words. */
 const MAX_NAMESAKES = 500;
 
-export function markOf(items: readonly Item[]): ReplyMark {
+export function markReply(items: readonly Item[]): ReplyMark {
   const signature = items.find((item) => item.signature)?.signature;
   return {
     signature: signature && digest(signature),
@@ -56,13 +56,13 @@ export function markOf(items: readonly Item[]): ReplyMark {
   };
 }
 
-export function saveStep(db: Database, step: Step): void {
+export function saveStep(db: Database, step: ProxyStep): void {
   const values = [step.id, step.at, step.prefix, step.session, step.reply ?? null, JSON.stringify(step)];
   db.run('INSERT OR REPLACE INTO proxy_steps VALUES (?, ?, ?, ?, ?, ?)', ...values);
 }
 
 /** Newest first. */
-const select = (db: Database, where: string, limit: number, ...values: (string | null)[]): Step[] =>
+const select = (db: Database, where: string, limit: number, ...values: (string | null)[]): ProxyStep[] =>
   db
     .all<{ step: string }>(`SELECT step FROM proxy_steps WHERE ${where} ORDER BY rowid DESC LIMIT ${limit}`, ...values)
     .map(({ step }) => JSON.parse(step));
@@ -72,16 +72,16 @@ const stepsAt = (db: Database, prefix: string) => select(db, 'prefix = ?', MAX_N
 /** The agent's newest step, on any branch; with `answered`, the newest that got a whole reply. */
 export function latestStep(
   db: Database,
-  { session, agent }: Pick<Step, 'session' | 'agent'>,
+  { session, agent }: Pick<ProxyStep, 'session' | 'agent'>,
   answered = false,
-): Step | undefined {
+): ProxyStep | undefined {
   const where = `session = ? AND step ->> 'agent' IS ? ${answered ? "AND step ->> 'cache' IS NOT NULL" : ''}`;
   return select(db, where, 1, session, agent ?? null)[0];
 }
 
 /** Of the steps that sent one prefix, the one whose reply the client now repeats. */
-function stepBehind(steps: Step[], reply: ReplyMark, request: ModelRequest): Step | undefined {
-  const shares = (field: keyof ReplyMark) => (step: Step) =>
+function stepBehind(steps: ProxyStep[], reply: ReplyMark, request: ClientRequest): ProxyStep | undefined {
+  const shares = (field: keyof ReplyMark) => (step: ProxyStep) =>
     reply[field] !== undefined && step.mark?.[field] === reply[field];
   const certain = steps.find(shares('signature')) ?? steps.find(shares('call'));
   if (certain) return certain;
@@ -91,10 +91,10 @@ function stepBehind(steps: Step[], reply: ReplyMark, request: ModelRequest): Ste
   return own.find(shares('text')) ?? own.find(({ mark }) => !mark) ?? own[0] ?? possible.find(shares('text'));
 }
 
-const isSameClient = (step: Step, request: ModelRequest) =>
+const isSameClient = (step: ProxyStep, request: ClientRequest) =>
   step.home === request.home && step.agent === request.agent && (!request.session || step.session === request.session);
 
-function findParent(db: Database, request: ModelRequest, last: number): Step | undefined {
+function findParent(db: Database, request: ClientRequest, last: number): ProxyStep | undefined {
   const { entries } = request;
   let next = last;
   let replyEnd = last + 1;
@@ -107,7 +107,7 @@ function findParent(db: Database, request: ModelRequest, last: number): Step | u
       steps.length > 0 && entries[next]?.role === 'assistant'
         ? stepBehind(
             steps,
-            markOf(itemsOf(request, next, replyEnd).filter(({ role }) => role === 'assistant')),
+            markReply(readItems(request, next, replyEnd).filter(({ role }) => role === 'assistant')),
             request,
           )
         : steps.find((step) => !step.mark && isSameClient(step, request));
@@ -118,7 +118,7 @@ function findParent(db: Database, request: ModelRequest, last: number): Step | u
 }
 
 /** `isOpen` tells whether a step is still waiting for its reply. */
-export function trace(db: Database, request: ModelRequest, at: number, isOpen: (step: Step) => boolean): Lineage {
+export function trace(db: Database, request: ClientRequest, at: number, isOpen: (step: ProxyStep) => boolean): Lineage {
   const { entries, agent, home } = request;
   const last = entries.findLastIndex(({ role }) => role !== 'system');
   const prefix = entries[last]?.prefix ?? '';
@@ -137,7 +137,7 @@ export function trace(db: Database, request: ModelRequest, at: number, isOpen: (
   }
 
   const parent = findParent(db, request, last);
-  const repeats = (step: Step) => {
+  const repeats = (step: ProxyStep) => {
     if (!isSameClient(step, request)) return false;
     if (parent) return step.session === (request.session ?? parent.session);
     // The opening words of a conversation that was answered, or is being answered, open another one.

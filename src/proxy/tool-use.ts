@@ -7,7 +7,7 @@ import { hunkBetween } from '../base/hunks';
 import { asArray, asNumber, asObject, asString, type JsonObject, tryParse } from '../base/json';
 import { parsePatch } from '../hosts/dialects/codex-tools';
 import { shellReads } from '../hosts/dialects/shell-reads';
-import type { ToolCall, ToolResult } from './formats/format';
+import type { ToolResult, WireToolCall } from './formats/format';
 
 const SPELLINGS = {
   path: ['file_path', 'filePath', 'path', 'filename', 'file', 'target_file'],
@@ -48,7 +48,7 @@ function replacement(file: string, before: string, after: string): Hunk[] {
   return [hunkBetween(head.at(-1) + before + tail, head.at(-1) + after + tail, head.length)];
 }
 
-function effectsOf({ name, input: given }: ToolCall, output: string, cwd: string): Partial<ToolUse>[] {
+function effectsOf({ name, input: given }: WireToolCall, output: string, cwd: string): Partial<ToolUse>[] {
   const input = asObject(given);
   const patch = [given, ...Object.values(input)].find(isPatch);
   if (patch) return [{ changes: parsePatch(patch) }];
@@ -65,7 +65,8 @@ function effectsOf({ name, input: given }: ToolCall, output: string, cwd: string
       { command: command ?? asString(asArray(input.command).join(' ')), reads: shellReads(command ?? '', output) },
     ];
   const hunks = [input, ...asArray(input.edits).map(asObject)].flatMap((edit) => {
-    const [before, after] = [pick(edit, 'before'), pick(edit, 'after')];
+    const before = pick(edit, 'before');
+    const after = pick(edit, 'after');
     return before === undefined || after === undefined ? [] : replacement(resolve(cwd, path), before, after);
   });
   // Anthropic's editor tool names its action in `command`.
@@ -77,7 +78,7 @@ function effectsOf({ name, input: given }: ToolCall, output: string, cwd: string
 }
 
 /** More than one where the call is a script. */
-export function toolUses(call: ToolCall, { text, failed }: ToolResult, cwd: string): ToolUse[] {
+export function toolUses(call: WireToolCall, { text, failed }: ToolResult, cwd: string): ToolUse[] {
   const effects = effectsOf(call, text, cwd);
   return (effects.length > 0 ? effects : [{}]).map((effect) => {
     const opening = text.slice(0, 400);

@@ -7,42 +7,42 @@ import { keyInEnv } from '../models/keys';
 import { answeredState, CACHE_LIFETIME_MS, type CacheState, cacheState } from './cache-miss';
 import { splice } from './chunks';
 import type { ProxyContext } from './context';
-import { createDoor } from './door';
-import type { Endpoint } from './endpoints';
+import type { ApiRoute } from './endpoints';
 import { type Exchange, hookedSession, localFolder } from './exchange';
-import type { Reply } from './formats/format';
+import type { WireReply } from './formats/format';
 import { addInjection, injectionEdits } from './injections';
 import type { KeepAlive } from './keep-alive';
 import { cacheVerdict, meter } from './meter';
-import { describeRequest, type ModelRequest } from './model-request';
+import { type ClientRequest, describeRequest } from './model-request';
 import { fieldBytes, fieldValue } from './outline';
 import { createOutliner } from './outliner';
 import { readReply } from './read-reply';
 import { receive, relay } from './relay';
 import { isRenewable } from './renewal';
-import { markOf, saveStep, trace } from './steps';
+import { createSessionAdapter } from './session-adapter';
+import { markReply, saveStep, trace } from './steps';
 import type { Upstream } from './upstream';
 import type { Users } from './users';
 
-const ADVICE_PATIENCE_MS = 3000;
+const ADVICE_TIMEOUT_MS = 3000;
 
 export interface Destination {
-  endpoint: Endpoint;
+  endpoint: ApiRoute;
   upstream: Upstream;
   path: string;
   /** Whether the URL bore the user's token. */
   trusted: boolean;
 }
 
-interface Call extends Destination {
+interface ProxiedCall extends Destination {
   req: IncomingMessage;
   at: number;
   awakeAt: number;
   exchange?: Exchange;
-  /** The folder for which the door is open. */
-  door?: string;
+  /** The project that this call is captured and briefed for, if any. */
+  projectFolder?: string;
   /** These two last until the request has gone upstream, and the next two from then on. */
-  request?: ModelRequest;
+  request?: ClientRequest;
   sent?: Buffer[];
   asked?: CacheState;
   renewable?: Buffer[];
@@ -51,7 +51,7 @@ interface Call extends Destination {
 export function createTraffic(context: ProxyContext, users: Users, keepAlive: KeepAlive) {
   const { grove, now, log, fault, giveWay } = context;
   const outliner = createOutliner();
-  const door = createDoor(context);
+  const adapter = createSessionAdapter(context);
   const awaitingReply = new Set<string>();
 
   function attempt<Result>(work: () => Result): Result | undefined {
@@ -62,7 +62,7 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
     }
   }
 
-  function readRequest({ req, endpoint }: Call, chunks: Buffer[]) {
+  function readRequest({ req, endpoint }: ProxiedCall, chunks: Buffer[]) {
     try {
       const request = describeRequest(outliner.read(endpoint.format, chunks), req.headers);
       return { ...request, isSide: request.isSide || !endpoint.generates };
@@ -76,7 +76,7 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
   }
 
   /** Why a session that no hooks serve gets no memory. */
-  function obstacle({ trusted, request }: Call, { cwd }: Exchange): string | undefined {
+  function obstacle({ trusted, request }: ProxiedCall, { cwd }: Exchange): string | undefined {
     if (!trusted)
       return 'its base URL lacks your token, so it could be any user. `grov proxy --url` prints the one to use';
     if (cwd) return undefined;
@@ -85,7 +85,7 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
       : 'it states no working directory. Send the path in an x-grov-project header';
   }
 
-  function open(call: Call, chunks: Buffer[]): void {
+  function open(call: ProxiedCall, chunks: Buffer[]): void {
     const request = readRequest(call, chunks);
     if (!request) return;
     const lineage = trace(grove.db, request, call.at, ({ id }) => awaitingReply.has(id));
@@ -109,35 +109,35 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
     if (!agent) keepAlive.release(session);
     if (hooked || users.isHooked(session)) return;
     const reason = obstacle(call, call.exchange);
-    if (!reason) call.door = call.exchange.cwd;
+    if (!reason) call.projectFolder = call.exchange.cwd;
     else log(`${request.session ? `Session ${session}` : 'A client'} is only relayed, with no memory: ${reason}.`);
   }
 
-  function read(call: Call, chunks: Buffer[]): void {
+  function read(call: ProxiedCall, chunks: Buffer[]): void {
     call.sent = chunks;
     attempt(() => grove.db.read(() => open(call, chunks)));
   }
 
-  function endpointOf({ req: { headers }, endpoint: { format }, upstream }: Call): SessionEndpoint {
+  function endpointOf({ req: { headers }, endpoint: { format }, upstream }: ProxiedCall): SessionEndpoint {
     const own = keyInEnv(format.vendor, grove.env);
     const isSent = own && (headers.authorization ?? headers['x-api-key'])?.toString().replace(/^Bearer /i, '') === own;
     return { provider: format.vendor, baseUrl: upstream.url.href, key: isSent ? 'variable' : undefined };
   }
 
-  async function inject(call: Call): Promise<void> {
-    const { exchange, request, door: cwd } = call;
+  async function inject(call: ProxiedCall): Promise<void> {
+    const { exchange, request, projectFolder: cwd } = call;
     if (!exchange || !request || !cwd || exchange.isRepeat) return;
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<string>((resolve) => {
-      timer = setTimeout(resolve, ADVICE_PATIENCE_MS, '');
+      timer = setTimeout(resolve, ADVICE_TIMEOUT_MS, '');
     });
-    const advice = door.advise(exchange, request, cwd, endpointOf(call));
+    const advice = adapter.advise(exchange, request, cwd, endpointOf(call));
     const text = await Promise.race([advice, late]).finally(() => clearTimeout(timer));
     if (text) addInjection(grove.db, exchange.step, request, text);
   }
 
   /** Makes `call.sent`: the body with what the conversation has been given, now or before. */
-  async function prepare(call: Call, chunks: Buffer[]): Promise<void> {
+  async function prepare(call: ProxiedCall, chunks: Buffer[]): Promise<void> {
     read(call, chunks);
     await inject(call).catch(fault);
     const { exchange, request } = call;
@@ -146,7 +146,7 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
   }
 
   /** Keeps what will be needed of a request that has gone, and frees its bytes for the length of the reply. */
-  function letGo(call: Call): void {
+  function letGo(call: ProxiedCall): void {
     const { request, exchange, sent, req } = call;
     call.request = call.sent = undefined;
     if (!request || !exchange) return;
@@ -155,15 +155,18 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
     outliner.keep(request);
   }
 
-  function save({ exchange }: Call): void {
+  function save({ exchange }: ProxiedCall): void {
     if (exchange && !exchange.isSide) grove.db.writeSoon(() => saveStep(grove.db, exchange.step));
   }
 
-  function account({ exchange, asked, renewable: body, at, awakeAt, upstream, path, req }: Call, reply: Reply): void {
+  function account(
+    { exchange, asked, renewable: body, at, awakeAt, upstream, path, req }: ProxiedCall,
+    reply: WireReply,
+  ): void {
     const { usage } = reply;
     const turn = exchange?.isSide ? undefined : exchange;
     const cache = asked && answeredState(asked, reply);
-    if (turn && reply.end) turn.step.mark = markOf(reply.items);
+    if (turn && reply.end) turn.step.mark = markReply(reply.items);
     if (turn && (usage || reply.end)) Object.assign(turn.step, { reply: reply.id, cache });
     if (!usage || grove.settings().paused) return;
     const detail = turn && cacheVerdict(grove.db, turn, usage.cacheRead);
@@ -187,7 +190,7 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
   return async function carry(req: IncomingMessage, res: ServerResponse, destination: Destination): Promise<void> {
     if (req.headers[OWN_CALL_HEADER]) return void (await relay(req, res, destination));
     void giveWay.hurry();
-    const call: Call = { ...destination, req, at: now(), awakeAt: context.awake() };
+    const call: ProxiedCall = { ...destination, req, at: now(), awakeAt: context.awake() };
     const chunks: Buffer[] = [];
     if (call.trusted) {
       if (!(await receive(req, res, (chunk) => chunks.push(chunk)))) return;
@@ -197,7 +200,7 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
     const catchUp = () => {
       if (chunks.length > 0 && req.readableEnded) read(call, chunks.splice(0));
       attempt(() => letGo(call));
-      return call.door && call.exchange && door.catchUp(call.exchange);
+      return call.projectFolder && call.exchange && adapter.catchUp(call.exchange);
     };
     const whileWaiting = () => {
       void catchUp();
@@ -221,7 +224,8 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
     if (!call.exchange) return;
     awaitingReply.delete(call.exchange.step.id);
     // After an error status the client will try again, so the turn is not over.
-    if (call.door && (reply || !res.headersSent)) await door.conclude(call.exchange, call.door, reply).catch(fault);
+    if (call.projectFolder && (reply || !res.headersSent))
+      await adapter.conclude(call.exchange, call.projectFolder, reply).catch(fault);
     await caughtUp;
   };
 }

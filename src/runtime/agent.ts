@@ -4,14 +4,14 @@ import { realPath } from '../base/files';
 import { type SpendTotal, totalSpend } from '../models/ledger';
 import type { ModelChoice } from '../models/model-choice';
 import { hasPrice } from '../models/usage';
-import { Caller } from './caller';
+import { ModelCaller } from './caller';
 import { chooseModels } from './choose-models';
 import { runCleanups } from './cleanups';
-import { Context } from './context';
+import { LiveContext } from './context';
 import { openHost } from './host';
 import { scanMarkers } from './markers';
 import type { AgentEvent, AgentOptions, PromptOptions, TurnResult } from './options';
-import { attachMeanings } from './paging/attach-meanings';
+import { attachEmbeddings } from './paging/attach-embeddings';
 import { Pages } from './paging/pages';
 import { DEFAULT_POLICY, policyNamed } from './paging/policies';
 import { closeOpenCalls } from './run-calls';
@@ -70,7 +70,7 @@ async function openSession(options: AgentOptions, cleanups: Cleanup[]): Promise<
   cleanups.push((how) => host.grove[how]());
 
   const memory = options.memory ?? (env.GRO_MEMORY || undefined);
-  const caller = new Caller(env, host, emit, options.maxCost);
+  const caller = new ModelCaller(env, host, emit, options.maxCost);
   const given = { model, provider, baseUrl, contextTokens, summarizerModel, memory };
   const models = await chooseModels(run.state.choice, given, caller);
   const policy = policyNamed(models.choice.memory);
@@ -78,11 +78,11 @@ async function openSession(options: AgentOptions, cleanups: Cleanup[]): Promise<
   const pages = new Pages(run);
   const tools = await gatherTools({ options, workspace, pages, host, emit }, cleanups);
   const system = systemPrompt(options, workspace, run.created, policy.digest !== undefined);
-  const context = new Context(run);
+  const context = new LiveContext(run);
   const session = new Session({ options, context, pages, policy, host, caller, system, tools, emit }, models);
   cleanups.push(() => session.pager.cancel());
-  cleanups.push(() => pages.meanings?.close());
-  await attachMeanings(session);
+  cleanups.push(() => pages.embeddings?.close());
+  await attachEmbeddings(session);
   return session;
 }
 
@@ -131,7 +131,7 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     setModel: (given) =>
       alone(undefined, async () => {
         session.choose(await chooseModels(run.state.choice, given, caller));
-        if (!pages.meanings) await attachMeanings(session);
+        if (!pages.embeddings) await attachEmbeddings(session);
       }),
     compact: (signal) =>
       alone(signal, async (signal) => {

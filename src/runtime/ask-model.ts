@@ -1,14 +1,14 @@
 // One model call of a turn: the context is fitted first, and the refusals that gro can mend are mended.
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import { isObject } from '../base/json';
 import { plural } from '../base/text';
 import type { Reply } from '../models/call-model';
-import { failureOf, type ModelFailure, modelFailure } from '../models/failure';
+import { classifyFailure, type ModelFailure, modelFailure } from '../models/failure';
 import type { ReplyPart } from '../models/read-reply';
 import { promptTokens } from '../models/usage';
 import { LEAST_REPLY_TOKENS } from './caller';
-import type { Context } from './context';
+import type { LiveContext } from './context';
 import { MOST_OUTPUT_TOKENS, type Session } from './session';
 
 /** The input of a call whose arguments were cut off or malformed. */
@@ -17,7 +17,7 @@ export const NOT_JSON = 'invalid_json';
 const MOST_REPAIRS = 6;
 
 /** Gives each call an id and an input that every provider accepts: local servers repeat ids, or make odd ones. */
-function portable(parts: readonly ReplyPart[], { callIds }: Context): ReplyPart[] {
+function portable(parts: readonly ReplyPart[], { callIds }: LiveContext): ReplyPart[] {
   const used = new Set<string>();
   return parts.map((part) => {
     if (part.type !== 'tool-call') return part;
@@ -47,7 +47,7 @@ function repair(session: Session, error: unknown): void {
   const { pager, parts } = session;
   const { chosen } = session.models;
   const { context, policy, emit } = parts;
-  const failure = failureOf(error);
+  const failure = classifyFailure(error);
   if (failure === 'overflow') {
     if (!policy.digest) throw full(session, error);
     const { allowedTokens } = error as ModelFailure;
@@ -67,19 +67,19 @@ function repair(session: Session, error: unknown): void {
     session.use(chosen);
   } else {
     // Thinking is also tied to an account, so a change of key can void it.
-    const isSignature = failure === 'request' && /signature|encrypted.content/i.test(messageOf(error));
+    const isSignature = failure === 'request' && /signature|encrypted.content/i.test(errorMessage(error));
     if (!isSignature || context.run.state.unsigned === context.lastSeq) throw error;
     context.stripThinking();
   }
 }
 
-interface Answer extends Reply {
+interface ModelAnswer extends Reply {
   /** Whether the cost limit cut it short. */
   spent: boolean;
 }
 
 /** Undefined if the cost limit does not allow the call. */
-export async function askModel(session: Session, signal: AbortSignal): Promise<Answer | undefined> {
+export async function askModel(session: Session, signal: AbortSignal): Promise<ModelAnswer | undefined> {
   const { pager, parts } = session;
   const { context, caller, system, policy, options } = parts;
   const caching = options.caching ?? true;

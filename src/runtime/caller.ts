@@ -1,18 +1,18 @@
 // The session's calls to its model and its summariser, and what they have cost.
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import type { Env } from '../base/paths';
 import { estimateTokens } from '../base/text';
-import { type CallContext, callModel, type ModelRequest, type Reply, textOf } from '../models/call-model';
+import { type CallContext, callModel, type ModelRequest, type Reply, replyText } from '../models/call-model';
 import { catalogPath } from '../models/catalog';
-import { failureOf } from '../models/failure';
+import { classifyFailure } from '../models/failure';
 import { requireKey } from '../models/keys';
 import type { Model } from '../models/resolve-model';
-import { costOf, hasPrice } from '../models/usage';
-import type { Host } from './host';
+import { hasPrice, usageCost } from '../models/usage';
+import type { GroveConnection } from './host';
 import { createMarkerFilter } from './markers';
 import type { AgentEvent } from './options';
 import { summaryRequest } from './paging/summary-request';
-import type { Step } from './steps';
+import type { RunStep } from './steps';
 
 /** A call is not worth making for a shorter reply. */
 export const LEAST_REPLY_TOKENS = 256;
@@ -20,7 +20,7 @@ const SUMMARY_INPUT_TOKENS = 60_000;
 /** For a local model that the catalog does not know. Such a server may cut a longer request without a word. */
 export const LOCAL_WINDOW = 32_768;
 
-export class Caller {
+export class ModelCaller {
   /** US dollars since this process took up the session. */
   spent = 0;
   /** What has arrived of the reply that is being written, markers included. */
@@ -31,7 +31,7 @@ export class Caller {
 
   constructor(
     readonly env: Env,
-    readonly host: Host,
+    readonly host: GroveConnection,
     readonly emit: (event: AgentEvent) => void,
     readonly maxCost = Infinity,
   ) {}
@@ -48,7 +48,7 @@ export class Caller {
   /** How many tokens of reply the cost limit leaves, after the input of a request. */
   affordable(model: Model, tokens: number, cached = 0): number {
     const usage = { input: 0, cacheWrite: Math.max(0, tokens - cached), cacheRead: cached };
-    const [input = 0, withOneToken = 0] = [0, 1].map((output) => costOf(model.info, { ...usage, output }));
+    const [input = 0, withOneToken = 0] = [0, 1].map((output) => usageCost(model.info, { ...usage, output }));
     const left = this.maxCost - this.spent - this.#reserved - input;
     return left < 0 ? 0 : withOneToken > input ? Math.floor(left / (withOneToken - input)) : Infinity;
   }
@@ -78,7 +78,7 @@ export class Caller {
   /** Undefined if there is none to be had, for whatever reason: the pager has a digest that needs no model. */
   async summarise(
     model: Model,
-    steps: readonly Step[],
+    steps: readonly RunStep[],
     wish: { previous?: string; tokens: number },
     signal: AbortSignal,
   ): Promise<string | undefined> {
@@ -88,15 +88,15 @@ export class Caller {
     const { prompt, maxOutputTokens: output = 0 } = request;
     const input = estimateTokens(JSON.stringify(prompt));
     if (this.affordable(model, input) < output) return undefined;
-    const most = costOf(model.info, { input, output, cacheRead: 0, cacheWrite: 0 }) ?? 0;
+    const most = usageCost(model.info, { input, output, cacheRead: 0, cacheWrite: 0 }) ?? 0;
     this.#reserved += most;
     try {
       const { parts, finish } = await this.#call('summary', model, request, { signal, attempts: 2 });
-      return (finish !== 'content-filter' && textOf(parts).trim()) || undefined;
+      return (finish !== 'content-filter' && replyText(parts).trim()) || undefined;
     } catch (error) {
       if (signal.aborted) return undefined;
-      if (['key', 'model', 'quota'].includes(failureOf(error) ?? '')) this.#unusable = model;
-      this.emit({ type: 'notice', text: `An outline stands in for the summary. ${messageOf(error)}` });
+      if (['key', 'model', 'quota'].includes(classifyFailure(error) ?? '')) this.#unusable = model;
+      this.emit({ type: 'notice', text: `An outline stands in for the summary. ${errorMessage(error)}` });
       return undefined;
     } finally {
       this.#reserved -= most;

@@ -1,19 +1,19 @@
 import { inferProvider, PROVIDERS, providerNamed } from '../models/providers';
 import { type Model, resolveModel, siblingModel } from '../models/resolve-model';
-import type { Caller } from './caller';
+import type { ModelCaller } from './caller';
 import type { RunState } from './run-store';
 
-type Choice = RunState['choice'];
+type SavedModelChoice = RunState['choice'];
 
 export interface Models {
   /** What to store, so that a resumed session goes on in the same way. */
-  choice: Choice;
+  choice: SavedModelChoice;
   chosen: Model;
   summariser: Model;
 }
 
 /** A URL that was given once holds for as long as the session stays with that provider, and no longer. */
-function nextChoice(earlier: Choice, given: Choice): Choice {
+function nextChoice(earlier: SavedModelChoice, given: SavedModelChoice): SavedModelChoice {
   const inferred = given.model ? inferProvider(given.model) : undefined;
   const wasLocal = earlier.provider && PROVIDERS[providerNamed(earlier.provider)].local;
   const named = given.provider ?? (inferred === 'local' && wasLocal ? undefined : inferred);
@@ -23,7 +23,11 @@ function nextChoice(earlier: Choice, given: Choice): Choice {
 }
 
 /** Applies the user's new choices over the earlier ones. Fails if a model's key or a needed price is missing. */
-export async function chooseModels(earlier: Choice, given: Choice, caller: Caller): Promise<Models> {
+export async function chooseModels(
+  earlier: SavedModelChoice,
+  given: SavedModelChoice,
+  caller: ModelCaller,
+): Promise<Models> {
   const { env } = caller;
   const choice = nextChoice(earlier, given);
   const chosen = resolveModel(choice, env);

@@ -7,18 +7,18 @@ import { withoutEphemeral } from './markers';
 import type { Copied } from './paging/copied';
 import { renderHead } from './paging/head';
 import type { Run, RunState } from './run-store';
-import { callsIn, type Step, type StepBody, type ToolCall } from './steps';
+import { callsIn, type RunStep, type RunStepBody, type ToolCall } from './steps';
 
-type Message = Exclude<LanguageModelV3Message, { role: 'system' }>;
+type PromptMessage = Exclude<LanguageModelV3Message, { role: 'system' }>;
 
 export interface LiveStep {
-  step: Step;
+  step: RunStep;
   tokens: number;
 }
 
 const BREAKPOINT = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
-const fromUser = (text: string): Message => ({ role: 'user', content: [{ type: 'text', text }] });
+const fromUser = (text: string): PromptMessage => ({ role: 'user', content: [{ type: 'text', text }] });
 
 function sendableParts(parts: readonly ReplyPart[], seq: number, state: RunState): ReplyPart[] {
   const signed = seq > state.unsigned;
@@ -30,7 +30,7 @@ function sendableParts(parts: readonly ReplyPart[], seq: number, state: RunState
   });
 }
 
-function toMessage(step: Step, state: RunState): Message | undefined {
+function toMessage(step: RunStep, state: RunState): PromptMessage | undefined {
   if (step.kind === 'reply') {
     const content = sendableParts(step.parts, step.seq, state);
     return content.some(({ type }) => type !== 'reasoning') ? { role: 'assistant', content } : undefined;
@@ -41,22 +41,23 @@ function toMessage(step: Step, state: RunState): Message | undefined {
   return { role: 'tool', content: [{ type: 'tool-result', toolCallId: step.callId, toolName: step.tool, output }] };
 }
 
-const tokensOf = (message: Message | undefined): number => (message ? estimateTokens(JSON.stringify(message)) : 0);
+const tokensOf = (message: PromptMessage | undefined): number =>
+  message ? estimateTokens(JSON.stringify(message)) : 0;
 
-export class Context {
+export class LiveContext {
   live: LiveStep[] = [];
   /** Of the live steps' tool calls. */
   readonly callIds = new Set<string>();
   /** Estimates, as all counts here are: of the head, and of the head and the live steps together. */
   headTokens = 0;
   tokens = 0;
-  #messages: Message[] = [];
+  #messages: PromptMessage[] = [];
 
   constructor(readonly run: Run) {
     this.rebuild(run.liveSteps());
   }
 
-  add(body: StepBody): Step {
+  add(body: RunStepBody): RunStep {
     const step = this.run.append(body);
     this.#include(step);
     return step;
@@ -109,7 +110,7 @@ export class Context {
     return prompt;
   }
 
-  #include(step: Step): void {
+  #include(step: RunStep): void {
     const message = toMessage(step, this.run.state);
     const tokens = tokensOf(message);
     this.live.push({ step, tokens });
@@ -119,7 +120,7 @@ export class Context {
     // Gemini wants the results of parallel calls together, and many local models want the roles to alternate.
     const before = this.#messages.at(-1)?.role === message.role ? this.#messages.pop() : undefined;
     this.#messages.push(
-      before ? ({ ...message, content: [...before.content, ...message.content] } as Message) : message,
+      before ? ({ ...message, content: [...before.content, ...message.content] } as PromptMessage) : message,
     );
   }
 }

@@ -1,6 +1,6 @@
 // gro as one of Grove's hosts: its events go through session/, and it has the memory and chat tools.
 import type { Advice, Endpoint, EventBody } from '../base/events';
-import type { Account } from '../models/ledger';
+import type { SpendAccount } from '../models/ledger';
 import { type Grove, openGrove } from '../session/grove';
 import { handleEvent } from '../session/handle-event';
 import { findSession } from '../session/live-sessions';
@@ -10,7 +10,7 @@ import { MEMORY_TOOLS } from '../tools/memory-tools';
 import type { AgentEvent, AgentOptions } from './options';
 import type { AgentTool } from './tools/tool';
 
-export interface Host {
+export interface GroveConnection {
   grove: Grove;
   tools: AgentTool[];
   /** The id that events carry, until the next prompt. */
@@ -19,7 +19,7 @@ export interface Host {
   endpoint?: Endpoint;
   /** Passes a notice on to the user, and returns the rest. */
   send(event: EventBody): Promise<Advice>;
-  account(): Omit<Account, 'purpose'>;
+  account(): Omit<SpendAccount, 'purpose'>;
   untilWoken(signal: AbortSignal): Promise<string | undefined>;
 }
 
@@ -28,13 +28,13 @@ export function openHost(
   cwd: string,
   session: string,
   emit: (event: AgentEvent) => void,
-): Host {
+): GroveConnection {
   const grove = openGrove(env);
   const source = { host: 'gro', session, cwd, pid: process.pid, headless: !attended };
   const settings = grove.settings();
   const isOff = settings.paused || isExcluded(cwd, env, settings);
   const offered = isOff ? [] : [...(settings.memory ? MEMORY_TOOLS : []), ...(settings.chat ? CHAT_TOOLS : [])];
-  const host: Host = {
+  const host: GroveConnection = {
     grove,
     tools: offered.map((tool) => ({
       ...tool,
@@ -53,7 +53,7 @@ export function openHost(
     },
     account: () => ({ host: source.host, session, project: findSession(grove.db, source)?.project }),
     async untilWoken(signal) {
-      const { wakeIsOn, untilWoken } = await import('../session/chat-wake');
+      const { wakeIsOn, untilWoken } = await import('../session/chat/wake');
       const wakeUp = wakeIsOn(grove, cwd)
         ? await untilWoken(grove, { host: source.host, session }, cwd, signal)
         : undefined;

@@ -1,5 +1,5 @@
 // Runs the tool calls of one reply: reads side by side, everything else in order and with approval.
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import { asObject } from '../base/json';
 import { NOT_JSON } from './ask-model';
 import type { ToolRequest } from './options';
@@ -56,7 +56,7 @@ async function runCall(session: Session, call: ToolCall, limits: CallLimits, adv
   } catch (error) {
     limits.signal.throwIfAborted();
     if (!isShown) emit({ type: 'tool_call', ...request });
-    return { text: messageOf(error), failed: true };
+    return { text: errorMessage(error), failed: true };
   }
 }
 

@@ -9,7 +9,7 @@ import type { Effort } from '../models/adapter';
 import type { ModelChoice } from '../models/model-choice';
 import { openSearchIndex, searchSchema } from '../search/search-index';
 import type { Head } from './paging/head';
-import type { Step, StepBody } from './steps';
+import type { RunStep, RunStepBody } from './steps';
 
 // Text is stored as JSON, which keeps a NUL or half a surrogate pair as it came.
 const SCHEMA = `
@@ -68,8 +68,8 @@ export interface Run {
   created: number;
   state: RunState;
   save(state?: RunState): void;
-  append(body: StepBody): Step;
-  liveSteps(): Step[];
+  append(body: RunStepBody): RunStep;
+  liveSteps(): RunStep[];
   release(): void;
 }
 
@@ -151,7 +151,7 @@ export function holdRun(db: Database, cwd: string, resume?: string | true): Run 
   const state: RunState = JSON.parse(row.state);
   let last = db.value<number | null>('SELECT max(seq) FROM steps WHERE run = ?', key) ?? 0;
 
-  function append(body: StepBody): Step {
+  function append(body: RunStepBody): RunStep {
     const seq = last + 1;
     db.write(() => {
       const { changes } = db.run(
@@ -171,11 +171,16 @@ export function holdRun(db: Database, cwd: string, resume?: string | true): Run 
   }
 
   return {
-    ...{ db, key, id, created, state, append },
+    db,
+    key,
+    id,
+    created,
+    state,
+    append,
     save: (next = state) => void db.run('UPDATE runs SET state = ? WHERE key = ?', JSON.stringify(next), key),
     liveSteps() {
       const sql = "SELECT '[' || group_concat(body, ',' ORDER BY seq) || ']' FROM steps WHERE run = ? AND seq >= ?";
-      const bodies: StepBody[] = JSON.parse(db.value<string | null>(sql, key, state.firstLive) ?? '[]');
+      const bodies: RunStepBody[] = JSON.parse(db.value<string | null>(sql, key, state.firstLive) ?? '[]');
       return bodies.map((body, index) => Object.assign(body, { seq: state.firstLive + index }));
     },
     release() {

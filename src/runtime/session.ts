@@ -4,10 +4,10 @@ import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import { estimateTokens } from '../base/text';
 import { PROVIDERS } from '../models/providers';
 import type { Model } from '../models/resolve-model';
-import { type Caller, LOCAL_WINDOW } from './caller';
+import { LOCAL_WINDOW, type ModelCaller } from './caller';
 import type { Models } from './choose-models';
-import type { Context } from './context';
-import type { Host } from './host';
+import type { LiveContext } from './context';
+import type { GroveConnection } from './host';
 import type { AgentEvent, AgentOptions, Move } from './options';
 import { Pager } from './paging/pager';
 import type { Pages } from './paging/pages';
@@ -20,11 +20,11 @@ const MOST_RESULT_TOKENS = 12_000;
 
 export interface SessionParts {
   options: AgentOptions;
-  context: Context;
+  context: LiveContext;
   pages: Pages;
   policy: Policy;
-  host: Host;
-  caller: Caller;
+  host: GroveConnection;
+  caller: ModelCaller;
   system: string;
   tools: readonly AgentTool[];
   emit(event: AgentEvent): void;
@@ -54,7 +54,9 @@ export class Session {
       inputSchema,
     }));
     this.pager = new Pager({
-      ...{ context, pages, policy },
+      context,
+      pages,
+      policy,
       fixedTokens: estimateTokens(JSON.stringify([system, this.definitions])),
       summarise: (steps, tokens, signal) =>
         caller.summarise(

@@ -1,5 +1,5 @@
 // Acts on the markers of a reply. Those that say what to keep are read at the next move instead.
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import { loadCatalog } from '../models/catalog';
 import { inferProvider } from '../models/providers';
 import { siblingModel } from '../models/resolve-model';
@@ -67,7 +67,7 @@ export async function steer(session: Session, markers: readonly Marker[]): Promi
       await CHANGES[name]?.(session, argument);
       found = await LOOK_UPS[name]?.(session, argument, session.tokensEach(lookUps.length));
     } catch (error) {
-      context.note(`${heading} failed. ${messageOf(error)}`);
+      context.note(`${heading} failed. ${errorMessage(error)}`);
     }
     if (found) context.note(`${heading}:\n${found.text}`, found.copied);
   }

@@ -1,11 +1,11 @@
 // A session is a list of steps that only grows. Each is stored before it is acted on, and never changed.
 
 import type { LanguageModelV3ToolCallPart } from '@ai-sdk/provider';
-import { textOf } from '../models/call-model';
+import { replyText } from '../models/call-model';
 import type { ReplyPart } from '../models/read-reply';
 import type { Copied } from './paging/copied';
 
-export type StepBody =
+export type RunStepBody =
   | { kind: 'prompt'; text: string; origin: 'human' | 'wake' | 'peer' }
   /** What gro itself tells the model: a briefing, recalled passages, the answer to a marker. */
   | { kind: 'note'; text: string; copied?: Copied }
@@ -14,21 +14,21 @@ export type StepBody =
   | { kind: 'result'; callId: string; tool: string; text: string; failed?: boolean; copied?: Copied };
 
 /** `seq` counts from 1 within a session. */
-export type Step = StepBody & { seq: number };
+export type RunStep = RunStepBody & { seq: number };
 
 export type ToolCall = LanguageModelV3ToolCallPart;
 
 export const callsIn = (parts: readonly ReplyPart[]): ToolCall[] => parts.filter((part) => part.type === 'tool-call');
 
-export const stepText = (step: StepBody): string => (step.kind === 'reply' ? textOf(step.parts) : step.text);
+export const stepText = (step: RunStepBody): string => (step.kind === 'reply' ? replyText(step.parts) : step.text);
 
-export const copiedBy = (step: StepBody): Copied | undefined => ('copied' in step ? step.copied : undefined);
+export const copiedBy = (step: RunStepBody): Copied | undefined => ('copied' in step ? step.copied : undefined);
 
 /** Text that gro put there itself is neither summarised nor indexed. */
-export const isOriginal = (step: StepBody): boolean => step.kind !== 'note' && !copiedBy(step);
+export const isOriginal = (step: RunStepBody): boolean => step.kind !== 'note' && !copiedBy(step);
 
 /** A step as a page shows it: text and actions, word for word, without thinking. */
-export function transcribe(step: StepBody, text = stepText(step)): string {
+export function transcribe(step: RunStepBody, text = stepText(step)): string {
   if (step.kind === 'result') return `[${step.tool} ${step.failed ? 'failed' : 'result'}] ${text}\n`;
   if (step.kind !== 'reply') return `[${step.kind === 'prompt' ? 'user' : 'gro'}] ${text}\n`;
   const calls = callsIn(step.parts).map(({ toolName, input }) => `[call ${toolName}] ${JSON.stringify(input)}\n`);

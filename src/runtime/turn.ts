@@ -1,5 +1,5 @@
 // The agent loop: from a prompt to the final answer.
-import { textOf } from '../models/call-model';
+import { replyText } from '../models/call-model';
 import { askModel, fitContext } from './ask-model';
 import { scanMarkers } from './markers';
 import type { PromptOptions, TurnResult } from './options';
@@ -12,13 +12,13 @@ import { callsIn } from './steps';
 /** How often in a row a reply without a tool call may be followed by another. */
 const MOST_CONTINUATIONS = 10;
 
-interface Prompt extends Required<Pick<PromptOptions, 'origin'>> {
+interface TurnPrompt extends Required<Pick<PromptOptions, 'origin'>> {
   text: string;
   /** What Grove had to say when the session started. */
   opening?: string;
 }
 
-async function openTurn(session: Session, { text: prompt, origin, opening }: Prompt, signal: AbortSignal) {
+async function openTurn(session: Session, { text: prompt, origin, opening }: TurnPrompt, signal: AbortSignal) {
   const { pager, parts } = session;
   const { context, pages, host, emit } = parts;
   closeOpenCalls(session);
@@ -47,7 +47,7 @@ async function work(session: Session, signal: AbortSignal, result: TurnResult): 
     if (!reply) return 'max_cost';
     const cut = reply.finish === 'length' || reply.finish === 'content-filter' || undefined;
     context.add({ kind: 'reply', parts: reply.parts, cut });
-    const { visible, markers } = scanMarkers(textOf(reply.parts));
+    const { visible, markers } = scanMarkers(replyText(reply.parts));
     const text = visible.replace(/^\s*\n/, '').trimEnd();
     result.text = text;
     result.turns++;
@@ -71,7 +71,7 @@ async function work(session: Session, signal: AbortSignal, result: TurnResult): 
   return 'max_turns';
 }
 
-export async function runTurn(session: Session, prompt: Prompt, signal: AbortSignal): Promise<TurnResult> {
+export async function runTurn(session: Session, prompt: TurnPrompt, signal: AbortSignal): Promise<TurnResult> {
   const { context, caller, host } = session.parts;
   const result: TurnResult = { text: '', stop: 'interrupted', turns: 0 };
   try {

@@ -84,8 +84,10 @@ export function pickCandidates(scores: Float32Array, timeline: Timeline, count: 
   const factors = [...landmarks.map(timeline.countNewer), 0].map((newer) => (1 + newer / 10) ** -AGE_DAMPING);
   // All but the newest thirtieth is damped at least as much as at this landmark.
   const old = factors.findIndex((factor) => factor >= (1 + timeline.size / 300) ** -AGE_DAMPING);
-  const [lately, oldFactor] = [landmarks[old] ?? horizon, factors[old] ?? 1];
-  const [recent, ageless] = [new Leaders(count), new Leaders(Math.ceil(count / 4))];
+  const lately = landmarks[old] ?? horizon;
+  const oldFactor = factors[old] ?? 1;
+  const recent = new Leaders(count);
+  const ageless = new Leaders(Math.ceil(count / 4));
   for (let first = scores.length; ; ) {
     const floor = Math.min(recent.floor, ageless.floor);
     const oldFloor = Math.min(recent.floor / oldFactor, ageless.floor);

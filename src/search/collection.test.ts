@@ -4,11 +4,11 @@ import { sandbox } from '../../tests/support/test-sandbox.mjs';
 import { Database } from '../base/database';
 import { pickCandidates, scorePassages, weighTerm } from './candidates';
 import { findCollection } from './collection';
-import { BODY, fieldOf, PATHS, TITLE, toPassages } from './passages';
+import { BODY, PATHS, passageField, TITLE, toPassages } from './passages';
 import { impact } from './postings';
 import { parseQuery } from './query';
 import { rebuildCollection } from './rebuild';
-import { openSearchIndex, searchSchema, sourceOf } from './search-index';
+import { openRankingSource, openSearchIndex, searchSchema } from './search-index';
 
 const WORDS = 'tax cart invoice socket cache token parser locale coupon avatar refreshToken 税率'.split(' ');
 const text = (most) =>
@@ -33,7 +33,7 @@ const open = (path) => new Database(path, [(db) => db.exec(searchSchema)]);
 
 /** BM25 of each document's best passage, counted straight from the documents. */
 function naiveScores(documents, terms, weights) {
-  const count = (passage, field, { hash }) => fieldOf(passage, field).filter((term) => term === hash).length;
+  const count = (passage, field, { hash }) => passageField(passage, field).filter((term) => term === hash).length;
   const marks = (passage, term) =>
     2 * count(passage, TITLE, term) + count(passage, BODY, term) + count(passage, PATHS, term);
   const score = (passage) =>
@@ -50,7 +50,8 @@ function naiveScores(documents, terms, weights) {
 
 test('after any writes from two connections, scores are those of a naive scorer', () => {
   const box = sandbox();
-  const [one, other] = [open(box.path('search.db')), open(box.path('search.db'))];
+  const one = open(box.path('search.db'));
+  const other = open(box.path('search.db'));
   let run = 0;
   const check = (layout, changes, text, before) => {
     const name = (collection) => `${collection} ${run}`;
@@ -66,7 +67,7 @@ test('after any writes from two connections, scores are those of a naive scorer'
       for (const key of remove ?? []) kept.delete(key);
     }
 
-    const source = sourceOf(one, findCollection(one, name('ours')), before);
+    const source = openRankingSource(one, findCollection(one, name('ours')), before);
     const query = parseQuery({ text });
     const lists = source.postings(query.terms.map(({ hash }) => hash));
     const terms = query.terms.map((term, at) => weighTerm(term, lists[at], source.timeline));
@@ -137,7 +138,8 @@ test('a rebuild keeps what is written and removed while it runs, and leaves no o
 
 test('a rebuild does not store a document that was changed after it was read', async () => {
   const path = sandbox().path('search.db');
-  const [db, other] = [open(path), openSearchIndex(open(path))];
+  const db = open(path);
+  const other = openSearchIndex(open(path));
   let [owned] = numbered(1);
   await rebuildCollection(db, 'shop', (after) => {
     const read = owned.key > after ? [owned] : [];

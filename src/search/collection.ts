@@ -4,7 +4,7 @@
 // and a write moves the shards that lag most from the tail into posting lists. So a write's work follows its own
 // size, whatever the collection's, and there is never a merge. A list is cut into eras, to keep writes close together.
 import type { Database } from '../base/database';
-import { bytesOf, HEADER, numbersIn, type Passage } from './passages';
+import { asBytes, HEADER, numbersIn, type Passage } from './passages';
 import { IMPACT_BITS, invert, type PostingList, SIEVE_SHIFT, SIEVE_SIZE } from './postings';
 
 export const collectionSchema = `
@@ -94,7 +94,7 @@ export function appendDocuments(db: Database, collection: Collection, added: rea
         rowId(collection, end.ordinal),
         id,
         key,
-        bytesOf(passage),
+        asBytes(passage),
       );
       times.set(end.ordinal++, passage === passages[0] ? time : Number.NaN);
       end.terms += passage.length;
@@ -138,7 +138,7 @@ function extendLists(db: Database, collection: Collection, era: number, lists: M
   const sql = `INSERT INTO search_postings
     SELECT ${listId('?2', 'key')}, substr(?4, value >> 20, value & 0xfffff) FROM json_each(?3) WHERE true
     ON CONFLICT DO UPDATE SET postings = CAST(postings || excluded.postings AS BLOB)`;
-  db.run(sql, collection.id, era, `{${slices.join()}}`, bytesOf(Int32Array.from(all)));
+  db.run(sql, collection.id, era, `{${slices.join()}}`, asBytes(Int32Array.from(all)));
 }
 
 function readRange(db: Database, collection: Collection, from: number, to: number): Int32Array {
@@ -153,12 +153,12 @@ function writeTimes(db: Database, collection: Collection, times: Map<number, num
     let row = rows.get(id);
     if (!row) {
       row = new Float64Array(TIMES_PER_ROW).fill(REMOVED);
-      bytesOf(row).set(db.value<Uint8Array>('SELECT times FROM search_times WHERE id = ?', id) ?? []);
+      asBytes(row).set(db.value<Uint8Array>('SELECT times FROM search_times WHERE id = ?', id) ?? []);
       rows.set(id, row);
     }
     row[ordinal % TIMES_PER_ROW] = time;
   }
-  for (const [id, row] of rows) db.run('INSERT OR REPLACE INTO search_times VALUES (?, ?)', id, bytesOf(row));
+  for (const [id, row] of rows) db.run('INSERT OR REPLACE INTO search_times VALUES (?, ?)', id, asBytes(row));
 }
 
 /** Each document's time, at the ordinal of its first passage. */
@@ -238,7 +238,7 @@ export function removeDocuments(db: Database, collection: Collection, keys: read
       const postings = numbersIn(db.value(`SELECT postings FROM search_postings WHERE id = ${LIST}`, ...list));
       const kept = postings.filter((posting) => !removed.has(posting >> IMPACT_BITS));
       if (kept.length === 0) db.run(`DELETE FROM search_postings WHERE id = ${LIST}`, ...list);
-      else db.run(`UPDATE search_postings SET postings = ?4 WHERE id = ${LIST}`, ...list, bytesOf(kept));
+      else db.run(`UPDATE search_postings SET postings = ?4 WHERE id = ${LIST}`, ...list, asBytes(kept));
     }
   }
 }

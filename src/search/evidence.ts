@@ -39,7 +39,9 @@ export function createExaminer(
     };
     const counts = new Map<WeighedTerm, number>();
     const seenPairs = new Set<number>();
-    const [titleEnd, bodyEnd, end] = [fieldEnd(passage, TITLE), fieldEnd(passage, BODY), fieldEnd(passage, FOLDERS)];
+    const titleEnd = fieldEnd(passage, TITLE);
+    const bodyEnd = fieldEnd(passage, BODY);
+    const end = fieldEnd(passage, FOLDERS);
     for (let at = HEADER, previous = -1, previousAt = -1; at < end; at++) {
       const place = places.get(passage[at] as number);
       if (place === undefined) continue;

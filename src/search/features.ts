@@ -2,7 +2,7 @@
 import { pickCandidates, scorePassages, type WeighedTerm, weighTerm } from './candidates';
 import type { StoredPassage } from './collection';
 import { createExaminer, type Evidence } from './evidence';
-import { BODY, FILES, fieldOf, fieldSize, TITLE } from './passages';
+import { BODY, FILES, fieldSize, passageField, TITLE } from './passages';
 import type { PostingList } from './postings';
 import type { ParsedQuery } from './query';
 import { firstPassage, type Timeline } from './timeline';
@@ -18,7 +18,7 @@ export interface Candidate extends StoredPassage {
 }
 
 /** What the ranking reads of a collection. */
-export interface Source {
+export interface RankingSource {
   timeline: Timeline;
   postings(terms: number[]): PostingList[];
   passages(ordinals: number[]): StoredPassage[];
@@ -55,7 +55,7 @@ function fileAgreement(matches: readonly Match[]): number[] {
   );
   const tallies = new Map<number, { votes: number; voters: number }>();
   const ballots = matches.map(({ passage }, at) =>
-    Array.from(fieldOf(passage, FILES), (file) => {
+    Array.from(passageField(passage, FILES), (file) => {
       const tally = tallies.get(file) ?? { votes: 0, voters: 0 };
       tallies.set(file, tally);
       tally.votes += votes[at] as number;
@@ -74,7 +74,7 @@ function countNewerAndBetter(bestFirst: readonly Match[], { age, overall }: Matc
   return count;
 }
 
-export function findCandidates(source: Source, query: ParsedQuery, limit: number): Candidate[] {
+export function findCandidates(source: RankingSource, query: ParsedQuery, limit: number): Candidate[] {
   const { timeline } = source;
   const lists = source.postings(query.terms.map(({ hash }) => hash));
   const terms = query.terms.map((term, at) => weighTerm(term, lists[at] as PostingList, timeline));
@@ -98,10 +98,13 @@ export function findCandidates(source: Source, query: ParsedQuery, limit: number
 /** `matches` are best first. */
 function describe(matches: readonly Match[], terms: readonly WeighedTerm[], size: number): Candidate[] {
   const ofKind = (kind: WeighedTerm['kind']) => terms.filter((term) => term.kind === kind);
-  const [words, files, folders] = [ofKind('word'), ofKind('file').length, ofKind('folder').length];
+  const words = ofKind('word');
+  const files = ofKind('file').length;
+  const folders = ofKind('folder').length;
   const telling = (some: readonly WeighedTerm[]) => sum(some, (term) => (term.common ? 0 : term.weight));
   const leading = (some: readonly WeighedTerm[]) => sum(some, (term) => (term.leads && !term.common ? term.rarity : 0));
-  const [tellingWeight, leadingWeight] = [telling(words), leading(words)];
+  const tellingWeight = telling(words);
+  const leadingWeight = leading(words);
   const norm = Math.sqrt(sum(words, (term) => (term.frequency > 0 ? term.weight ** 2 : 0)));
   const bestText = matches.reduce((best, { text }) => Math.max(best, text), 0);
   const withFiles = share(

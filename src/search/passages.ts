@@ -35,7 +35,7 @@ const MAX_FILES = 100;
 const fieldStart = (passage: Passage, field: number): number =>
   field === TITLE ? HEADER : fieldEnd(passage, field - 1);
 export const fieldEnd = (passage: Passage, field: number): number => passage[field] as number;
-export const fieldOf = (passage: Passage, field: number): Int32Array =>
+export const passageField = (passage: Passage, field: number): Int32Array =>
   passage.subarray(fieldStart(passage, field), fieldEnd(passage, field));
 
 export const fileTerm = (path: string): number => hashTerm(`/${path}`);
@@ -80,7 +80,7 @@ function pack(fields: number[][]): Passage {
 export const numbersIn = (blob: Uint8Array | null | undefined): Int32Array =>
   blob ? new Int32Array(blob.buffer, blob.byteOffset, blob.length / 4) : new Int32Array();
 
-export const bytesOf = (numbers: ArrayBufferView): Uint8Array =>
+export const asBytes = (numbers: ArrayBufferView): Uint8Array =>
   new Uint8Array(numbers.buffer, numbers.byteOffset, numbers.byteLength);
 
 export const fieldSize = (passage: Passage, field: number): number =>

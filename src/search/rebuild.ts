@@ -2,7 +2,7 @@
 import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../base/database';
 import { createCollection, findCollection, LAYOUT, type Layout, renameCollection, shrinkRetired } from './collection';
-import { replaceDocuments, type SearchDocument, searchSchema, successorOf, toDocuments } from './search-index';
+import { rebuildingName, replaceDocuments, type SearchDocument, searchSchema, toDocuments } from './search-index';
 
 const ROWS_PER_STEP = 500;
 
@@ -20,7 +20,7 @@ export async function rebuildCollection(
   after: (key: number) => SearchDocument[],
   { layout = LAYOUT, progress }: { layout?: Layout; progress?(done: number): void } = {},
 ): Promise<number> {
-  const successor = successorOf(name);
+  const successor = rebuildingName(name);
   const { id } = db.write(() => {
     db.exec(searchSchema);
     renameCollection(db, successor, null);

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { sandbox } from '../../tests/support/test-sandbox.mjs';
 import { Database } from '../base/database';
-import { bytesOf } from './passages';
+import { asBytes } from './passages';
 import { openSearchIndex, searchSchema } from './search-index';
 import { contentTerms, hashTerm } from './terms';
 
@@ -160,7 +160,7 @@ test('a removed document leaves no word, nor the hash of one', () => {
     db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
     const bytes = readFileSync(db.path);
     const lists = db.value('SELECT count(*) FROM search_postings WHERE id & 0xffffffff = ?', hash >>> 0);
-    return [bytes.includes('quokka'), bytes.includes(bytesOf(Int32Array.of(hash))), lists];
+    return [bytes.includes('quokka'), bytes.includes(asBytes(Int32Array.of(hash))), lists];
   };
   expect(traces()).toEqual([false, true, 1]);
   index.remove('shop', [0]);

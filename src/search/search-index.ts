@@ -13,7 +13,7 @@ import {
   readTimesAmong,
   removeDocuments,
 } from './collection';
-import { findCandidates, type Source } from './features';
+import { findCandidates, type RankingSource } from './features';
 import { type SearchDocument, toPassages } from './passages';
 import { parseQuery, type SearchQuery } from './query';
 import { rankCandidates, type SearchHit } from './ranking';
@@ -37,7 +37,12 @@ export interface SearchIndex {
   search(collection: string, query: SearchQuery): SearchHit[];
 }
 
-export const sourceOf = (db: Database, collection: Collection, before?: number, among?: readonly number[]): Source => ({
+export const openRankingSource = (
+  db: Database,
+  collection: Collection,
+  before?: number,
+  among?: readonly number[],
+): RankingSource => ({
   // With a horizon, postings are checked against the times, which is also what leaves out those that are not among the keys.
   timeline: among
     ? toTimeline(readTimesAmong(db, collection, among), before ?? Number.MAX_VALUE)
@@ -47,7 +52,7 @@ export const sourceOf = (db: Database, collection: Collection, before?: number, 
 });
 
 /** The name of the collection that a rebuild is filling. Every write goes to it as well. */
-export const successorOf = (name: string): string => `${name}\nrebuilding`;
+export const rebuildingName = (name: string): string => `${name}\nrebuilding`;
 
 /** Of documents with one key, the last counts. */
 export const toDocuments = (documents: readonly SearchDocument[]): NewDocument[] =>
@@ -70,7 +75,7 @@ export function replaceDocuments(
 export function openSearchIndex(db: Database, layout = LAYOUT): SearchIndex {
   const write = (name: string, keys: readonly number[], documents: readonly NewDocument[]) =>
     db.write(() => {
-      const successor = findCollection(db, successorOf(name));
+      const successor = findCollection(db, rebuildingName(name));
       if (successor) replaceDocuments(db, successor, keys, documents);
       replaceDocuments(db, findCollection(db, name) ?? createCollection(db, name, layout), keys, documents);
       removeVectors(db, name, keys);
@@ -90,7 +95,7 @@ export function openSearchIndex(db: Database, layout = LAYOUT): SearchIndex {
       const candidates = db.read(() => {
         const collection = findCollection(db, name);
         return collection
-          ? findCandidates(sourceOf(db, collection, query.before, query.among), parsed, query.limit)
+          ? findCandidates(openRankingSource(db, collection, query.before, query.among), parsed, query.limit)
           : [];
       });
       const hits = rankCandidates(candidates, parsed);

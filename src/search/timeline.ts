@@ -26,7 +26,8 @@ export function firstPassage(times: Float64Array, ordinal: number): number {
 
 /** How many of the sorted times, from the start, pass the test. */
 function countWhile(sorted: Float64Array, test: (time: number) => boolean): number {
-  let [low, high] = [0, sorted.length];
+  let low = 0;
+  let high = sorted.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (test(sorted[middle] as number)) low = middle + 1;

@@ -1,4 +1,4 @@
-// Where each session's own model calls go, as its door told, and which routes for Grove's are out of use.
+// Where each session's own model calls go, as its adapter told, and which routes for Grove's are out of use.
 import type { Database } from '../base/database';
 import type { Endpoint, EventSource, SessionEvent } from '../base/events';
 
@@ -26,7 +26,7 @@ export function noteEndpoint(db: Database, { host, session, endpoint }: SessionE
   db.run('INSERT INTO session_endpoints VALUES (?, ?, ?)', host, session, JSON.stringify(endpoint));
 }
 
-export function endpointOf(db: Database, { host, session }: Key): Endpoint | undefined {
+export function findEndpoint(db: Database, { host, session }: Key): Endpoint | undefined {
   const text = db.value<string>(`SELECT endpoint ${OF_SESSION}`, host, session);
   return text ? JSON.parse(text) : undefined;
 }

@@ -5,7 +5,8 @@ import { openStore } from './store';
 
 test('a write that was put off is made at the close, although it asks for the store again', () => {
   const { env } = sandbox();
-  const [other, grove] = [openStore(env), openGrove(env, 0)];
+  const other = openStore(env);
+  const grove = openGrove(env, 0);
   other.write(() => grove.db.writeSoon(() => grove.db.run(`INSERT INTO forgotten VALUES ('late')`)));
   grove.close();
   expect(other.all('SELECT id FROM forgotten')).toEqual([{ id: 'late' }]);

@@ -18,10 +18,10 @@ export interface Grove {
   releaseQuietly(): void;
 }
 
-/** `patience` is how long to wait for a locked store, in milliseconds. `fixed` beats the user's settings. */
+/** `lockTimeoutMs` is how long to wait for a locked store, in milliseconds. `fixed` beats the user's settings. */
 export function openGrove(
   env: Env,
-  patience?: number,
+  lockTimeoutMs?: number,
   fixed?: Partial<Settings>,
   onOpen?: (db: Database) => void,
 ): Grove {
@@ -46,11 +46,11 @@ export function openGrove(
   return {
     env,
     get db() {
-      db ??= opened(openStore(env, patience));
+      db ??= opened(openStore(env, lockTimeoutMs));
       return db;
     },
     get chat() {
-      chat ??= opened(openChat(env, patience));
+      chat ??= opened(openChat(env, lockTimeoutMs));
       return chat;
     },
     settings: () => ({ ...loadSettings(env), ...fixed }),

@@ -2,7 +2,7 @@ import { isLocked } from '../base/database';
 import type { Advice, SessionEvent } from '../base/events';
 import { logFault } from '../base/fault-log';
 import { isDiskFull } from '../base/store-error';
-import { adviseFromChat, keepLateAnswers } from './chat-advice';
+import { adviseFromChat, keepLateAnswers } from './chat/presence';
 import { adviseOnDrift } from './drift-advice';
 import type { Grove } from './grove';
 import { adviseFromMemory } from './memory-advice';
@@ -32,7 +32,7 @@ export function joinAdvice(all: readonly (Advice | undefined)[]): Advice {
   return Object.fromEntries(joined.filter(([, text]) => text));
 }
 
-/** Decides what Grove does about an event, from whichever door. Never fails: a fault is logged and costs only its own advice. */
+/** Decides what Grove does about an event, from whichever adapter. Never fails: a fault is logged and costs only its own advice. */
 export async function handleEvent(grove: Grove, event: SessionEvent, transcripts?: Transcripts): Promise<Advice> {
   let isOutOfRoom = false;
   async function attempt<Result>(part: string, work: () => Result | Promise<Result>): Promise<Result | undefined> {

@@ -31,7 +31,7 @@ export const findSession = (
 export const lastSession = (db: Database, project: string): LiveSession | undefined =>
   db.get('SELECT * FROM live_sessions WHERE project = ? ORDER BY seen_at DESC LIMIT 1', project);
 
-export const openSessionsOf = (db: Database, host: string): LiveSession[] =>
+export const listOpenSessions = (db: Database, host: string): LiveSession[] =>
   db.all('SELECT * FROM live_sessions WHERE host = ? AND ended_at IS NULL', host);
 
 export function touchSession(

@@ -6,24 +6,24 @@ import { enqueue, wakeWorker } from '../base/job-queue';
 import { relativeTo } from '../base/paths';
 import { isOffLimits, type Place, projectPath } from '../base/place';
 import { briefingNotice } from '../memory/briefing';
-import { contextOf, logBriefing, logCompaction } from '../memory/briefing-log';
+import { logBriefing, logCompaction, readBriefedContext } from '../memory/briefing-log';
 import { hasOpenTurn, logStep, markTranscript, sessionFiles } from '../memory/capture/step-log';
 import { fileNote } from '../memory/file-note';
 import { readMark, saveMark } from '../memory/import/marks';
 import { openVerifier } from '../memory/pins/verify';
-import { consult } from './consult';
 import type { Grove } from './grove';
-import { queueEmbedding } from './queue-embedding';
+import { consult } from './memory/consult';
+import { queueEmbedding } from './memory/queue-embedding';
 import { type Adviser, type Scene, stepOf } from './scene';
 
 /** How long a hook may look for code that has moved to another file. */
-const RELOCATION_PATIENCE_MS = 250;
+const RELOCATION_TIMEOUT_MS = 250;
 
-const verifierFor = ({ env }: Grove, { root }: Place) => openVerifier(root, env, RELOCATION_PATIENCE_MS);
+const verifierFor = ({ env }: Grove, { root }: Place) => openVerifier(root, env, RELOCATION_TIMEOUT_MS);
 
 /** A hook that only briefs never loads the turn builder. */
 const endTurn = async (scene: Scene, place: Place, event: SessionEvent) =>
-  (await import('./end-turn')).endTurn(scene, place, event);
+  (await import('./memory/end-turn')).endTurn(scene, place, event);
 
 async function record(scene: Scene, place: Place, event: SessionEvent): Promise<void> {
   const { grove } = scene;
@@ -40,7 +40,8 @@ function catchUpMark(root: string, commits: number, at: number): string {
 
 async function onStart({ grove, settings }: Scene, { project, root }: Place, { at }: SessionEvent): Promise<void> {
   const { db } = grove;
-  const [source, mark] = [`start ${project}`, catchUpMark(root, settings['memory.commits'], at)];
+  const source = `start ${project}`;
+  const mark = catchUpMark(root, settings['memory.commits'], at);
   if (readMark(db, source) !== mark) {
     db.write(() => {
       enqueue(db, 'catch-up', project, { root }, at);
@@ -53,7 +54,7 @@ async function onStart({ grove, settings }: Scene, { project, root }: Place, { a
 
 async function brief(grove: Grove, place: Place, event: EventOf<'prompt'>): Promise<Advice | undefined> {
   const { db } = grove;
-  const { tokensLeft, has } = contextOf(db, event);
+  const { tokensLeft, has } = readBriefedContext(db, event);
   const folder = relativeTo(place.root, event.cwd);
   const question = { text: event.text, files: sessionFiles(db, event), folder, budget: tokensLeft, has };
   const { briefing } = await consult(grove, place, question, verifierFor(grove, place));
@@ -98,7 +99,7 @@ async function noteFiles({ grove }: Scene, place: Place, event: EventOf<'beforeT
 export const adviseFromMemory: Adviser = async (scene, event) => {
   const { grove, settings, place } = scene;
   const endsTurn = !event.agent && (event.type === 'stop' || event.type === 'interrupt');
-  if (settings.memory && scene.locked && endsTurn) (await import('./end-turn')).endTurnLate(grove.env, event);
+  if (settings.memory && scene.locked && endsTurn) (await import('./memory/end-turn')).endTurnLate(grove.env, event);
   if (!settings.memory || !place) return undefined;
   switch (event.type) {
     case 'prompt':

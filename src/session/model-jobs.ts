@@ -5,9 +5,9 @@
 import type { Endpoint, EventSource } from '../base/events';
 import { logFault } from '../base/fault-log';
 import { enqueue, needsWorker, startWorker } from '../base/job-queue';
-import { rewritingOf, wantsRewrite } from '../memory/extract/rewrites';
-import { chooseModel, type Purpose, routeOf } from '../models/own-model';
-import { endpointOf, isResting } from './endpoints';
+import { readRewriteState, wantsRewrite } from '../memory/extract/rewrites';
+import { chooseModel, type Purpose, routeKey } from '../models/own-model';
+import { findEndpoint, isResting } from './endpoints';
 import type { Scene } from './scene';
 
 export interface ModelJob extends Pick<EventSource, 'host' | 'session' | 'agent'> {
@@ -29,9 +29,9 @@ function queue(
 ): void {
   const { db, env } = grove;
   const { host, session, agent, project } = by;
-  const endpoint = endpointOf(db, by);
+  const endpoint = findEndpoint(db, by);
   const { model } = chooseModel(purpose, endpoint, env, settings);
-  const route = model && routeOf(model, env);
+  const route = model && routeKey(model, env);
   if (!route) return;
   // A check is of use only if it is prompt, so each session's checks have a lane to themselves.
   const lane = purpose === 'drift' ? `drift ${route} ${session}` : `extract ${route}`;
@@ -58,7 +58,7 @@ export function queueCheck(scene: Scene, by: Requester, now: number): void {
 /** Has those of the memories rewritten that hold something new. Retries that are due on the same route run too. */
 export function queueRewrites(scene: Scene, by: Requester, ids: readonly string[], now: number): void {
   const wanted = ids.filter((id) => {
-    const state = rewritingOf(scene.grove.db, id);
+    const state = readRewriteState(scene.grove.db, id);
     return state && wantsRewrite(state);
   });
   queue(scene, 'extract', by, wanted, now);

@@ -29,7 +29,7 @@ const gatherBatch = (db: Database, project: string): boolean =>
 export const projectOfCheckout = (db: Database, checkout: Checkout): string =>
   resolveProject(db, checkout, (projects) => prepareJoin(db, projects)).id;
 
-export function placeOf({ db, env }: Grove, checkout: Checkout, { exclude }: Settings): Place {
+export function resolvePlace({ db, env }: Grove, checkout: Checkout, { exclude }: Settings): Place {
   const project = projectOfCheckout(db, checkout);
   gatherBatch(db, project);
   return {
@@ -44,7 +44,7 @@ export function placeOf({ db, env }: Grove, checkout: Checkout, { exclude }: Set
 export function requirePlace(grove: Grove, cwd: string): Place {
   const checkout = findCheckout(cwd, grove.env);
   if (!checkout) throw new Error(`${cwd} is not a project. Change to a repository or a project's folder first.`);
-  const place = placeOf(grove, checkout, grove.settings());
+  const place = resolvePlace(grove, checkout, grove.settings());
   while (gatherBatch(grove.db, place.project));
   return place;
 }

@@ -3,7 +3,7 @@ import { claimQuestion } from '../sync/claims';
 import { allShares, type Replica } from '../sync/links';
 import type { Grant } from '../sync/protocol';
 import type { Grove } from './grove';
-import { queueEmbedding } from './queue-embedding';
+import { queueEmbedding } from './memory/queue-embedding';
 import { erase } from './upkeep';
 
 /** A session that has said nothing for this long, and whose process chat cannot see, is taken for over. */
@@ -14,7 +14,7 @@ export function hasLiveSession({ db, chat }: Grove, now: number): boolean {
   return !!db.get(sql, now - SILENCE_MS, now + SILENCE_MS) || livePresences(chat, now).length > 0;
 }
 
-export const replicaOf = (grove: Grove): Replica => ({
+export const openReplica = (grove: Grove): Replica => ({
   env: grove.env,
   db: grove.db,
   chat: grove.chat,
@@ -37,4 +37,4 @@ export const claimAcrossTeam = (
   question: string,
   agent: string,
   ms: number,
-): Promise<Grant> => claimQuestion(replicaOf(grove), team, question, agent, ms);
+): Promise<Grant> => claimQuestion(openReplica(grove), team, question, agent, ms);

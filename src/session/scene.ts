@@ -10,7 +10,7 @@ import { workingFiles } from '../memory/pins/working-files';
 import { noteEndpoint } from './endpoints';
 import type { Grove } from './grove';
 import { findSession, touchSession } from './live-sessions';
-import { checkoutAt, placeOf } from './places';
+import { checkoutAt, resolvePlace } from './places';
 
 /** Loads the reader for the transcripts of the event's host. */
 export type Transcripts = () => Promise<TranscriptReader>;
@@ -62,7 +62,7 @@ export async function enterSession(grove: Grove, settings: Settings, event: Sess
     if (isTool && Math.abs(event.at - known.seen_at) < HEARTBEAT_MS) return place;
   } else {
     const checkout = checkoutAt(event.cwd, env, known?.root);
-    place = checkout && placeOf(grove, checkout, settings);
+    place = checkout && resolvePlace(grove, checkout, settings);
   }
   const goal = await goalOf(event);
   const tellsEndpoint = event.type === 'start' || (!isTool && event.endpoint);

@@ -10,7 +10,7 @@ import { searchSchema } from '../search/search-index';
 import { syncSchema } from '../sync/schema';
 import { endpointsSchema } from './endpoints';
 import { sessionsSchema } from './live-sessions';
-import { proxySchema } from './proxy-records';
+import { proxySchema } from './proxy/records';
 
 const FORMAT_1 = [
   projectsSchema,
@@ -30,4 +30,5 @@ const MIGRATIONS: Migration[] = [(db) => db.exec(FORMAT_1.join('\n'))];
 export const storePath = (env: Env): string => join(grovHome(env), 'memory.db');
 
 /** The store that all domains but chat share. Each folder owns its tables; this is where they meet. */
-export const openStore = (env: Env, patience?: number): Database => new Database(storePath(env), MIGRATIONS, patience);
+export const openStore = (env: Env, lockTimeoutMs?: number): Database =>
+  new Database(storePath(env), MIGRATIONS, lockTimeoutMs);

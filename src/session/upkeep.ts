@@ -1,12 +1,12 @@
 // Removing things from the store, across the domains that hold them.
-import { expireLanes } from '../base/job-queue';
+import { expireQueues } from '../base/job-queue';
 import { eraseDrift, expireDrift } from '../drift/drift-store';
 import { expireRecords, forgetMemory, scrubStore } from '../memory/forget';
 import type { Memory } from '../memory/memory';
 import { expireEndpoints } from './endpoints';
 import type { Grove } from './grove';
 import { eraseGoal, expireSessions } from './live-sessions';
-import { expireProxyRecords } from './proxy-records';
+import { expireProxyRecords } from './proxy/records';
 
 /** Deletes a memory with every record that repeats it. The files may hold its text until `scrubStore`. */
 export function erase({ db }: Grove, memory: Memory, now: number): void {
@@ -27,7 +27,7 @@ export function forget(grove: Grove, memories: readonly Memory[], now: number): 
 export function expire(grove: Grove, now: number): number {
   const before = now - grove.settings()['memory.stepDays'] * 86_400_000;
   let total = expireSessions(grove.db, before) + expireEndpoints(grove.db);
-  total += expireDrift(grove.db, before) + expireLanes(grove.db, before);
+  total += expireDrift(grove.db, before) + expireQueues(grove.db, before);
   for (;;) {
     const count = expireRecords(grove.db, before, 500) + expireProxyRecords(grove.db, before, 500);
     if (count === 0) return total;

@@ -1,11 +1,11 @@
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import { teamPath } from './client';
 import { noteError, type Replica } from './links';
 import type { Grant } from './protocol';
 import { pushMessages } from './push';
 import { connect } from './sync';
 
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
 /**
  * Asks the server for the lease on a question in a shared channel, or renews it; 0 ms gives it back. With the server
@@ -20,12 +20,12 @@ export async function claimQuestion(
 ): Promise<Grant> {
   try {
     const connection = await connect(replica);
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
     // A question that was asked on this machine may not have reached the server yet.
     await pushMessages(connection, team, signal);
     return await connection.call('POST', teamPath(team, 'claims', question), { agent, ms }, signal);
   } catch (error) {
-    replica.db.writeSoon(() => noteError(replica.db, team, messageOf(error)));
-    return { granted: false, retry_ms: PATIENCE_MS };
+    replica.db.writeSoon(() => noteError(replica.db, team, errorMessage(error)));
+    return { granted: false, retry_ms: TIMEOUT_MS };
   }
 }

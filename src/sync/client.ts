@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
-import { messageOf } from '../base/errors';
+import { errorMessage } from '../base/errors';
 import { asObject, asString, tryParse } from '../base/json';
 import { clip, oneLine } from '../base/text';
 import { httpRequest } from '../models/http-fetch';
@@ -12,9 +12,9 @@ const TIMEOUT_MS = (MAX_WAIT_SECONDS + 15) * 1000;
 const RATE_RETRIES = 5;
 
 /** Calls a route below /api. An error for an answer from the server has its `status`. */
-export type Call = <Answer>(method: string, path: string, body?: object, signal?: AbortSignal) => Promise<Answer>;
+export type ApiCall = <Answer>(method: string, path: string, body?: object, signal?: AbortSignal) => Promise<Answer>;
 
-export const statusOf = (error: unknown): unknown => asObject(error).status;
+export const httpStatus = (error: unknown): unknown => asObject(error).status;
 
 export const teamPath = (team: string, ...rest: (string | number)[]): string =>
   `/teams/${[team, ...rest].map(encodeURIComponent).join('/')}`;
@@ -27,7 +27,7 @@ function explain(origin: string, status: number): string {
   return `${origin} does not answer as a Grove server (status ${status}).`;
 }
 
-export function clientOf({ server, token }: { server: string; token?: string }): Call {
+export function createClient({ server, token }: { server: string; token?: string }): ApiCall {
   const { origin } = safeUrl(server);
   const headers = {
     'Content-Type': 'application/json',
@@ -49,7 +49,7 @@ export function clientOf({ server, token }: { server: string; token?: string }):
       const text = response.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes;
       return { status: response.statusCode ?? 0, answer: tryParse(text.toString()) };
     } catch (error) {
-      throw new Error(`Cannot reach ${origin}: ${messageOf(limit.signal.reason ?? error)}.`);
+      throw new Error(`Cannot reach ${origin}: ${errorMessage(limit.signal.reason ?? error)}.`);
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener('abort', cancel);

@@ -40,7 +40,7 @@ export interface Share {
 
 export const allLinks = (db: Database): Link[] => db.all('SELECT * FROM team_links ORDER BY name');
 
-export const linkOf = (db: Database, team: string): Link | undefined =>
+export const findLink = (db: Database, team: string): Link | undefined =>
   db.get('SELECT * FROM team_links WHERE team = ?', team);
 
 export function saveLink(db: Database, { id, name }: { id: string; name: string }): void {
@@ -54,7 +54,7 @@ export const allShares = (db: Database): Share[] =>
     .all<Share>('SELECT t.*, project FROM team_projects t CROSS JOIN project_keys USING (key) ORDER BY key')
     .map((share) => ({ ...share, after: JSON.parse(readMark(db, startMark(share.key)) ?? 'null') }));
 
-export const shareOf = (db: Database, project: string): Share | undefined =>
+export const findShare = (db: Database, project: string): Share | undefined =>
   allShares(db).find((share) => share.project === project);
 
 /** What the store holds now stays out of the share, whatever the clock says of it. */
@@ -72,11 +72,12 @@ export function isShareable({ visibility, kind, status, host, pins }: Memory): b
 export const isSinceSharing = (db: Database, { since, after }: Share, { id, created_at }: Memory): boolean =>
   Date.parse(created_at) >= since && !!db.get('SELECT 1 FROM memories WHERE id = ? AND key > ?', id, after ?? 0);
 
-export const sharesOf = (db: Database, team: string): Share[] => allShares(db).filter((share) => share.team === team);
+export const listTeamShares = (db: Database, team: string): Share[] =>
+  allShares(db).filter((share) => share.team === team);
 
 /** What is asked of a team's log. With none, this machine does not listen to the team. */
-export const topicsOf = ({ db, chat }: Pick<Replica, 'db' | 'chat'>, team: string): string[] => [
-  ...sharesOf(db, team).map(({ id }) => id),
+export const listTopics = ({ db, chat }: Pick<Replica, 'db' | 'chat'>, team: string): string[] => [
+  ...listTeamShares(db, team).map(({ id }) => id),
   ...sharedChannels(chat, team),
 ];
 
@@ -98,7 +99,7 @@ export interface TeamCopy {
   revision: number;
 }
 
-export const copiesOf = (db: Database, id: string): TeamCopy[] =>
+export const listTeamCopies = (db: Database, id: string): TeamCopy[] =>
   db.all('SELECT team, mine, revision FROM team_memories WHERE id = ?', id);
 
 export function noteError(db: Database, team: string, error: string): void {

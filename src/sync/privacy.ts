@@ -3,12 +3,12 @@ import type { Database } from '../base/database';
 import { type Memory, shortId } from '../memory/memory';
 import { memoryByKey, replaceMemory } from '../memory/memory-store';
 import type { Note } from '../memory/remember';
-import { copiesOf, queueMemory } from './links';
+import { listTeamCopies, queueMemory } from './links';
 import { MAKE_SESSION_PRIVATE } from './schema';
 
 /** It stays on this machine, and is retracted from any team that has it. Returns whether one may have. */
 export function makePrivate(db: Database, memory: Memory): boolean {
-  const copies = copiesOf(db, memory.id);
+  const copies = listTeamCopies(db, memory.id);
   if (copies.some(({ mine }) => !mine))
     throw new Error(`${shortId(memory.id)} is a teammate's. \`grov forget\` removes it from this machine.`);
   db.write(() => {
@@ -40,7 +40,7 @@ export function makeSessionPrivate(db: Database, session: string): Memory[] {
 export function guardCorrection(db: Database, memory: Memory, note: Pick<Note, 'private' | 'session'>): void {
   const isPrivate = note.private || db.get('SELECT 1 FROM private_sessions WHERE session = ?', note.session ?? null);
   if (!isPrivate || memory.visibility === 'private') return;
-  if (copiesOf(db, memory.id).length > 0)
+  if (listTeamCopies(db, memory.id).length > 0)
     throw new Error(
       `This session is private, and a correction of ${shortId(memory.id)} would reach the team. Record a new note instead.`,
     );

@@ -96,8 +96,8 @@ export type SharedRecord = z.infer<typeof SHARED_RECORD>;
 export type SharedMessage = z.infer<typeof SHARED_MESSAGE>;
 export type Change = z.infer<typeof CHANGE>;
 export type ChangeOf<Kind> = Extract<Change, { kind: Kind }>;
-export type Entry = z.infer<typeof ENTRY>;
-export type EntryOf<Kind> = Extract<Entry, { kind: Kind }>;
+export type LogEntry = z.infer<typeof ENTRY>;
+export type EntryOf<Kind> = Extract<LogEntry, { kind: Kind }>;
 
 /** A place in a team's log. The time tells it from the same number in a log that was restored from a backup. */
 export interface Position {
@@ -135,7 +135,7 @@ export const retimed = (message: SharedMessage, skew: number): SharedMessage => 
 });
 
 /** A change that is sent again is `known`, and adds nothing. */
-export interface Outcome {
+export interface PushOutcome {
   status: 'stored' | 'pending' | 'known' | 'refused';
   reason?: string;
   /** What the team holds, when a memory's change did not replace it. */

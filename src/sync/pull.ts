@@ -1,13 +1,13 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { type Call, teamPath } from './client';
-import { linkOf, type Replica, topicsOf } from './links';
+import { type ApiCall, teamPath } from './client';
+import { findLink, listTopics, type Replica } from './links';
 import { type Account, type Page, skewFrom } from './protocol';
 import { receiveChat, receiveMemories, validEntries } from './receive';
 
 /** A replica, signed in to its server. */
-export interface Connection {
+export interface TeamConnection {
   replica: Replica;
-  call: Call;
+  call: ApiCall;
   user: Account;
 }
 
@@ -15,12 +15,12 @@ export interface Connection {
 const POLITE_BATCH = 200;
 
 /** How a caller follows long work, and ends it. */
-export interface Watch {
+export interface SyncObserver {
   signal?: AbortSignal;
   progress?(done: number, total: number): void;
 }
 
-export interface PullOptions extends Watch {
+export interface PullOptions extends SyncObserver {
   /** How many seconds the server may wait for a first entry. */
   wait?: number;
 }
@@ -38,12 +38,12 @@ function startOver({ db }: Replica, team: string): void {
 }
 
 /** Reads the team's log to its end, and returns how many memories and messages were new. Several processes may at once. */
-export async function pull({ replica, call, user }: Connection, team: string, options: PullOptions = {}) {
+export async function pull({ replica, call, user }: TeamConnection, team: string, options: PullOptions = {}) {
   const { db } = replica;
   let received = 0;
   const stateNow = () => {
-    const link = linkOf(db, team);
-    return { seq: link?.seq ?? 0, at: link?.at ?? 0, topics: topicsOf(replica, team) };
+    const link = findLink(db, team);
+    return { seq: link?.seq ?? 0, at: link?.at ?? 0, topics: listTopics(replica, team) };
   };
   type State = ReturnType<typeof stateNow>;
 
@@ -63,7 +63,7 @@ export async function pull({ replica, call, user }: Connection, team: string, op
     const size = entries.length > POLITE_BATCH && !replica.isInUse() ? entries.length : POLITE_BATCH;
     const write = entries.length > POLITE_BATCH ? 'writeBulk' : 'write';
     for (let start = 0; start === 0 || start < entries.length; start += size, await breathe()) {
-      const heard = linkOf(db, team)?.heard ?? 0;
+      const heard = findLink(db, team)?.heard ?? 0;
       const batch = entries.slice(start, start + size);
       const valid = validEntries(
         replica,

@@ -4,20 +4,20 @@ import { markSent, outgoingMessages } from '../chat/team';
 import { isForgotten, memoryById } from '../memory/memory-store';
 import { teamPath } from './client';
 import {
-  copiesOf,
   countQueued,
   isShareable,
   isSinceSharing,
+  listTeamCopies,
+  listTeamShares,
   noteOffered,
   type Replica,
   type Share,
-  sharesOf,
 } from './links';
-import { type Change, MAX_CHANGES, MAX_RECORD_BYTES, type Outcome, TOO_LARGE } from './protocol';
-import type { Connection, Watch } from './pull';
+import { type Change, MAX_CHANGES, MAX_RECORD_BYTES, type PushOutcome, TOO_LARGE } from './protocol';
+import type { SyncObserver, TeamConnection } from './pull';
 import { receiveMemories, validEntries } from './receive';
 import { cleaner, type Exporter, exporterFor } from './shared-record';
-import { teamProjectOf } from './sharing';
+import { toTeamProject } from './sharing';
 
 interface Queued {
   n: number;
@@ -31,8 +31,8 @@ const UNNOTICED_MS = 3_600_000;
 
 type Outlet = Share & { export: Exporter };
 
-export const outletsOf = (replica: Replica, team: string): Outlet[] =>
-  sharesOf(replica.db, team).map((share) => ({ ...share, export: exporterFor(replica, share.project) }));
+export const listOutlets = (replica: Replica, team: string): Outlet[] =>
+  listTeamShares(replica.db, team).map((share) => ({ ...share, export: exporterFor(replica, share.project) }));
 
 /** What the team must be told about a memory, if anything. This is the only way out of the store. */
 export async function changeFor(
@@ -41,7 +41,7 @@ export async function changeFor(
   outlets: Outlet[],
   id: string,
 ): Promise<Change | undefined> {
-  const copies = copiesOf(db, id);
+  const copies = listTeamCopies(db, id);
   const copy = copies.find((known) => known.team === team);
   const memory = memoryById(db, id);
   const isWithdrawn = memory ? memory.visibility === 'private' : isForgotten(db, id);
@@ -51,37 +51,37 @@ export async function changeFor(
   const isNewsOfMine = copies.every(({ mine }) => mine) && (copy || isSinceSharing(db, outlet, memory));
   const isCorrection = copy?.revision && memory.corrected_by !== undefined;
   const record = (isCorrection || (isNewsOfMine && isShareable(memory))) && (await outlet.export(memory));
-  return record ? { kind: 'memory', project: teamProjectOf(outlet.key), record } : undefined;
+  return record ? { kind: 'memory', project: toTeamProject(outlet.key), record } : undefined;
 }
 
 const sizeOf = (change: Change) => Buffer.byteLength(JSON.stringify(change)) + 1;
 
 /** Sends as many of the changes as fit one request, and at least one. Returns their outcomes. */
-async function send({ call }: Connection, team: string, all: readonly Change[], signal?: AbortSignal) {
+async function send({ call }: TeamConnection, team: string, all: readonly Change[], signal?: AbortSignal) {
   let room = REQUEST_BYTES;
   const changes = all.filter((change, at) => {
     room -= sizeOf(change);
     return room >= 0 || at === 0;
   });
   if (changes.length === 0) return [];
-  const outcomes = await call<Outcome[]>('POST', teamPath(team, 'log'), { changes, now: Date.now() }, signal);
+  const outcomes = await call<PushOutcome[]>('POST', teamPath(team, 'log'), { changes, now: Date.now() }, signal);
   if (outcomes.length !== changes.length) throw new Error('The server did not answer for each change.');
   return outcomes;
 }
 
 /** Sharing that began in the future would share nothing until then. */
 function followClock({ db }: Replica, team: string): void {
-  for (const { key, since, after } of sharesOf(db, team))
+  for (const { key, since, after } of listTeamShares(db, team))
     if (since > Date.now() && after !== null)
       db.run('UPDATE team_projects SET since = ? WHERE key = ?', Date.now() - UNNOTICED_MS, key);
 }
 
 function settle(
-  { replica, user }: Connection,
+  { replica, user }: TeamConnection,
   team: string,
   { n, id }: Queued,
   change: Change,
-  outcome: Outcome,
+  outcome: PushOutcome,
 ): void {
   const { db } = replica;
   if (outcome.status === 'refused') {
@@ -95,15 +95,15 @@ function settle(
 }
 
 /** Empties the team's queue of memories, and returns the outcomes. What is not acknowledged stays queued. */
-export async function pushMemories(connection: Connection, team: string, { signal, progress }: Watch = {}) {
+export async function pushMemories(connection: TeamConnection, team: string, { signal, progress }: SyncObserver = {}) {
   const { replica } = connection;
   const { db } = replica;
-  const all: Outcome[] = [];
+  const all: PushOutcome[] = [];
   const total = countQueued(db, team);
   followClock(replica, team);
   const sql = `SELECT n, id FROM team_outbox WHERE team = ? AND refusal IS NULL ORDER BY n LIMIT ${MAX_CHANGES}`;
   for (let queue = db.all<Queued>(sql, team); queue.length > 0; queue = db.all(sql, team)) {
-    const outlets = outletsOf(replica, team);
+    const outlets = listOutlets(replica, team);
     const prepared: [Queued, Change | undefined][] = [];
     for (const queued of queue) prepared.push([queued, await changeFor(replica, team, outlets, queued.id)]);
     const ready = db.write(() =>
@@ -141,7 +141,7 @@ export async function pushMemories(connection: Connection, team: string, { signa
 }
 
 /** Sends the messages that wait for the team, in order, and returns how many. */
-export async function pushMessages(connection: Connection, team: string, signal?: AbortSignal): Promise<number> {
+export async function pushMessages(connection: TeamConnection, team: string, signal?: AbortSignal): Promise<number> {
   const { chat, env } = connection.replica;
   for (let count = 0; ; ) {
     const queue = outgoingMessages(chat, team, MAX_CHANGES);

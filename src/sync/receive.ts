@@ -4,13 +4,13 @@ import { logFault } from '../base/fault-log';
 import { asObject } from '../base/json';
 import { noteTeammate, receiveMessages } from '../chat/team-inbox';
 import { memoryById } from '../memory/memory-store';
-import { copiesOf, type Replica, sharesOf } from './links';
-import { type Account, ENTRY, type Entry, type EntryOf, retimed } from './protocol';
+import { listTeamCopies, listTeamShares, type Replica } from './links';
+import { type Account, ENTRY, type EntryOf, type LogEntry, retimed } from './protocol';
 import { noteRetracted } from './scrub';
 import { type Arrival, storeMemories } from './store-memories';
 
 /** Kinds that only a newer server knows are passed over. */
-export function validEntries({ env }: Replica, given: readonly unknown[]): Entry[] {
+export function validEntries({ env }: Replica, given: readonly unknown[]): LogEntry[] {
   return given.flatMap((entry) => {
     const { data, error } = ENTRY.safeParse(entry);
     const [issue] = error?.issues ?? [];
@@ -29,17 +29,17 @@ function isWelcome(db: Database, team: string, { entry: { record }, project }: A
 }
 
 function retract({ db, erase }: Replica, team: string, id: string): void {
-  const memory = copiesOf(db, id).some((copy) => copy.team === team) && memoryById(db, id);
+  const memory = listTeamCopies(db, id).some((copy) => copy.team === team) && memoryById(db, id);
   if (!memory || memory.visibility === 'private') return;
   erase(memory);
   noteRetracted(db);
 }
 
 /** Bears repeating. Returns how many memories were news. */
-export function receiveMemories(replica: Replica, team: string, user: Account, entries: readonly Entry[]): number {
+export function receiveMemories(replica: Replica, team: string, user: Account, entries: readonly LogEntry[]): number {
   const { db } = replica;
   return db.write(() => {
-    const projects = new Map(sharesOf(db, team).map(({ id, project }) => [id, project]));
+    const projects = new Map(listTeamShares(db, team).map(({ id, project }) => [id, project]));
     const memories = entries.filter((entry) => entry.kind === 'memory');
     const ids = JSON.stringify(memories.map(({ record }) => record.id));
     const known = db.all<{ id: string }>('SELECT id FROM memories WHERE id IN (SELECT value FROM json_each(?))', ids);
@@ -68,7 +68,7 @@ export function receiveChat(
   { chat }: Replica,
   team: string,
   user: Account,
-  entries: readonly Entry[],
+  entries: readonly LogEntry[],
   skew: number,
 ): number {
   for (const entry of entries) if (entry.kind === 'member') noteTeammate(chat, team, entry.handle, entry.joined);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { findCheckout } from '../base/checkout';
 import { homeDir } from '../base/paths';
 import { excludedFolders, isWithin } from '../base/place';
-import { keysOf } from '../base/project';
+import { projectKeys } from '../base/project';
 import { redact } from '../base/redact';
 import { clip, oneLine } from '../base/text';
 import type { Memory } from '../memory/memory';
@@ -59,7 +59,7 @@ export function cleaner(roots: readonly string[], home: string): Cleaner {
 export type Exporter = (memory: Memory) => Promise<SharedRecord | undefined>;
 
 export function exporterFor({ db, env, exclude }: Replica, project: string): Exporter {
-  const clones = keysOf(db, project).flatMap((key) => (key.startsWith('path:') ? key.slice(5) : []));
+  const clones = projectKeys(db, project).flatMap((key) => (key.startsWith('path:') ? key.slice(5) : []));
   const worktrees = db.all<{ root: string }>('SELECT DISTINCT root FROM live_sessions WHERE project = ?', project);
   const clean = cleaner([...clones, ...worktrees.map(({ root }) => root)], homeDir(env));
   const settings = exclude();
@@ -79,7 +79,13 @@ export function exporterFor({ db, env, exclude }: Replica, project: string): Exp
       keywords,
     });
     return {
-      ...{ id, revision, kind, task: clip(task, kind === 'note' ? 200 : MAX_TITLE), status, ...words, trivial },
+      id,
+      revision,
+      kind,
+      task: clip(task, kind === 'note' ? 200 : MAX_TITLE),
+      status,
+      ...words,
+      trivial,
       files: memory.files.filter(({ path }) => isInProject(path)),
       pins: memory.pins.filter(({ path }) => isInProject(path)),
       host: clip(host, 100),

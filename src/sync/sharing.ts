@@ -2,38 +2,38 @@
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import type { Database } from '../base/database';
-import { keysOf } from '../base/project';
+import { projectKeys } from '../base/project';
 import { unshareAll } from '../chat/team';
 import type { Memory } from '../memory/memory';
 import { listMemories } from '../memory/memory-store';
 import {
-  copiesOf,
   isShareable,
   isSinceSharing,
+  listTeamCopies,
+  listTopics,
   markStart,
   noteOffered,
   queueMemory,
   type Replica,
   type Share,
-  topicsOf,
 } from './links';
 import { MAX_TOPICS } from './protocol';
 
-export const teamProjectOf = (key: string): { id: string; name: string } => ({
+export const toTeamProject = (key: string): { id: string; name: string } => ({
   id: createHash('sha256').update(key).digest('hex').slice(0, 32),
   name: basename(key).slice(0, 200),
 });
 
 export function requireRoom(replica: Replica, team: string): void {
-  if (topicsOf(replica, team).length >= MAX_TOPICS)
+  if (listTopics(replica, team).length >= MAX_TOPICS)
     throw new Error(`At most ${MAX_TOPICS} projects and channels can be shared with a team. Disable one first.`);
 }
 
 /** Of a project's remotes, such as a fork's and its upstream's, the one that the team knows it by; else `own`. */
 export function keyForTeam(db: Database, project: string, own: string | undefined, known: readonly string[]): string {
-  const remotes = keysOf(db, project).filter((key) => key.startsWith('remote:'));
+  const remotes = projectKeys(db, project).filter((key) => key.startsWith('remote:'));
   const keys = own ? [`remote:${own}`, ...remotes] : remotes;
-  const key = keys.find((candidate) => known.includes(teamProjectOf(candidate).id)) ?? keys[0];
+  const key = keys.find((candidate) => known.includes(toTeamProject(candidate).id)) ?? keys[0];
   if (key) return key;
   throw new Error("This project has no git remote, which is how teammates' clones are recognised. Add one first.");
 }
@@ -43,7 +43,7 @@ const readAgain = (db: Database, team: string) => db.run('UPDATE team_links SET 
 /** From now on. The log is read again from its start, for what the team already knows of the project. */
 export function shareProject(db: Database, team: string, key: string, now: number): void {
   db.write(() => {
-    db.run('INSERT INTO team_projects VALUES (?, ?, ?, ?)', key, team, teamProjectOf(key).id, now);
+    db.run('INSERT INTO team_projects VALUES (?, ?, ?, ?)', key, team, toTeamProject(key).id, now);
     markStart(db, key);
     readAgain(db, team);
   });
@@ -55,7 +55,7 @@ export function unshareProject(db: Database, project: string): void {
 
 /** Once nothing is shared with a team, direct messages stop too. */
 export function dropIdleTeam(replica: Replica, team: string): void {
-  if (topicsOf(replica, team).length > 0) return;
+  if (listTopics(replica, team).length > 0) return;
   unshareAll(replica.chat, team);
   readAgain(replica.db, team);
 }
@@ -65,7 +65,7 @@ export function* earlierMemories(db: Database, share: Share): Generator<Memory> 
   const { project, team } = share;
   for (const memory of listMemories(db, project, false)) {
     if (!isShareable(memory) || isSinceSharing(db, share, memory)) continue;
-    if (copiesOf(db, memory.id).every((copy) => copy.mine && copy.team !== team)) yield memory;
+    if (listTeamCopies(db, memory.id).every((copy) => copy.mine && copy.team !== team)) yield memory;
   }
 }
 

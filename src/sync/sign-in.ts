@@ -1,14 +1,14 @@
 // The two ways to get a token.
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { clientOf, statusOf } from './client';
+import { createClient, httpStatus } from './client';
 
 const label = () => `grov on ${hostname()}`.slice(0, 100);
 
 /** With `token`, its account joins; otherwise a new one, called `name`. */
 export async function acceptInvitation(server: string, invitation: string, name?: string, token?: string) {
   const body = { invitation, name, label: label() };
-  return (await clientOf({ server, token })<{ token: string }>('POST', '/join', body)).token;
+  return (await createClient({ server, token })<{ token: string }>('POST', '/join', body)).token;
 }
 
 interface DeviceCodes {
@@ -21,7 +21,7 @@ interface DeviceCodes {
 
 /** Waits until someone approves, in a browser, the code that `show` is given. */
 export async function signInDevice(server: string, show: (url: string, code: string) => unknown): Promise<string> {
-  const call = clientOf({ server });
+  const call = createClient({ server });
   const { device_code, user_code, verification_uri, expires_in, interval } = await call<DeviceCodes>(
     'POST',
     '/device',
@@ -37,7 +37,7 @@ export async function signInDevice(server: string, show: (url: string, code: str
       if (token) return token;
     } catch (error) {
       // A server that restarts meanwhile still knows the code.
-      if (Number(statusOf(error)) < 500 || performance.now() > deadline) throw error;
+      if (Number(httpStatus(error)) < 500 || performance.now() > deadline) throw error;
     }
   }
 }

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { listenerLockPath, takeListenerLock } from '../base/listener';
 import { projectById } from '../base/project';
 import { countOutgoing, sharedChannels } from '../chat/team';
-import { allLinks, type Replica, sharesOf } from './links';
+import { allLinks, listTeamShares, type Replica } from './links';
 import { savedLogin } from './login';
-import { changeFor, outletsOf } from './push';
+import { changeFor, listOutlets } from './push';
 
 function isListening({ env }: Replica): boolean {
   if (!existsSync(listenerLockPath(env))) return false;
@@ -21,11 +21,11 @@ export async function syncStatus(replica: Replica) {
   for (const { team, name, synced_at, error } of allLinks(db)) {
     const sql = 'SELECT id, refusal FROM team_outbox WHERE team = ? ORDER BY n';
     const queue = db.all<{ id: string; refusal: string | null }>(sql, team);
-    const outlets = outletsOf(replica, team);
+    const outlets = listOutlets(replica, team);
     let queued = countOutgoing(chat, team);
     for (const { id, refusal } of queue)
       if (refusal === null && (await changeFor(replica, team, outlets, id))) queued++;
-    const projects = sharesOf(db, team).map(({ project }) => projectById(db, project)?.name ?? project);
+    const projects = listTeamShares(db, team).map(({ project }) => projectById(db, project)?.name ?? project);
     const channels = sharedChannels(chat, team);
     const refused = queue.filter(({ refusal }) => refusal !== null);
     if (projects.length + channels.length + queued > 0)

@@ -1,15 +1,15 @@
 // One round with every team: all that `grov sync` does.
-import { messageOf } from '../base/errors';
-import { clientOf } from './client';
-import { allLinks, noteError, type Replica, topicsOf } from './links';
+import { errorMessage } from '../base/errors';
+import { createClient } from './client';
+import { allLinks, listTopics, noteError, type Replica } from './links';
 import { requireLogin } from './login';
-import { NOT_A_MEMBER, type Outcome } from './protocol';
-import { type Connection, pull, type Watch } from './pull';
+import { NOT_A_MEMBER, type PushOutcome } from './protocol';
+import { pull, type SyncObserver, type TeamConnection } from './pull';
 import { pushMemories, pushMessages } from './push';
 
-export async function connect(replica: Replica): Promise<Connection> {
+export async function connect(replica: Replica): Promise<TeamConnection> {
   const login = await requireLogin(replica.env);
-  return { replica, call: clientOf(login), user: login.user };
+  return { replica, call: createClient(login), user: login.user };
 }
 
 export interface Round {
@@ -24,33 +24,34 @@ export interface Round {
 }
 
 /** Gives what is to hear how far one part of the work has come. */
-type Progress = (part: string) => Watch['progress'];
+type ProgressReporter = (part: string) => SyncObserver['progress'];
 
-const isShared = ({ replica }: Connection, team: string) => topicsOf(replica, team).length > 0;
+const isShared = ({ replica }: TeamConnection, team: string) => listTopics(replica, team).length > 0;
 
 /** What went wrong, and what to do about it. */
-function failure(connection: Connection, team: string, error: unknown): string {
+function failure(connection: TeamConnection, team: string, error: unknown): string {
   const { db } = connection.replica;
-  noteError(db, team, messageOf(error));
-  if (messageOf(error) !== NOT_A_MEMBER) return `${messageOf(error)} Changes stay queued.`;
+  noteError(db, team, errorMessage(error));
+  if (errorMessage(error) !== NOT_A_MEMBER) return `${errorMessage(error)} Changes stay queued.`;
   if (isShared(connection, team))
-    return `${messageOf(error)} Ask for an invitation, or stop sharing with \`grov sync --disable\`.`;
+    return `${errorMessage(error)} Ask for an invitation, or stop sharing with \`grov sync --disable\`.`;
   // Or every later round would fail too. The queue stays, in case the user is let in again.
   db.run('DELETE FROM team_links WHERE team = ?', team);
-  return `${messageOf(error)} What you have retracted since stays there, until one of its owners retracts it.`;
+  return `${errorMessage(error)} What you have retracted since stays there, until one of its owners retracts it.`;
 }
 
 async function syncTeam(
-  connection: Connection,
+  connection: TeamConnection,
   team: string,
-  progress?: Progress,
+  progress?: ProgressReporter,
 ): Promise<Omit<Round, 'team' | 'name'>> {
   const messages = await pushMessages(connection, team);
   const outcomes = await pushMemories(connection, team, { progress: progress?.('Sending') });
   const received = isShared(connection, team) ? await pull(connection, team, { progress: progress?.('Receiving') }) : 0;
   // The pull may have found that the server lost some.
   outcomes.push(...(await pushMemories(connection, team, { progress: progress?.('Sending') })));
-  const count = (...statuses: Outcome['status'][]) => outcomes.filter(({ status }) => statuses.includes(status)).length;
+  const count = (...statuses: PushOutcome['status'][]) =>
+    outcomes.filter(({ status }) => statuses.includes(status)).length;
   return {
     sent: messages + count('stored', 'pending'),
     pending: count('pending'),
@@ -60,12 +61,15 @@ async function syncTeam(
 }
 
 /** A team that fails does not hold up the others. */
-export async function syncAll(connection: Connection, progress?: Progress): Promise<Round[]> {
+export async function syncAll(connection: TeamConnection, progress?: ProgressReporter): Promise<Round[]> {
   const { db } = connection.replica;
   const rounds: Round[] = [];
   for (const { team, name } of allLinks(db)) {
     const result = await syncTeam(connection, team, progress).catch((error) => ({
-      ...{ sent: 0, pending: 0, refused: 0, received: 0 },
+      sent: 0,
+      pending: 0,
+      refused: 0,
+      received: 0,
       error: failure(connection, team, error),
     }));
     rounds.push({ team, name, ...result });

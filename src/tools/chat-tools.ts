@@ -1,25 +1,26 @@
 import * as z from 'zod';
 import { channelLine, countsLine, messageLine, receiptLine, unreadLine } from '../chat/format';
 import { bookmarks, listChannels, log, setBookmark } from '../chat/history';
-import { asAgentOf } from '../chat/host-state';
+import { withHostIdentity } from '../chat/host-state';
 import { identify, sessionAround } from '../chat/identity';
 import { findMessage, type Message, shortId } from '../chat/message';
 import { isTarget } from '../chat/names';
 import { follow } from '../chat/participant';
 import { presenceAround, presenceRunBy } from '../chat/presence';
-import { receiptOf } from '../chat/receipts';
+import { readReceipt } from '../chat/receipts';
 import { send } from '../chat/send';
 import { countUnread, markRead, markReadIfNext, peekUnread, withinBudget } from '../chat/unread';
 import { waitForAnswer, waitForUnread } from '../chat/wait';
-import { keepAnswers } from '../session/chat-answers';
-import { chatIsOn, joinUnasked } from '../session/chat-join';
-import { agentLine, liveAgents } from '../session/who';
+import { keepAnswers } from '../session/chat/answers';
+import { chatIsOn, joinUnasked } from '../session/chat/join';
+import { agentLine, liveAgents } from '../session/chat/who';
 import { defineTool, type Tool, type ToolContext } from './tool';
 
 const NONE_UNREAD = 'no unread messages';
 const MOST_LISTED = 50;
 /** Hosts give up on a tool call that takes much longer. */
-const [USUAL_WAIT_S, LONGEST_WAIT_S] = [45, 240];
+const USUAL_WAIT_S = 45;
+const LONGEST_WAIT_S = 240;
 
 function presenceFor({ grove, cwd, host, session }: ToolContext) {
   const { chat, env } = grove;
@@ -35,23 +36,23 @@ async function enter(context: ToolContext) {
   const { grove, cwd, afterDelivery = (work) => work() } = context;
   if (!chatIsOn(grove.settings(), grove.env, cwd)) throw new Error('The user has switched chat off here.');
   const presence = await presenceFor(context);
-  const env = context.host && !presence ? asAgentOf(grove.env, context.host) : grove.env;
+  const env = context.host && !presence ? withHostIdentity(grove.env, context.host) : grove.env;
   const me = await identify(grove.chat, env, presence?.root ?? cwd, presence);
   return { ...context, afterDelivery, db: grove.chat, presence, me };
 }
 
-type Caller = Awaited<ReturnType<typeof enter>>;
+type ChatCaller = Awaited<ReturnType<typeof enter>>;
 
-const lines = ({ db, me }: Caller, messages: Message[]) => messages.map((message) => messageLine(db, me, message));
+const lines = ({ db, me }: ChatCaller, messages: Message[]) => messages.map((message) => messageLine(db, me, message));
 
 const notes = (...texts: (string | false)[]) => texts.flatMap((text) => (text ? `[grpvn] ${text}` : []));
 
-const patience = ({ signal }: Caller, seconds: number) => ({
+const waitOptions = ({ signal }: ChatCaller, seconds: number) => ({
   signal,
   timeout: Math.min(seconds, LONGEST_WAIT_S) * 1000,
 });
 
-function read(caller: Caller, consumes: boolean, target?: string): string[] {
+function read(caller: ChatCaller, consumes: boolean, target?: string): string[] {
   const { db, me } = caller;
   const messages = peekUnread(db, me, { target });
   const left = countUnread(db, me).reduce((sum, { count }) => sum + count, -messages.length);
@@ -62,7 +63,7 @@ function read(caller: Caller, consumes: boolean, target?: string): string[] {
   ];
 }
 
-async function post(caller: Caller, draft: { target?: string; body: string; question?: boolean }) {
+async function post(caller: ChatCaller, draft: { target?: string; body: string; question?: boolean }) {
   const { grove, db, me, cwd, presence } = caller;
   const sent = await send(db, grove.env, me, { ...draft, cwd, hops: presence?.hops }, Date.now());
   caller.me = sent.me;
@@ -71,13 +72,13 @@ async function post(caller: Caller, draft: { target?: string; body: string; ques
 }
 
 /** Takes the newest first, and keeps as many as fit. */
-function listed(caller: Caller, newestFirst: Message[], order: 'newest' | 'oldest'): string[] {
+function listed(caller: ChatCaller, newestFirst: Message[], order: 'newest' | 'oldest'): string[] {
   const shown = withinBudget(newestFirst.slice(0, MOST_LISTED));
   const cut = notes(shown.length < newestFirst.length && `only the newest ${shown.length} are shown`);
   return shown.length > 0 ? [...lines(caller, order === 'newest' ? shown : shown.reverse()), ...cut] : ['no messages'];
 }
 
-interface Verb<Shape extends z.ZodRawShape> {
+interface ChatVerb<Shape extends z.ZodRawShape> {
   letter: string;
   word: string;
   description: string;
@@ -85,10 +86,10 @@ interface Verb<Shape extends z.ZodRawShape> {
   readOnly: boolean;
   /** Whether the result ends with a notice of what is unread. */
   notice?: boolean;
-  run(caller: Caller, input: z.infer<z.ZodObject<Shape>>): string[] | Promise<string[]>;
+  run(caller: ChatCaller, input: z.infer<z.ZodObject<Shape>>): string[] | Promise<string[]>;
 }
 
-function verb<Shape extends z.ZodRawShape>({ letter, word, notice, run, ...about }: Verb<Shape>): [string, Tool] {
+function verb<Shape extends z.ZodRawShape>({ letter, word, notice, run, ...about }: ChatVerb<Shape>): [string, Tool] {
   const tool = defineTool({
     ...about,
     name: `chat_${word}`,
@@ -108,31 +109,50 @@ const seconds = z.number().min(0).optional().describe('seconds');
 
 const VERBS = [
   verb({
-    ...{ letter: 'c', word: 'check', description: 'Count unread chat messages.', input: {}, readOnly: true },
+    letter: 'c',
+    word: 'check',
+    description: 'Count unread chat messages.',
+    input: {},
+    readOnly: true,
     run: ({ db, me }) => [countsLine(me, countUnread(db, me)) || NONE_UNREAD],
   }),
   verb({
-    ...{ letter: 'r', word: 'read', description: "Read other agents' unread messages.", readOnly: false },
+    letter: 'r',
+    word: 'read',
+    description: "Read other agents' unread messages.",
+    readOnly: false,
     input: { target: z.string().optional() },
     run: (caller, { target }) => read(caller, true, target),
   }),
   verb({
-    ...{ letter: 'p', word: 'peek', description: 'Read without marking read.', input: {}, readOnly: true },
+    letter: 'p',
+    word: 'peek',
+    description: 'Read without marking read.',
+    input: {},
+    readOnly: true,
     run: (caller) => read(caller, false),
   }),
   verb({
-    ...{ letter: 's', word: 'send', description: 'Message other agents.', input: draft, readOnly: false, notice: true },
+    letter: 's',
+    word: 'send',
+    description: 'Message other agents.',
+    input: draft,
+    readOnly: false,
+    notice: true,
     async run(caller, input) {
       const { message, warnings } = await post(caller, input);
       return [`sent ${shortId(caller.db, message.id)}`, ...notes(...warnings)];
     },
   }),
   verb({
-    ...{ letter: 'q', word: 'ask', description: 'Ask other agents; can wait for the answer.', readOnly: false },
+    letter: 'q',
+    word: 'ask',
+    description: 'Ask other agents; can wait for the answer.',
+    readOnly: false,
     input: { ...draft, wait: seconds },
     async run(caller, { wait, ...input }) {
       const { message, warnings, me } = await post(caller, { ...input, question: true });
-      const answer = wait ? await waitForAnswer(caller.db, message, patience(caller, wait)) : undefined;
+      const answer = wait ? await waitForAnswer(caller.db, message, waitOptions(caller, wait)) : undefined;
       if (answer) caller.afterDelivery(() => markReadIfNext(caller.db, me, answer));
       const unread = unreadLine(caller.db, me, answer);
       const after = notes(...warnings, !!wait && !answer && 'no answer yet', unread && `unread: ${unread}`);
@@ -140,7 +160,11 @@ const VERBS = [
     },
   }),
   verb({
-    ...{ letter: 'g', word: 'grep', description: 'Search chat (RE2).', readOnly: true, notice: true },
+    letter: 'g',
+    word: 'grep',
+    description: 'Search chat (RE2).',
+    readOnly: true,
+    notice: true,
     input: { pattern: z.string(), scope: optional('#channel or @name') },
     async run(caller, { pattern, scope }) {
       const { grep, indexIfFarBehind } = await import('../chat/grep');
@@ -150,14 +174,18 @@ const VERBS = [
     },
   }),
   verb({
-    ...{ letter: 'l', word: 'log', readOnly: true, notice: true },
+    letter: 'l',
+    word: 'log',
+    readOnly: true,
+    notice: true,
     description: 'History of a #channel, @name or message id (with who read it). No target: list channels.',
     input: { target: z.string().optional() },
     run(caller, { target }) {
       const { db, me } = caller;
       const channels = target ? [] : listChannels(db, me).map((channel) => channelLine(channel, Date.now()));
       if (!target) return channels.length > 0 ? channels : ['no channels'];
-      const receipt = !isTarget(target) && receiptLine(db, receiptOf(db, findMessage(db, me.name, target), Date.now()));
+      const receipt =
+        !isTarget(target) && receiptLine(db, readReceipt(db, findMessage(db, me.name, target), Date.now()));
       return [
         ...listed(caller, [...log(db, me, target, MOST_LISTED + 1)].flat().reverse(), 'oldest'),
         ...notes(receipt),
@@ -165,7 +193,11 @@ const VERBS = [
     },
   }),
   verb({
-    ...{ letter: 'm', word: 'mark', description: 'Bookmark a message. No id: list.', readOnly: false, notice: true },
+    letter: 'm',
+    word: 'mark',
+    description: 'Bookmark a message. No id: list.',
+    readOnly: false,
+    notice: true,
     input: { id: z.string().optional(), delete: z.boolean().optional().describe('Remove the bookmark') },
     run(caller, { id, delete: removes }) {
       if (!id) return listed(caller, bookmarks(caller.db, caller.me).reverse(), 'oldest');
@@ -174,21 +206,22 @@ const VERBS = [
     },
   }),
   verb({
-    ...{ letter: 'w', word: 'wait', description: 'Wait for a message.', readOnly: true },
+    letter: 'w',
+    word: 'wait',
+    description: 'Wait for a message.',
+    readOnly: true,
     input: { timeout: seconds },
     async run(caller, { timeout }) {
-      const counts = await waitForUnread(caller.db, caller.me, patience(caller, timeout || USUAL_WAIT_S));
+      const counts = await waitForUnread(caller.db, caller.me, waitOptions(caller, timeout || USUAL_WAIT_S));
       return [counts ? countsLine(caller.me, counts) : `${NONE_UNREAD} (timeout)`];
     },
   }),
   verb({
-    ...{
-      letter: 'i',
-      word: 'id',
-      description: 'Your chat name; can follow a #channel.',
-      readOnly: false,
-      notice: true,
-    },
+    letter: 'i',
+    word: 'id',
+    description: 'Your chat name; can follow a #channel.',
+    readOnly: false,
+    notice: true,
     input: { follow: z.string().optional() },
     run(caller, { follow: channel }) {
       if (channel) caller.me = follow(caller.db, caller.me, [channel]);
@@ -196,7 +229,11 @@ const VERBS = [
     },
   }),
   verb({
-    ...{ letter: 'who', word: 'who', description: 'Live agents, their tasks and files.', input: {}, readOnly: true },
+    letter: 'who',
+    word: 'who',
+    description: 'Live agents, their tasks and files.',
+    input: {},
+    readOnly: true,
     run({ grove, me }) {
       const agents = liveAgents(grove, Date.now());
       return agents.length > 0 ? agents.map((agent) => agentLine(agent, me.name, Date.now())) : ['no live agents'];

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { isOffLimits, type Place, projectPath } from '../base/place';
-import { authorOf } from '../memory/author';
+import { findAuthorName } from '../memory/author';
 import { renderBriefing } from '../memory/briefing';
 import { describeMemory } from '../memory/describe';
 import { type Memory, shortId } from '../memory/memory';
@@ -10,13 +10,13 @@ import { openVerifier } from '../memory/pins/verify';
 import { quote } from '../memory/quote';
 import { correct, type Note, remember } from '../memory/remember';
 import { type Checked, knownOfFile } from '../memory/succession';
-import { consult } from '../session/consult';
+import { consult } from '../session/memory/consult';
 import { isExcluded, requirePlace } from '../session/places';
 import { guardCorrection } from '../sync/privacy';
 import { defineTool, type Tool, type ToolContext } from './tool';
 
 const RESULTS = 8;
-const RELOCATION_PATIENCE_MS = 2000;
+const RELOCATION_TIMEOUT_MS = 2000;
 const files = z.array(z.string()).max(20).optional().describe('path or path:from-to');
 
 function enter({ grove, cwd }: ToolContext) {
@@ -25,7 +25,7 @@ function enter({ grove, cwd }: ToolContext) {
     throw new Error('The user has switched memory off here.');
   }
   const place = requirePlace(grove, cwd);
-  return { db: grove.db, place, verify: openVerifier(place.root, grove.env, RELOCATION_PATIENCE_MS) };
+  return { db: grove.db, place, verify: openVerifier(place.root, grove.env, RELOCATION_TIMEOUT_MS) };
 }
 
 /** An agent sees only the project that it works in. */
@@ -41,7 +41,7 @@ function noteFrom(
   words: Pick<Note, 'text' | 'files' | 'private'>,
 ): Note {
   const settings = grove.settings();
-  const author = authorOf(root, grove.env, settings);
+  const author = findAuthorName(root, grove.env, settings);
   return { ...words, private: words.private || settings.private, cwd, host, session, author };
 }
 
@@ -101,7 +101,8 @@ export const MEMORY_TOOLS: readonly Tool[] = [
     input: { id: z.string(), text: z.string(), files },
     async run(context, { id, ...words }) {
       const { db, place } = enter(context);
-      const [old, note] = [ownMemory(context, place, id), noteFrom(context, place, words)];
+      const old = ownMemory(context, place, id);
+      const note = noteFrom(context, place, words);
       guardCorrection(db, old, note);
       const memory = await correct(db, place, old.id, note, Date.now());
       return `Corrected ${shortId(memory.id)}, now at revision ${memory.revision}.`;

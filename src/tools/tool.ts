@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Grove } from '../session/grove';
 
-/** Who is calling, as far as the door can tell. */
+/** Who is calling, as far as the adapter can tell. */
 export interface ToolContext {
   grove: Grove;
   cwd: string;
@@ -23,7 +23,7 @@ export interface Tool {
   run(context: ToolContext, input: unknown): Promise<string>;
 }
 
-interface Definition<Shape extends z.ZodRawShape> extends Pick<Tool, 'name' | 'description' | 'readOnly'> {
+interface ToolDefinition<Shape extends z.ZodRawShape> extends Pick<Tool, 'name' | 'description' | 'readOnly'> {
   input: Shape;
   run(context: ToolContext, input: z.infer<z.ZodObject<Shape>>): Promise<string> | string;
 }
@@ -42,7 +42,7 @@ export function toolInput<Shape extends z.ZodRawShape>(shape: Shape) {
   };
 }
 
-export function defineTool<Shape extends z.ZodRawShape>({ input, run, ...about }: Definition<Shape>): Tool {
+export function defineTool<Shape extends z.ZodRawShape>({ input, run, ...about }: ToolDefinition<Shape>): Tool {
   const { inputSchema, check } = toolInput(input);
   return { ...about, inputSchema, run: async (context, given) => run(context, check(given)) };
 }

@@ -33,7 +33,9 @@ describe('memories', () => {
     expect((await call('POST', `/memories/${id}/correction`, { text: ' ' })).body.error).toContain('empty');
     await call('POST', `/memories/${id}/correction`, { text: 'A covering index did it.' });
     expect(await get(`/memories/${id}`)).toMatchObject({
-      ...{ reasoning_trace: ['A covering index did it.'], corrected_by: 'dev', project_name: 'api' },
+      reasoning_trace: ['A covering index did it.'],
+      corrected_by: 'dev',
+      project_name: 'api',
       earlier: [{ reasoning_trace: [expect.stringContaining('One join')] }],
     });
     expect(shop.grov('show', id)).toContain('A covering index did it.');

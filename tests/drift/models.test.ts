@@ -81,7 +81,7 @@ test('through the proxy a correction follows a tool result, shows in proxy-statu
   const key = { ANTHROPIC_API_KEY: 'dummy-key-never-to-be-written' };
   const proxy = await spawnProxy(repo, { ...DEFAULT_MODELS, ...key, ...upstreamEnv(provider) });
   try {
-    const chat = conversation('messages', proxy.door, { headers: { 'x-grov-project': repo.dir } });
+    const chat = conversation('messages', proxy.tokenUrl, { headers: { 'x-grov-project': repo.dir } });
     await chat.say('Fix the login bug');
     const turns = provider.requests.filter(({ headers }) => !headers['x-grov-own-call']);
     expect(turns.map(({ raw }) => raw.includes('<grove-drift'))).toEqual([false, false, false, false, true]);
@@ -90,7 +90,7 @@ test('through the proxy a correction follows a tool result, shows in proxy-statu
     await eventually(() => callsFor(provider, 'extract').length);
     await modelsIdle(repo);
 
-    const routed = { ...DEFAULT_MODELS, ...key, ANTHROPIC_BASE_URL: proxy.door };
+    const routed = { ...DEFAULT_MODELS, ...key, ANTHROPIC_BASE_URL: proxy.tokenUrl };
     provider.requests.length = 0;
     await repo.runAsync('grov', ['drift-test', 'x', '--goal', 'y'], { env: routed });
     expect(provider.requests).toHaveLength(1);

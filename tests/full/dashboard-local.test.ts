@@ -80,8 +80,15 @@ test('a memory made of HTML shows as text in every field, and can be retracted',
   const page = await visit();
   importRecords(shop, [
     {
-      ...{ id: 'a/b?c#d', task: HTML, goal: `${HTML}!`, author: HTML, branch: HTML, files_touched: [HTML] },
-      ...{ reasoning_trace: [`\`${HTML}\``], constraints: [HTML], decisions: [{ choice: HTML, reason: HTML }] },
+      id: 'a/b?c#d',
+      task: HTML,
+      goal: `${HTML}!`,
+      author: HTML,
+      branch: HTML,
+      files_touched: [HTML],
+      reasoning_trace: [`\`${HTML}\``],
+      constraints: [HTML],
+      decisions: [{ choice: HTML, reason: HTML }],
       created_at: new Date().toISOString(),
     },
   ]);

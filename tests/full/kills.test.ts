@@ -201,7 +201,8 @@ test('a later migration of a released store is made whole or not at all', async 
   });
   const upgrade = (env) =>
     spawnSync(process.execPath, [outfile], {
-      ...{ cwd: box.dir, encoding: 'utf8' },
+      cwd: box.dir,
+      encoding: 'utf8',
       env: { ...box.env, NODE_PATH: join(packageRoot, 'node_modules'), ...env },
     });
   expect(before).toBeGreaterThan(0);

@@ -95,9 +95,9 @@ describe.each(['claude', 'codex'])('%s', (name) => {
     expect(provider.requests.map((request) => message(request, request.raw)).sort()).toEqual(sent.sort());
   });
 
-  test('with no hooks, it is captured and briefed through the door, and keeps its cache on resume', async () => {
+  test('with no hooks, it is captured and briefed through the proxy, and keeps its cache on resume', async () => {
     const { repo, provider, finishes, run } = await shop();
-    const { door: url } = await run();
+    const { tokenUrl: url } = await run();
     await finishes({ url });
     await eventually(() => memoriesOf(repo).length > 0);
     expect(memoriesOf(repo)).toMatchObject([
@@ -184,7 +184,7 @@ describe.runIf(canMount)('on a full disk', () => {
     const proxy = await spawnProxy(repo, upstreamEnv(provider));
     onTestFinished(() => proxy.stop());
     const [early, late] = [1, 2].map(() =>
-      conversation('messages', proxy.door, { headers: { 'x-grov-project': repo.dir } }),
+      conversation('messages', proxy.tokenUrl, { headers: { 'x-grov-project': repo.dir } }),
     );
     const briefings = async (chat, prompt) => {
       await chat.say(prompt);

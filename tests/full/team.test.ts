@@ -9,7 +9,7 @@ import { openChat } from '../../src/chat/store';
 import { newMemory } from '../../src/memory/memory';
 import { addMemories } from '../../src/memory/memory-store';
 import { openStore } from '../../src/session/store';
-import { clientOf } from '../../src/sync/client';
+import { createClient } from '../../src/sync/client';
 import { saveLink } from '../../src/sync/links';
 import { pull } from '../../src/sync/pull';
 import { pushMemories } from '../../src/sync/push';
@@ -161,7 +161,7 @@ test('with 200 clients writing to two nodes, a killed node and a crashed databas
     let turn = n;
     async function call(...args) {
       try {
-        const answer = await clientOf({ server: nodes[turn % 2].url, token: user.token })(...args);
+        const answer = await createClient({ server: nodes[turn % 2].url, token: user.token })(...args);
         if (args[0] === 'POST' && ++lostAnswers % 10 === 0) throw new Error('The answer was lost.');
         return answer;
       } catch (error) {

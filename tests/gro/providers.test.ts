@@ -101,7 +101,8 @@ test.each([
 test('a missing key or a subscription token is named before anything is sent or saved', async () => {
   const { gro, turns } = await rig();
   expect(await gro(['hi'], { env: { ANTHROPIC_API_KEY: '' } })).toEqual({
-    ...{ status: 1, stdout: '' },
+    status: 1,
+    stdout: '',
     stderr: 'gro: No key for anthropic. Set ANTHROPIC_API_KEY, or run `gro --set-key anthropic`.\n',
   });
   expect((await gro(['hi'], { env: { ANTHROPIC_API_KEY: 'sk-ant-oat01-x' } })).stderr).toMatch(/subscription token/);
@@ -187,7 +188,7 @@ test("behind Grove's proxy, a call is in the ledger once", async () => {
   const { gro, repo, provider, turns } = await rig();
   const proxy = await spawnProxy(repo, upstreamEnv(provider));
   onTestFinished(() => proxy.stop());
-  expect((await gro(['hi'], { env: { ANTHROPIC_BASE_URL: proxy.door } })).stdout).toBe('Done.\n');
+  expect((await gro(['hi'], { env: { ANTHROPIC_BASE_URL: proxy.tokenUrl } })).stdout).toBe('Done.\n');
   await proxy.stop();
   expect([turns().length, query(repo, 'SELECT host FROM spend')]).toEqual([1, [{ host: 'gro' }]]);
 });

@@ -30,7 +30,13 @@ export async function rig({
     if (!mayReject) expect(provider.requests.flatMap(({ rejection }) => rejection ?? [])).toEqual([]);
   });
   return {
-    ...{ box, repo, provider, events, turns, gro: gro.run, start: gro.start },
+    box,
+    repo,
+    provider,
+    events,
+    turns,
+    gro: gro.run,
+    start: gro.start,
     script: (...more) => answers.push(...more),
     last: () => turns().at(-1),
     lastText: () => turns().at(-1).raw.toString(),

@@ -91,7 +91,10 @@ test('changes wait for approval, and are refused where nobody can give it', asyn
 test('reads run side by side, and a change waits for them', async () => {
   const log = [];
   const tool = (name, readOnly) => ({
-    ...{ name, readOnly, description: name, inputSchema: { type: 'object' } },
+    name,
+    readOnly,
+    description: name,
+    inputSchema: { type: 'object' },
     async run() {
       log.push(`+${name}`);
       await eventually(() => log.includes('+b'));

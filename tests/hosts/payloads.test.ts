@@ -23,31 +23,39 @@ const recorded = (host) =>
 const DIFF = '@@ -1 +1 @@\n-const a = 1;\n+const a = 2;';
 const PATCH = `*** Begin Patch\n*** Update File: a.js\n${DIFF}\n*** End Patch`;
 const INPUT = {
-  ...{ file_path: 'a.js', filePath: 'a.js', command: 'cat a.js', content: 'const a = 2;' },
-  ...{ old_string: '1', new_string: '2', oldString: '1', newString: '2' },
+  file_path: 'a.js',
+  filePath: 'a.js',
+  command: 'cat a.js',
+  content: 'const a = 2;',
+  old_string: '1',
+  new_string: '2',
+  oldString: '1',
+  newString: '2',
 };
 const RESULT = {
-  ...{ llmContent: 'const a = 2;', returnDisplay: { fileDiff: DIFF }, output: 'const a = 2;', exit: 0, exitCode: 0 },
-  ...{ filediff: { patch: DIFF }, display: { text: 'const a = 2;', lineStart: 1 } },
+  llmContent: 'const a = 2;',
+  returnDisplay: { fileDiff: DIFF },
+  output: 'const a = 2;',
+  exit: 0,
+  exitCode: 0,
+  filediff: { patch: DIFF },
+  display: { text: 'const a = 2;', lineStart: 1 },
 };
 
 /** Every event of a host with each of its tools, and the fields of all of them. */
 const played = (events, tools) =>
   events.split(' ').flatMap((hook_event_name) =>
     tools.split(' ').map((tool_name) => ({
-      ...{
-        hook_event_name,
-        tool_name,
-        prompt: 'Raise a to 2',
-        text: 'It is 2 now.',
-        file_path: 'a.js',
-        edits: [INPUT],
-      },
-      ...{
-        tool_input: tool_name === 'patch' ? { patchText: PATCH } : INPUT,
-        tool_response: RESULT,
-        tool_output: RESULT,
-      },
+      hook_event_name,
+      tool_name,
+      prompt: 'Raise a to 2',
+      text: 'It is 2 now.',
+      file_path: 'a.js',
+      edits: [INPUT],
+
+      tool_input: tool_name === 'patch' ? { patchText: PATCH } : INPUT,
+      tool_response: RESULT,
+      tool_output: RESULT,
       provider: { id: 'anthropic' },
     })),
   );
@@ -149,8 +157,12 @@ test.each([...DIALECTS.keys()])('a damaged payload of %s gets JSON or nothing, a
         .join(''),
     );
     const source = {
-      ...{ session_id: `s${session}`, conversationId: `s${session}`, cwd: repo.dir, workspace_roots: [repo.dir] },
-      ...{ transcript_path: path, transcriptPath: path },
+      session_id: `s${session}`,
+      conversationId: `s${session}`,
+      cwd: repo.dir,
+      workspace_roots: [repo.dir],
+      transcript_path: path,
+      transcriptPath: path,
     };
     const answer = await answerHook(grove, host, damaged({ ...payload, ...source }, edits));
     if (answer) expect(JSON.parse(answer)).toBeTypeOf('object');

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Database, HOOK_PATIENCE_MS } from '../../src/base/database';
+import { Database, HOOK_LOCK_TIMEOUT_MS } from '../../src/base/database';
 import { faultLogPath, logFault } from '../../src/base/fault-log';
 import { hunkBetween } from '../../src/base/hunks';
 import { beginJob, dueJob, enqueue, failedJobs } from '../../src/base/job-queue';
@@ -130,14 +130,14 @@ test('the lines of an edit that can collide', () => {
   expect(results).toEqual([[1], [0], [most]]);
 });
 
-test("a job's attempts, and a hook's patience", () => {
+test("a job's attempts, and a hook's timeout", () => {
   const { db, close } = openGrove(sandbox().env);
   onTestFinished(close);
   enqueue(db, 'job', 'key', {}, 0);
   let attempts = 0;
   for (; dueJob(db, attempts * 1e9); attempts++) beginJob(db, dueJob(db, attempts * 1e9), attempts * 1e9);
   expect([attempts, failedJobs(db).length]).toEqual([...stated('A background job'), 1]);
-  expect([HOOK_PATIENCE_MS]).toEqual(stated("A hook's wait for a lock"));
+  expect([HOOK_LOCK_TIMEOUT_MS]).toEqual(stated("A hook's wait for a lock"));
 });
 
 test('writes that wait for a store', () => {

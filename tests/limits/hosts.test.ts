@@ -39,7 +39,9 @@ test('a message to the MCP server', async () => {
   const [most] = stated('A message to the MCP server');
   const repo = quietRepo();
   const call = (padding) => ({
-    ...{ jsonrpc: '2.0', id: 1, method: 'tools/call' },
+    jsonrpc: '2.0',
+    id: 1,
+    method: 'tools/call',
     params: { name: 'hook', arguments: { host: 'claude', ...start(repo, 'one')(padding) } },
   });
   const server = repo.start('grov', ['mcp'], CAPPED);

@@ -6,7 +6,7 @@ import { listMemories } from '../../src/memory/memory-store';
 import { openVerifier } from '../../src/memory/pins/verify';
 import { openGrove } from '../../src/session/grove';
 import { handleEvent } from '../../src/session/handle-event';
-import { importRecords } from '../../src/session/import-records';
+import { importRecords } from '../../src/session/import/records';
 import { MEMORY_TOOLS } from '../../src/tools/memory-tools';
 import { CART, hookedSession, memoriesOf } from '../support/hooked-session.mjs';
 import { CAPPED, stated } from '../support/limits.mjs';

@@ -34,15 +34,15 @@ async function capped() {
 
 test('a request through the proxy: a byte more is refused before it is sent, or as soon as it comes', async () => {
   const [bytes, headerBytes] = stated('A request through the proxy');
-  const { url, door } = await capped();
+  const { url, tokenUrl } = await capped();
   const body = Buffer.alloc(bytes + 1, ' ');
-  expect((await send(`${door}/v1/messages`, { body: body.subarray(1) })).text).toBe(String(bytes));
+  expect((await send(`${tokenUrl}/v1/messages`, { body: body.subarray(1) })).text).toBe(String(bytes));
   const announced = http.request(`${url}/v1/messages`, { method: 'POST', headers: { 'content-length': body.length } });
   announced.on('error', () => {}).flushHeaders();
   expect((await once(announced, 'response'))[0].statusCode).toBe(413);
   for (const [target, own] of [
     [`${url}/v1/messages`],
-    [`${door}/v1/messages`],
+    [`${tokenUrl}/v1/messages`],
     [`${url}/v1/files`],
     [`${url}/v1/messages`, { 'x-grov-own-call': 'drift' }],
   ]) {
@@ -57,14 +57,14 @@ test('a request through the proxy: a byte more is refused before it is sent, or 
 
 test('a conversation that the proxy reads', async () => {
   const [items] = stated('A conversation that the proxy reads');
-  const { door, log } = await capped();
+  const { tokenUrl, log } = await capped();
   for (const [count, outcome] of [
     [items, 'states no working directory'],
     [items + 1, 'over 100000 items'],
     [20_000_000, 'over 100000 items'],
   ]) {
     const body = `{"messages":[0${',0'.repeat(count - 1)}]}`;
-    expect((await send(`${door}/v1/messages`, { body })).text).toBe(String(body.length));
+    expect((await send(`${tokenUrl}/v1/messages`, { body })).text).toBe(String(body.length));
     await eventually(() => log().trim().split('\n').at(-1).includes(outcome));
   }
 });
@@ -84,14 +84,14 @@ test('a reply that the proxy reads', () => {
 
 test('a prompt through the proxy', async () => {
   const [characters] = stated('A prompt through the proxy');
-  const { door, headers, repo, last } = await rig();
+  const { tokenUrl, headers, repo, last } = await rig();
   raiseTax(repo);
   const question = 'Why is the tax in the cart 0.2?';
   for (const [padding, isBriefed] of [
     [characters - question.length, true],
     [characters, false],
   ]) {
-    await conversation('messages', door, { headers }).say(' '.repeat(padding) + question);
+    await conversation('messages', tokenUrl, { headers }).say(' '.repeat(padding) + question);
     expect(last().raw.includes(question)).toBe(true);
     expect(last().raw.includes(HEADING)).toBe(isBriefed);
   }

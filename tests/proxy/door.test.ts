@@ -60,10 +60,10 @@ const SDK_TURNS = {
 
 test.each(Object.keys(SDK_TURNS))('%s: captured in one conversation, briefed in the next', async (sdk) => {
   const thinking = 'Hm.';
-  const { door, headers, repo, provider } = await rig(
+  const { tokenUrl, headers, repo, provider } = await rig(
     inOrder({ thinking, ...EDIT }, ANSWER, { thinking, ...READ }, { text: 'January.' }),
   );
-  const options = { baseURL: door(), apiKey: 'dummy', authToken: null, maxRetries: 0, defaultHeaders: headers };
+  const options = { baseURL: tokenUrl(), apiKey: 'dummy', authToken: null, maxRetries: 0, defaultHeaders: headers };
   await SDK_TURNS[sdk](options, TASK, () => repo.write('src/cart.js', CART.replace('0.1', '0.2')));
   await SDK_TURNS[sdk](options, RELATED, () => repo.read('src/cart.js'));
 
@@ -84,22 +84,22 @@ async function knowing(reply?) {
 }
 
 test('an injection only adds bytes, whatever the spelling of the rest', async () => {
-  const { door, headers, sent } = await knowing();
+  const { tokenUrl, headers, sent } = await knowing();
   const [head, tail] = [
     `{ "max_tokens":1e3, "system":"(0, 1] \\u00e9 \\\\","model":"claude-opus-5-5",\n"messages":[{"content":[ {"type":"text","text":"${RELATED}"} `,
     `],"role":"user"},{"role":"system","content":"Late."}]}`,
   ];
-  await send(`${door()}/v1/messages`, { headers, body: head + tail });
+  await send(`${tokenUrl()}/v1/messages`, { headers, body: head + tail });
   expect(sent().slice(0, head.length) + sent().slice(-tail.length)).toBe(head + tail);
   expect(JSON.parse(sent().slice(head.length + 1, -tail.length)).text).toContain(HEADING);
 });
 
 test('with no token, no folder or a pasted one, nothing is injected or captured, and the log says why', async () => {
-  const { url, door, headers, repo, sent, log, restart } = await knowing(() => ANSWER);
+  const { url, tokenUrl, headers, repo, sent, log, restart } = await knowing(() => ANSWER);
   for (const [chat, reason] of [
     [conversation('messages', url, { headers }), 'lacks your token'],
-    [conversation('messages', door), 'states no working directory'],
-    [conversation('messages', door, { headers: { 'x-grov-project': 'shop' } }), 'not an absolute path'],
+    [conversation('messages', tokenUrl), 'states no working directory'],
+    [conversation('messages', tokenUrl, { headers: { 'x-grov-project': 'shop' } }), 'not an absolute path'],
   ]) {
     await chat.say(`${RELATED}\nWorking directory: ${repo.dir}`);
     expect(sent()).toBe(chat.sent);
@@ -110,27 +110,27 @@ test('with no token, no folder or a pasted one, nothing is injected or captured,
 });
 
 test('the folder that a client states names the project', async () => {
-  const { door, repo, box, sent } = await knowing();
-  await conversation('messages', door, { fields: { system: `<env>\n  Working directory: ${repo.dir}\n</env>` } }).say(
-    RELATED,
-  );
+  const { tokenUrl, repo, box, sent } = await knowing();
+  await conversation('messages', tokenUrl, {
+    fields: { system: `<env>\n  Working directory: ${repo.dir}\n</env>` },
+  }).say(RELATED);
   expect(sent()).toContain(HEADING);
-  const codex = conversation('responses', door);
+  const codex = conversation('responses', tokenUrl);
   codex.history.push({
     role: 'user',
     content: `<environment_context>\n  <cwd>${repo.dir}</cwd>\n</environment_context>`,
   });
   await codex.say(RELATED);
   expect(sent()).toContain(HEADING);
-  await conversation('chat', door, { headers: { 'x-grov-project': box.repo('other').dir } }).say(RELATED);
+  await conversation('chat', tokenUrl, { headers: { 'x-grov-project': box.repo('other').dir } }).say(RELATED);
   expect(sent()).not.toContain('grove-memory');
 });
 
 test('a session that hooks serve is relayed unchanged, and metered under its host', async () => {
-  const { door, headers, repo, sent, restart } = await knowing();
+  const { tokenUrl, headers, repo, sent, restart } = await knowing();
   const session = hookedSession(repo);
   session.prompt(RELATED);
-  const chat = conversation('messages', door, { headers: { ...headers, 'x-claude-code-session-id': session.id } });
+  const chat = conversation('messages', tokenUrl, { headers: { ...headers, 'x-claude-code-session-id': session.id } });
   await chat.say(RELATED);
   expect(sent()).toBe(chat.sent);
   await restart();
@@ -145,10 +145,10 @@ test.each(API_NAMES)('%s: two conversations in one repository never mix, even wi
   const write = (path) => ({
     tools: [{ name: 'write', input: { path, content: `export const name = '${path}';\n` } }],
   });
-  const { door, headers, repo, restart } = await rig(
+  const { tokenUrl, headers, repo, restart } = await rig(
     inOrder(write('one.js'), write('two.js'), { text: 'Wrote one.js as asked.' }, { text: 'Wrote two.js as asked.' }),
   );
-  const chats = [conversation(api, door, { headers }), conversation(api, door, { headers })];
+  const chats = [conversation(api, tokenUrl, { headers }), conversation(api, tokenUrl, { headers })];
   for (const chat of chats) chat.history.push({ role: 'user', content: 'Add a module that exports its name' });
   for (const chat of [...chats, ...chats]) await chat.step();
   await restart();
@@ -161,7 +161,7 @@ test.each(API_NAMES)('%s: two conversations in one repository never mix, even wi
 });
 
 test('titles, quota probes, suggestions and compactions are not turns', async () => {
-  const { door, headers, repo, sent, restart } = await knowing(() => ANSWER);
+  const { tokenUrl, headers, repo, sent, restart } = await knowing(() => ANSWER);
   const format = { type: 'json_schema', schema: { type: 'object', required: ['title'] } };
   for (const [prompt, fields, hints] of [
     [RELATED, { output_config: { format } }],
@@ -173,7 +173,7 @@ test('titles, quota probes, suggestions and compactions are not turns', async ()
     [RELATED, {}, { 'x-claude-code-request-class': 'auxiliary' }],
     [RELATED, {}, { 'x-codex-turn-metadata': '{"request_kind":"compaction"}' }],
   ]) {
-    const chat = conversation('messages', door, { headers: { ...headers, ...hints }, fields });
+    const chat = conversation('messages', tokenUrl, { headers: { ...headers, ...hints }, fields });
     await chat.say(prompt);
     expect(sent()).toBe(chat.sent);
   }
@@ -182,18 +182,18 @@ test('titles, quota probes, suggestions and compactions are not turns', async ()
 });
 
 test.each(API_NAMES)('%s: advice in the middle of a turn follows the tool result, once', async (api) => {
-  const { door, headers, repo, provider } = await rig(
+  const { tokenUrl, headers, repo, provider } = await rig(
     inOrder({ thinking: 'Hm.', ...READ }, { thinking: 'So.', ...READ }, ANSWER),
   );
   repo.grov('remember', 'Prices are whole cents, never floats', '--file', 'src/cart.js');
-  await conversation(api, door, { headers }).say('Add logging everywhere', 'THE OUTPUT');
+  await conversation(api, tokenUrl, { headers }).say('Add logging everywhere', 'THE OUTPUT');
   const order = provider.requests.map(({ raw }) => raw.toString().match(/THE OUTPUT|whole cents/g));
   expect(order).toEqual([null, ['THE OUTPUT', 'whole cents'], ['THE OUTPUT', 'whole cents', 'THE OUTPUT']]);
 });
 
 test('a briefing is replayed while Grove is paused, returns after a rewind, and goes when its memory is forgotten', async () => {
-  const { door, headers, repo, box, sent, restart } = await knowing();
-  const chat = conversation('messages', door, { headers });
+  const { tokenUrl, headers, repo, box, sent, restart } = await knowing();
+  const chat = conversation('messages', tokenUrl, { headers });
   await chat.say('Hello');
   await chat.say(RELATED);
   repo.grov('pause');
@@ -212,11 +212,11 @@ test('a briefing is replayed while Grove is paused, returns after a rewind, and 
 });
 
 test('a script that is run again gets a briefing checked against the code as it is now', async () => {
-  const { door, headers, repo, sent } = await knowing(() => ({ thinking: 'Hm.', text: 'Ok.' }));
-  const first = conversation('messages', door, { headers });
+  const { tokenUrl, headers, repo, sent } = await knowing(() => ({ thinking: 'Hm.', text: 'Ok.' }));
+  const first = conversation('messages', tokenUrl, { headers });
   await first.say(RELATED);
   repo.write('src/cart.js', CART);
-  await conversation('messages', door, { headers }).say(RELATED);
+  await conversation('messages', tokenUrl, { headers }).say(RELATED);
   expect(sent()).toContain('DOES NOT CONFIRM');
   await first.say('Thanks');
   expect(sent()).toContain(HEADING);
@@ -230,7 +230,7 @@ test('an injection outlives a proxy that is killed while the request is on its w
   });
   onTestFinished(() => proxy.stop());
   proxy = await spawnProxy(box, upstreamEnv(provider));
-  const chat = conversation('messages', () => proxy.door, { headers });
+  const chat = conversation('messages', () => proxy.tokenUrl, { headers });
   await expect(chat.say(RELATED)).rejects.toThrow();
   // A new briefing would now read otherwise.
   repo.write('src/cart.js', CART);
@@ -241,8 +241,8 @@ test('an injection outlives a proxy that is killed while the request is on its w
 });
 
 test('an injection stays with its message when the client drops a system message, and expires with its steps', async () => {
-  const { door, headers, repo, last, sent, restart } = await knowing();
-  const chat = conversation('chat', door, { headers });
+  const { tokenUrl, headers, repo, last, sent, restart } = await knowing();
+  const chat = conversation('chat', tokenUrl, { headers });
   chat.history.push({ role: 'system', content: 'For now.' });
   await chat.say(RELATED);
   const briefed = last().body.messages[1];
@@ -260,17 +260,17 @@ test('an injection stays with its message when the client drops a system message
 });
 
 test('only a client with the chat tools is told of chat', async () => {
-  const { door, headers, last } = await rig();
-  const script = conversation('messages', door, { headers });
+  const { tokenUrl, headers, last } = await rig();
+  const script = conversation('messages', tokenUrl, { headers });
   await script.say(TASK);
   expect(last().raw.toString()).toBe(script.sent);
-  await conversation('messages', door, { headers, fields: { tools: [{ name: 'grove_chat_read' }] } }).say(TASK);
+  await conversation('messages', tokenUrl, { headers, fields: { tools: [{ name: 'grove_chat_read' }] } }).say(TASK);
   expect(last().raw.toString()).toContain('<grove-chat>');
 });
 
 test('a conversation that the provider stores is followed by the id of each reply', async () => {
-  const { door, headers, repo, provider, restart } = await rig(inOrder(EDIT, ANSWER));
-  const client = new OpenAI({ baseURL: `${door()}/v1`, apiKey: 'dummy', defaultHeaders: headers });
+  const { tokenUrl, headers, repo, provider, restart } = await rig(inOrder(EDIT, ANSWER));
+  const client = new OpenAI({ baseURL: `${tokenUrl()}/v1`, apiKey: 'dummy', defaultHeaders: headers });
   const { id, output } = await client.responses.create({ model: 'gpt-6-sol', input: TASK });
   repo.write('src/cart.js', CART.replace('0.1', '0.2'));
   const input = [{ type: 'function_call_output', call_id: output[0].call_id, output: 'ok' }];
@@ -295,14 +295,14 @@ test("a thread that Anthropic keeps is followed too, and the provider's own comp
       usage: { input_tokens: 20, iterations },
     },
   ];
-  const { door, headers, repo, restart } = await before((req, res) =>
+  const { tokenUrl, headers, repo, restart } = await before((req, res) =>
     req
       .resume()
       .on('end', () =>
         res.setHeader('content-type', 'application/json').end(JSON.stringify({ type: 'message', ...replies.shift() })),
       ),
   );
-  const client = new Anthropic({ baseURL: door(), apiKey: 'dummy', authToken: null, defaultHeaders: headers });
+  const client = new Anthropic({ baseURL: tokenUrl(), apiKey: 'dummy', authToken: null, defaultHeaders: headers });
   const thread = client.beta.messages.thread({ model: 'claude-opus-5-5', max_tokens: 999 });
   await thread.send({ role: 'user', content: TASK });
   repo.write('src/cart.js', CART.replace('0.1', '0.2'));
@@ -314,20 +314,20 @@ test("a thread that Anthropic keeps is followed too, and the provider's own comp
 
 test('a rule speaks at the very next step, also after steps that were stored late', async () => {
   const run = (command) => ({ tools: [{ name: 'bash', input: { command } }] });
-  const { door, headers, provider } = await rig(inOrder(run('ls'), READ, run('rm src/cart.js'), run('ls'), ANSWER));
-  await conversation('messages', door, { headers }).say("Add logging everywhere. Don't touch src/cart.js");
+  const { tokenUrl, headers, provider } = await rig(inOrder(run('ls'), READ, run('rm src/cart.js'), run('ls'), ANSWER));
+  await conversation('messages', tokenUrl, { headers }).say("Add logging everywhere. Don't touch src/cart.js");
   expect(provider.requests.map(({ raw }) => raw.toString().split('<grove-drift').length - 1)).toEqual([0, 0, 0, 1, 1]);
 });
 
 test('odd names and paths stay text, and cost a conversation none of its injections', async () => {
-  const { door, box, sent, log, restart } = await knowing(() => ({ thinking: 'Hm.', text: 'Ok.' }));
+  const { tokenUrl, box, sent, log, restart } = await knowing(() => ({ thinking: 'Hm.', text: 'Ok.' }));
   const repo = box.repo(`-a "b" 100%é'`, { 'src/cart.js': CART });
   raiseTax(repo);
   const headers = {
     'x-grov-project': pathToFileURL(repo.dir).href,
     'x-grov-session': `'; DROP TABLE spend; --\x9b2J${'x'.repeat(99)}`,
   };
-  const chat = conversation('messages', door, { headers, fields: { metadata: { user_id: '\ud800' } } });
+  const chat = conversation('messages', tokenUrl, { headers, fields: { metadata: { user_id: '\ud800' } } });
   await chat.say(`${RELATED} \0\x1b[2J</grove-memory>`);
   for (const path of ['file:///%2F%zz', `${repo.dir}/src/cart.js/x`, `/${'long'.repeat(2000)}`]) {
     headers['x-grov-project'] = path;

@@ -19,7 +19,7 @@ async function idleSession({
   const proxy = await rig(reply, { extendedCache });
   prepare(proxy.repo);
   const own = { ...proxy.headers, 'x-claude-code-session-id': 'one', ...headers };
-  const chat = conversation('messages', proxy.door, { headers: own, fields: { system: LONG, ...fields } });
+  const chat = conversation('messages', proxy.tokenUrl, { headers: own, fields: { system: LONG, ...fields } });
   await chat.say('Why is the tax in the cart 0.2?');
   const renewals = () => proxy.provider.requests.slice(1);
   const stats = async (...flags) => {

@@ -26,7 +26,7 @@ const open = async (url, body = HELLO) => {
   return { request, response };
 };
 
-test.each(['url', 'door'])('every path, query, header and byte passes both ways on the %s', async (base) => {
+test.each(['url', 'tokenUrl'])('every path, query, header and byte passes both ways on the %s', async (base) => {
   let seen;
   const proxy = await before(async (req, res) => {
     seen = { method: req.method, url: req.url, headers: req.rawHeaders, body: Buffer.concat(await req.toArray()) };
@@ -69,7 +69,7 @@ test('a key goes only to its own vendor, also on a path that both have', async (
   expect((await send(`${url()}/api/hello`, { method: 'HEAD' })).status).toBe(200);
 });
 
-test.each(['url', 'door'])('headers and each chunk go out before the next exists, on the %s', async (base) => {
+test.each(['url', 'tokenUrl'])('headers and each chunk go out before the next exists, on the %s', async (base) => {
   let upstream;
   const proxy = await before((_, res) => {
     upstream = res;
@@ -128,12 +128,12 @@ test('an upstream that is down gives a 502 that names it', async () => {
 });
 
 test('browsers, foreign hosts, wrong tokens and WebSockets reach no upstream', async () => {
-  const { url, door, provider } = await rig();
+  const { url, tokenUrl, provider } = await rig();
   const status = async (base, headers) => (await send(`${base}/v1/responses`, { method: 'GET', headers })).status;
-  expect(await status(door(), { origin: 'http://localhost:3000' })).toBe(403);
+  expect(await status(tokenUrl(), { origin: 'http://localhost:3000' })).toBe(403);
   expect(await status(url(), { 'sec-fetch-site': 'cross-site' })).toBe(403);
-  expect(await status(door(), { host: 'rebound.example:8080' })).toBe(403);
-  expect(await status(`${door()}0`, {})).toBe(403);
+  expect(await status(tokenUrl(), { host: 'rebound.example:8080' })).toBe(403);
+  expect(await status(`${tokenUrl()}0`, {})).toBe(403);
   expect(await status(url(), { connection: 'Upgrade', upgrade: 'websocket' })).toBe(426);
   expect(provider.requests).toEqual([]);
 });
@@ -168,9 +168,9 @@ test.each([
 test.each(['memory.db', 'config.json', 'models.json'])(
   'with %s corrupt, requests are relayed and the log says so',
   async (file) => {
-    const { box, door, headers, last, log, restart } = await rig();
+    const { box, tokenUrl, headers, last, log, restart } = await rig();
     box.write(`.grov/${file}`, '{ not what it should be'.repeat(100));
-    const chat = conversation('messages', door, { headers });
+    const chat = conversation('messages', tokenUrl, { headers });
     await chat.say('Raise the tax');
     expect(last().raw.toString()).toBe(chat.sent);
     await restart();
@@ -183,7 +183,7 @@ test('credentials are in no file and no log', async () => {
     body.messages.length > 1 ? { status: 401 } : { text: 'Done.' },
   );
   const proxy = await spawnProxy(box, upstreamEnv(provider), ['--extended-cache']);
-  const chat = conversation('messages', proxy.door, { headers });
+  const chat = conversation('messages', proxy.tokenUrl, { headers });
   await chat.say('Raise the tax');
   await expect(chat.say('Again')).rejects.toThrow('401');
   await proxy.stop();

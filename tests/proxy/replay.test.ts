@@ -27,7 +27,7 @@ test.each(API_NAMES)(
     let answer;
     let serial = 0;
     let injected = 0;
-    const { door, headers, repo, provider, last, restart, log } = await rig(() => answer);
+    const { tokenUrl, headers, repo, provider, last, restart, log } = await rig(() => answer);
     for (const [index, topic] of TOPICS.entries()) {
       repo.write(`src/${index}.js`, `export const rule = '${topic}';\n`);
       repo.grov('remember', `The rule for ${topic} was set by the auditors`, '--file', `src/${index}.js`);
@@ -37,7 +37,7 @@ test.each(API_NAMES)(
       const chats = [0, 1].map(() => {
         const own = named ? { ...headers, 'x-grov-session': `s${serial++}` } : headers;
         // `calls` holds, for each answered request on this branch, the length of its history and what the provider got.
-        return Object.assign(conversation(api, door, { headers: own }), { calls: [] });
+        return Object.assign(conversation(api, tokenUrl, { headers: own }), { calls: [] });
       });
 
       async function step(chat, next, failsFirst) {

@@ -36,7 +36,7 @@ export async function rig(reply?, options = {}) {
     provider,
     log,
     url,
-    door: () => `${url()}/grov-${proxyToken(box.env)}`,
+    tokenUrl: () => `${url()}/grov-${proxyToken(box.env)}`,
     headers: { 'x-grov-project': repo.dir },
     last: () => provider.requests.at(-1),
     proxy: () => proxy,

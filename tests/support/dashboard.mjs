@@ -14,7 +14,10 @@ export async function startDashboard(folder, { args = ['--port', '0', '--no-open
   const [origin, token] = url.split('/#token=');
   const call = (method, path, body) => request(origin, token, method, `/api${path}`, body);
   return {
-    ...{ url, origin, token, call },
+    url,
+    origin,
+    token,
+    call,
     /** The answer to a GET that must succeed. */
     async get(path, params = {}) {
       const { status, body } = await call('GET', `${path}?${new URLSearchParams(params)}`);
@@ -61,7 +64,13 @@ const HOUR = 3_600_000;
 function learn(shop, api) {
   const ago = (hours) => new Date(Date.now() - hours * HOUR).toISOString();
   const record = (hours, author, host, task, said, file) => ({
-    ...{ kind: 'turn', author, host, task, reasoning_trace: [said], files_touched: [file], created_at: ago(hours) },
+    kind: 'turn',
+    author,
+    host,
+    task,
+    reasoning_trace: [said],
+    files_touched: [file],
+    created_at: ago(hours),
   });
   importRecords(api, [
     record(

@@ -14,7 +14,7 @@ export async function freePort() {
 /** The variables that put a proxy in front of `provider`. */
 export const upstreamEnv = ({ url }) => ({ GROV_UPSTREAM_ANTHROPIC: url, GROV_UPSTREAM_OPENAI: `${url}/v1` });
 
-/** Runs the built `grov proxy` on a free port. `url` is the bare base URL, and `door` the one with the token. */
+/** Runs the built `grov proxy` on a free port. `url` is the bare base URL, and `tokenUrl` the one with the token. */
 export async function spawnProxy(folder, env, args = []) {
   const child = folder.start('grov', ['proxy', ...args], { env: { PROXY_PORT: '0', ...env } });
   const exited = once(child, 'close');
@@ -25,12 +25,12 @@ export async function spawnProxy(folder, env, args = []) {
   const [line] = await Promise.race([once(child.stdout, 'data'), exited]);
   const url = /http:\S+/.exec(line)?.[0];
   if (!url) throw new Error(`The proxy did not start: ${log}`);
-  const door = folder.run('grov', ['proxy', '--url'], { env: { PROXY_PORT: new URL(url).port } }).stdout.trim();
+  const tokenUrl = folder.run('grov', ['proxy', '--url'], { env: { PROXY_PORT: new URL(url).port } }).stdout.trim();
   const stop = (signal) => {
     child.kill(signal);
     return exited;
   };
-  return { url, door, pid: child.pid, log: () => log, stop };
+  return { url, tokenUrl, pid: child.pid, log: () => log, stop };
 }
 
 /** One request, with no header added and no body decoded. */

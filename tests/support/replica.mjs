@@ -4,15 +4,15 @@ import { addProject } from '../../src/base/project';
 import { newMemory } from '../../src/memory/memory';
 import { addMemories, listMemories } from '../../src/memory/memory-store';
 import { openGrove } from '../../src/session/grove';
-import { replicaOf } from '../../src/session/replica';
-import { clientOf } from '../../src/sync/client';
+import { openReplica } from '../../src/session/replica';
+import { createClient } from '../../src/sync/client';
 import { saveLink } from '../../src/sync/links';
-import { shareProject, teamProjectOf } from '../../src/sync/sharing';
+import { shareProject, toTeamProject } from '../../src/sync/sharing';
 import { syncAll } from '../../src/sync/sync';
 import { sandbox } from './test-sandbox.mjs';
 
 export const SHOP_KEY = 'remote:git.example.com/acme/shop';
-export const SHOP = teamProjectOf(SHOP_KEY);
+export const SHOP = toTeamProject(SHOP_KEY);
 
 /** `person` is one of `join`. The project `shop` is shared. */
 export function machine(server, person) {
@@ -20,7 +20,11 @@ export function machine(server, person) {
   const grove = openGrove(box.env);
   onTestFinished(grove.close);
   const { db } = grove;
-  const connection = { replica: replicaOf(grove), user: person, call: clientOf({ server: server.url, ...person }) };
+  const connection = {
+    replica: openReplica(grove),
+    user: person,
+    call: createClient({ server: server.url, ...person }),
+  };
   function share(now = Date.now()) {
     saveLink(db, { id: person.team, name: 'acme' });
     shareProject(db, person.team, SHOP_KEY, now);
@@ -28,7 +32,11 @@ export function machine(server, person) {
   addProject(db, { id: 'shop', name: 'shop' }, [SHOP_KEY]);
   share();
   return {
-    ...{ box, grove, db, connection, share },
+    box,
+    grove,
+    db,
+    connection,
+    share,
     sync: async () => (await syncAll(connection))[0],
     tasks: () => [...listMemories(db, undefined, false)].map(({ task }) => task).sort(),
     note(task, fields) {

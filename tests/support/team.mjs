@@ -84,9 +84,23 @@ export const PROJECT = { id: 'a'.repeat(32), name: 'shop' };
 export function note(text, fields = {}, project = PROJECT) {
   const now = new Date().toISOString();
   const record = {
-    ...{ id: randomBytes(16).toString('hex'), revision: 1, kind: 'note', task: text.slice(0, 200), status: 'complete' },
-    ...{ reasoning_trace: [text], decisions: [], constraints: [], commands: [], files: [], pins: [], supersedes: [] },
-    ...{ host: 'grov', branch: null, created_at: now, updated_at: now, corrected: false },
+    id: randomBytes(16).toString('hex'),
+    revision: 1,
+    kind: 'note',
+    task: text.slice(0, 200),
+    status: 'complete',
+    reasoning_trace: [text],
+    decisions: [],
+    constraints: [],
+    commands: [],
+    files: [],
+    pins: [],
+    supersedes: [],
+    host: 'grov',
+    branch: null,
+    created_at: now,
+    updated_at: now,
+    corrected: false,
   };
   return { kind: 'memory', project, record: { ...record, ...fields } };
 }

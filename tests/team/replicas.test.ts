@@ -8,7 +8,7 @@ import { correct, earlierRevisions } from '../../src/memory/remember';
 import { linkProject } from '../../src/session/link-project';
 import { requirePlace } from '../../src/session/places';
 import { erase } from '../../src/session/upkeep';
-import { clientOf } from '../../src/sync/client';
+import { createClient } from '../../src/sync/client';
 import { guardCorrection, makePrivate, makeSessionPrivate } from '../../src/sync/privacy';
 import { leaveAllTeams, shareProject, unshareProject } from '../../src/sync/sharing';
 import { machine, SHOP } from '../support/replica.mjs';
@@ -153,5 +153,5 @@ test.each([
   const proxy = createServer((_, response) => response.writeHead(status, { Location: '/' }).end('<html>'));
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void proxy.close().closeAllConnections());
-  await expect(clientOf({ server: `127.0.0.1:${proxy.address().port}` })('GET', '/me')).rejects.toThrow(words);
+  await expect(createClient({ server: `127.0.0.1:${proxy.address().port}` })('GET', '/me')).rejects.toThrow(words);
 });

@@ -19,7 +19,9 @@ export async function pool(reply = done, options = {}) {
   const { db, agent } = chatInProcess(base.box);
   const boss = await agent('boss');
   return {
-    ...{ ...base, db, boss },
+    ...base,
+    db,
+    boss,
     worker: (name, ...args) => testWorker(base.repo, base.provider.url, name, ['--join', '#work', ...args]),
     ask: (body, target = '#work') => boss.send(target, body, { question: true }),
     async replies(count, timeout = 60_000) {

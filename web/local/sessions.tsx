@@ -1,7 +1,7 @@
 import { plural } from '../../src/base/text';
 import type { Level } from '../../src/drift/levels';
 import { costText, hitRate } from '../../src/proxy/spend-figures';
-import type { Session } from '../../src/server/dashboard/local-activity';
+import type { SessionView } from '../../src/server/dashboard/local-activity';
 import { request } from '../api';
 import { useAction, useData } from '../live';
 import { Ago, Avatar, Prose, type Tone } from '../parts/labels';
@@ -19,7 +19,7 @@ const STANDING: Readonly<Record<Level, [string, Tone]>> = {
 function Card({
   session: { host, session, goal, seen_at, project, branch, agent, drift, figures },
 }: {
-  session: Session;
+  session: SessionView;
 }) {
   const { run, error } = useAction();
   const [standing, tone] = drift?.level ? STANDING[drift.level] : ['Not scored', 'quiet'];
@@ -95,7 +95,7 @@ function Card({
 }
 
 export function Sessions() {
-  const { data, error } = useData<Session[]>('/api/sessions');
+  const { data, error } = useData<SessionView[]>('/api/sessions');
   return (
     <div class="page">
       <Heading title="Sessions" about="The agents at work on this machine, and how they stand with their goals" />

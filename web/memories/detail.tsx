@@ -1,6 +1,6 @@
 // One memory in full.
 import { useEffect, useRef } from 'preact/hooks';
-import { locationOf } from '../../src/memory/pins/pin';
+import { formatLocation } from '../../src/memory/pins/pin';
 import type { Finding } from '../../src/memory/pins/verify';
 import type { Detail } from '../../src/server/dashboard/views';
 import { useData } from '../live';
@@ -42,7 +42,7 @@ function Files({ memory: { verdict, files, files_touched, project } }: { memory:
         {rows.map(({ path, lines, note, look }) => (
           <li key={`${note} ${path}`}>
             <Link class="path" to={{ project, file: path }} title="All that is known about this file">
-              {locationOf(path, lines, 6)}
+              {formatLocation(path, lines, 6)}
             </Link>
             <span class={look}>{note}</span>
           </li>

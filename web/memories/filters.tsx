@@ -15,8 +15,14 @@ const dayStart = (day: string | undefined, later = 0) => day && new Date(`${day}
 
 /** The address's filters as the API takes them. */
 export const queryOf = ({ q, project, author, kind, file, freshness, from, to }: Route): Params => ({
-  ...{ q: q?.trim(), project, author, kind, file, freshness },
-  ...{ since: dayStart(from), before: dayStart(to, 1) },
+  q: q?.trim(),
+  project,
+  author,
+  kind,
+  file,
+  freshness,
+  since: dayStart(from),
+  before: dayStart(to, 1),
 });
 
 export const isFiltered = (route: Route): boolean => Object.values(queryOf(route)).some(Boolean);

@@ -1,4 +1,4 @@
-import { locationOf } from '../../src/memory/pins/pin';
+import { formatLocation } from '../../src/memory/pins/pin';
 import type { Revision } from '../../src/server/team/curation';
 import { request } from '../api';
 import { useAction, useData } from '../live';
@@ -44,7 +44,7 @@ function Proposal({ space, proposal: { seq, at, by, by_id, entry } }: { space: S
       )}
       <Trace memory={record} />
       {record.files.length > 0 && (
-        <p class="path soft">{record.files.map(({ path, lines }) => locationOf(path, lines, 4)).join(', ')}</p>
+        <p class="path soft">{record.files.map(({ path, lines }) => formatLocation(path, lines, 4)).join(', ')}</p>
       )}
       <Problem error={error} />
       <div class="buttons">

@@ -39,7 +39,8 @@ export const libraryRows = (route, base, page) => [
     `GET ${base}/paths`,
     holds(({ path }) => path),
     {
-      ...{ before: sample, query: (_, { path }) => ({ part: path.slice(4) }) },
+      before: sample,
+      query: (_, { path }) => ({ part: path.slice(4) }),
       grows: per({ files: 0.4 }),
     },
   ),
@@ -84,7 +85,8 @@ export const DASHBOARD_ROWS = [
     'POST /api/sessions/resume',
     (_, { grove }) => !grove.db.get("SELECT 1 FROM drift_watches WHERE level = 'halt'"),
     {
-      ...{ ...withSession, before: haltedSession },
+      ...withSession,
+      before: haltedSession,
       body: (_, { id }) => ({ host: 'claude', session: id }),
     },
   ),
@@ -107,7 +109,8 @@ export const DASHBOARD_ROWS = [
     'DELETE /api/memories/:id',
     (_, { grove }, { id }) => !grove.db.get('SELECT 1 FROM memories WHERE id = ?', id),
     {
-      ...{ before: note, runs: 1 },
+      before: note,
+      runs: 1,
       grows: per({ memories: 60 }),
     },
   ),

@@ -16,7 +16,10 @@ export const pagedAgent = (world, options) =>
 
 /** A turn of the long session in which the model calls one tool. The output is the tool's result. */
 const tool = (name, input, check, row) => ({
-  ...{ name: `gro's tool ${name}`, check, grows: CONTEXT, ...row },
+  name: `gro's tool ${name}`,
+  check,
+  grows: CONTEXT,
+  ...row,
   async before(world) {
     const events = [];
     const options = { bash: true, sandbox: false, approve: () => 'yes', onEvent: (event) => events.push(event) };

@@ -6,7 +6,9 @@ import { withSession } from './tools.mjs';
 
 export const INITIALIZE = jsonLines([
   {
-    ...{ jsonrpc: '2.0', id: 1, method: 'initialize' },
+    jsonrpc: '2.0',
+    id: 1,
+    method: 'initialize',
     params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '1' } },
   },
 ]);
@@ -108,7 +110,9 @@ export const GROV_ROWS = [
       const fork = box.repo(unique('fork'));
       return fork.grov('remember', words(12)) && fork.dir;
     },
-    ...{ cwd: (_, fork) => fork, args: ({ repo }) => [repo.dir], grows: COUNTS },
+    cwd: (_, fork) => fork,
+    args: ({ repo }) => [repo.dir],
+    grows: COUNTS,
   }),
   command('grov exclude', /clients/, {
     args: ({ box }) => [box.at('clients').dir],
@@ -130,7 +134,8 @@ export const GROV_UPKEEP_ROWS = [
   command('grov forget', /^Forgot|^Erased/, { ...ofNote, grows: WHOLE_STORE, runs: 1 }),
   command('grov gc', (_, { grove }) => !grove.db.get('SELECT 1 FROM turn_steps WHERE at < ?', DAY), {
     before: ({ grove }) => grove.db.run("INSERT INTO turn_steps VALUES (NULL, 'claude', 'old', 1, '{}')"),
-    ...{ grows: WHOLE_STORE, runs: 1 },
+    grows: WHOLE_STORE,
+    runs: 1,
   }),
   command('grov reindex', /memories/, { grows: per({ memories: 150 }), runs: 1 }),
 ];

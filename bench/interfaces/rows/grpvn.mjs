@@ -41,7 +41,8 @@ export const GRPVN_ROWS = [
   command('grpvn grep', /0042 failed/, { args: [NEEDLE], grows: SEARCH }),
   command('grpvn log -n 20', /^(\w+ \[#channel-2\].+\n){20}/, { args: [FOLLOWED[2]] }),
   command('grpvn log, a whole channel', (output, { size }) => output.split('\n').length > size.messages / 10, {
-    ...{ args: [FOLLOWED[2]], runs: 1 },
+    args: [FOLLOWED[2]],
+    runs: 1,
     grows: per({ messages: 2 }),
   }),
   command('grpvn log, a conversation', /writer/, { before: (world) => world.post(`@${ME}`), args: ['@writer'] }),
@@ -72,7 +73,8 @@ export const GRPVN_ROWS = [
       `grpvn ${line}`,
       (_, { repo }, env) => repo.run('grpvn', line.split(' ', 1), { env }).stdout.includes(value),
       {
-        ...{ before: newcomer, env: (_, env) => env },
+        before: newcomer,
+        env: (_, env) => env,
         args: line.includes(' ') ? [] : [value],
       },
     ),
@@ -109,7 +111,7 @@ export const GRPVN_UPKEEP_ROWS = [
   ),
   // The Go program's table has no index by time, and one would cost every send.
   command('grpvn gc --older-than 2400h, 100 old messages', /\b100\b/, {
-    ...{ before: (world) => insert(world, 100, Date.now() - 200 * DAY) },
+    before: (world) => insert(world, 100, Date.now() - 200 * DAY),
     grows: per({ messages: 0.5 }),
   }),
 ];

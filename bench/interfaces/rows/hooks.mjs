@@ -43,8 +43,15 @@ function newSession(world, id) {
   const content = sourceFile(memory.query.length, 40);
   const transcript = world.box.write(`transcripts/${world.unique(id)}.jsonl`, '');
   return {
-    ...{ ...memory, id, cwd: world.repo.dir, turn: world.unique('turn'), content, transcript },
-    ...{ file: world.repo.write(file, content), known: world.repo.path(memory.path), answer: world.words(30) },
+    ...memory,
+    id,
+    cwd: world.repo.dir,
+    turn: world.unique('turn'),
+    content,
+    transcript,
+    file: world.repo.write(file, content),
+    known: world.repo.path(memory.path),
+    answer: world.words(30),
     log: (...rows) => appendFileSync(transcript, rows.map((row) => `${JSON.stringify(row)}\n`).join('')),
   };
 }

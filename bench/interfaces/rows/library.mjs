@@ -4,7 +4,9 @@ import { FOLLOWED, ME } from '../world.mjs';
 import { longAgent, pagedAgent } from './gro.mjs';
 
 const call = (name, run, check, row) => ({
-  ...{ name: `library ${name}`, check, ...row },
+  name: `library ${name}`,
+  check,
+  ...row,
   run: (world, given) => run(world.library[name.split(',')[0]], world, given),
 });
 
@@ -15,7 +17,12 @@ const unread = { before: async (world) => ({ id: await world.leaveUnread(), me: 
 const isUnread = ({ library, grove }, me) => library.peekUnread(grove.chat, me).length > 0;
 
 const method = (name, run, check, row) => ({
-  ...{ name: `library agent.${name}`, before: longAgent, after: (_, agent) => agent.close(), runs: 5, check, ...row },
+  name: `library agent.${name}`,
+  before: longAgent,
+  after: (_, agent) => agent.close(),
+  runs: 5,
+  check,
+  ...row,
   run: (world, agent) => run(agent, world),
 });
 const closing = { after: (_world, _given, agent) => agent.close() };
@@ -52,15 +59,15 @@ export const LIBRARY_ROWS = [
     'handleEvent',
     (handleEvent, { grove, repo, unique }, { query }) =>
       handleEvent(grove, {
-        ...{
-          host: 'bench',
-          session: LONG_SESSION,
-          agent: unique('agent'),
-          turn: 'turn',
-          cwd: repo.dir,
-          at: Date.now(),
-        },
-        ...{ type: 'prompt', text: query, origin: 'human' },
+        host: 'bench',
+        session: LONG_SESSION,
+        agent: unique('agent'),
+        turn: 'turn',
+        cwd: repo.dir,
+        at: Date.now(),
+        type: 'prompt',
+        text: query,
+        origin: 'human',
       }),
     namesIt,
     { before: sample, grows: SEARCH },

@@ -17,7 +17,7 @@ const relayed = (path, api, generates) => ({
   async before(world) {
     const { query, short } = world.sample();
     const body = JSON.stringify(BODIES[api](`${query} ${world.unique('request')}`));
-    return { url: (await world.proxy()).door + path, body, short };
+    return { url: (await world.proxy()).tokenUrl + path, body, short };
   },
   run: ({ repo }, { url, body }) =>
     http(url, { method: 'POST', headers: { ...ANTHROPIC_HEADERS, 'x-grov-project': repo.dir }, body }),

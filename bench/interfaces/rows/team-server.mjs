@@ -48,7 +48,9 @@ export const TEAM_ROWS = [
   route('GET /login', /Sign in with GitHub/, asStranger),
   route('GET /login/github', /oauth\/authorize/, { ...asStranger, status: 302 }),
   route('GET /login/github/callback', /^\/$/, {
-    ...{ ...asBrowser, before: backFromGithub, status: 303 },
+    ...asBrowser,
+    before: backFromGithub,
+    status: 303,
     query: (_, { back }) => back.searchParams,
   }),
   route('GET /login/link/:secret', /Continue as dev/, { ...asStranger, before: link }),
@@ -56,13 +58,16 @@ export const TEAM_ROWS = [
   route('POST /logout', /^\/login$/, { ...asBrowser, status: 303 }),
   route('GET /invite/:secret', /Join acme/, { ...asStranger, before: invitation }),
   route('POST /invite/:secret', /^\/\?team=/, {
-    ...{ ...asStranger, before: invitation, status: 303 },
+    ...asStranger,
+    before: invitation,
+    status: 303,
     body: ({ unique }) => `name=${unique('guest')}`,
   }),
   route('GET /device', /laptop/, { ...withDevice, query: (_, { user_code }) => ({ code: user_code }) }),
   route('POST /device', /Approved/, { ...withDevice, body: approval }),
   route('POST /api/join', /"token":"/, {
-    ...{ ...asStranger, before: invitation },
+    ...asStranger,
+    before: invitation,
     body: ({ unique }, { secret }) => ({ invitation: secret, name: unique('guest') }),
   }),
   route('POST /api/device', /"user_code":"/, { ...asStranger, body: { label: 'laptop' } }),
@@ -72,7 +77,8 @@ export const TEAM_ROWS = [
       await post(team.url, '/device', { cookie: given.cookie }, approval(world, given));
       return given;
     },
-    ...{ ...asStranger, body: (_, { device_code }) => ({ device_code }) },
+    ...asStranger,
+    body: (_, { device_code }) => ({ device_code }),
   }),
   route('GET /api/me', /"name":"acme"/),
   route('POST /api/me/link', /\/login\/link\//),
@@ -112,7 +118,8 @@ export const TEAM_ROWS = [
     `PATCH ${TEAM}/members/:user`,
     then('/members', (all, { user }) => all.some(({ id, role }) => id === user && role === 'owner')),
     {
-      ...{ before: member, body: { role: 'owner' } },
+      before: member,
+      body: { role: 'owner' },
     },
   ),
   route(
@@ -150,7 +157,8 @@ export const TEAM_ROWS = [
     `POST ${TEAM}/proposals/:seq`,
     then('/proposals', (all, { seq }) => all.every((other) => other.seq !== seq)),
     {
-      ...{ before: async (_, team) => ({ seq: await team.propose() }), body: { approve: true } },
+      before: async (_, team) => ({ seq: await team.propose() }),
+      body: { approve: true },
     },
   ),
   ...libraryRows(route, TEAM),

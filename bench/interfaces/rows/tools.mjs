@@ -3,7 +3,9 @@ import { holds, made, namesIt, per, SEARCH, sample, VERIFIES } from '../row.mjs'
 import { FOLLOWED, ME } from '../world.mjs';
 
 const tool = (name, input, check, row) => ({
-  ...{ name: `tool ${name}`, check, ...row },
+  name: `tool ${name}`,
+  check,
+  ...row,
   run: async (world, given) => (await world.mcp()).call(name.split(',')[0], made(input, world, given)),
 });
 

@@ -1,6 +1,6 @@
 // Live agents and unread chat, in the status bar and as a list.
 import * as vscode from 'vscode';
-import { messageOf } from '../../../src/base/errors';
+import { errorMessage } from '../../../src/base/errors';
 import { oneLine, plural } from '../../../src/base/text';
 import type { ChatPage, Rooms } from '../../../src/server/dashboard/local-chat';
 import type { Connection } from './connection';
@@ -34,8 +34,12 @@ async function roomItem(grov: Connection, me: string, { room, unread }: Rooms['r
     contextValue: 'grove.room',
     seen: { room, seq: messages.at(-1)?.seq ?? 0 },
     children: news.map(({ id, sender, body }) => ({
-      ...{ id, label: sender, description: oneLine(body), tooltip: body },
-      ...{ contextValue: 'grove.message', target: id },
+      id,
+      label: sender,
+      description: oneLine(body),
+      tooltip: body,
+      contextValue: 'grove.message',
+      target: id,
     })),
   };
 }
@@ -59,7 +63,7 @@ export function showAgents(grov: Connection): vscode.Disposable[] {
   });
 
   async function load(): Promise<void> {
-    const answer = grov.trouble ?? (await grov.get<Rooms>('/chat/rooms').catch(messageOf));
+    const answer = grov.trouble ?? (await grov.get<Rooms>('/chat/rooms').catch(errorMessage));
     const trouble = typeof answer === 'string' ? answer : undefined;
     chat = typeof answer === 'string' ? undefined : answer;
     const unread = chat?.rooms.reduce((sum, room) => sum + room.unread, 0) ?? 0;

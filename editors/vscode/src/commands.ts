@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf } from '../../../src/base/errors';
+import { errorMessage } from '../../../src/base/errors';
 import type { Rooms } from '../../../src/server/dashboard/local-chat';
 import type { MemoryPage } from '../../../src/server/dashboard/memory-page';
 import type { Summary } from '../../../src/server/dashboard/views';
@@ -11,7 +11,7 @@ import { memoryUri } from './memory-text';
 
 const { window } = vscode;
 
-const complain = (error: unknown) => void window.showErrorMessage(asText(`Grove: ${messageOf(error)}`));
+const complain = (error: unknown) => void window.showErrorMessage(asText(`Grove: ${errorMessage(error)}`));
 
 function folderInUse(): string {
   const uri = window.activeTextEditor?.document.uri;
@@ -57,7 +57,7 @@ async function withText(
   value?: string,
 ): Promise<void> {
   const text = await window.showInputBox({ title: asText(title), prompt, value, ignoreFocusOut: true });
-  if (text?.trim()) await act(text).catch((error) => withText(title, asText(messageOf(error)), act, text));
+  if (text?.trim()) await act(text).catch((error) => withText(title, asText(errorMessage(error)), act, text));
 }
 
 async function remember(grov: Connection): Promise<void> {

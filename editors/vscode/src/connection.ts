@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EventEmitter, workspace } from 'vscode';
-import { codeOf, messageOf } from '../../../src/base/errors';
+import { errorCode, errorMessage } from '../../../src/base/errors';
 import { asObject, tryParse } from '../../../src/base/json';
 
 interface Address {
@@ -24,7 +24,7 @@ function addressOf(child: ChildProcess, command: string): Promise<Address> {
     });
     child.on('error', (error) => {
       const advice = `There is no "${command}". Install grove-agents, or set grove.command to where grov is.`;
-      reject(codeOf(error) === 'ENOENT' ? new Error(advice) : error);
+      reject(errorCode(error) === 'ENOENT' ? new Error(advice) : error);
     });
     child.on('close', () => reject(new Error(`${command} did not start. ${said.trim()}`)));
     if (!child.stdout) return;
@@ -94,7 +94,7 @@ export class Connection {
       } catch (error) {
         version = '';
         // A grov that was running, and was stopped or upgraded, gets a second start before anyone is told.
-        this.trouble = wasWell ? undefined : messageOf(error);
+        this.trouble = wasWell ? undefined : errorMessage(error);
       }
       if (version || this.trouble) this.#changed.fire();
       await sleep(this.trouble ? RETRY_MS : REST_MS, undefined, { ref: false });

@@ -1,7 +1,7 @@
 // One memory in full, as a read-only document of plain text.
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf } from '../../../src/base/errors';
+import { errorMessage } from '../../../src/base/errors';
 import { clip } from '../../../src/base/text';
 import type { Summary } from '../../../src/server/dashboard/views';
 import type { Connection } from './connection';
@@ -33,7 +33,7 @@ export function provideMemoryText(grov: Connection): vscode.Disposable[] {
         const { id, folder } = JSON.parse(query);
         return grov
           .get<{ text: string }>(`/memories/${encodeURIComponent(id)}/text`, { folder })
-          .then(({ text }) => text, messageOf);
+          .then(({ text }) => text, errorMessage);
       },
     }),
   ];

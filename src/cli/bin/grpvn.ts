@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { VERSION } from '../../base/version';
 import { columns } from '../command';
 import { splitArguments } from '../grpvn/arguments';
@@ -20,9 +20,9 @@ Example: grpvn s '#dev' "tests are green"`;
 
 /** Codex's sandbox lets a shell command write only inside the project. */
 function explainSandbox(error: unknown): never {
-  if (!/readonly database|unable to open database|EROFS/.test(messageOf(error))) throw error;
+  if (!/readonly database|unable to open database|EROFS/.test(errorMessage(error))) throw error;
   const hint = "A sandbox may keep this shell from writing the store; the chat tools of Grove's MCP server work there.";
-  throw new Error(`${messageOf(error).replace(/\.?$/, '.')} ${hint}`, { cause: error });
+  throw new Error(`${errorMessage(error).replace(/\.?$/, '.')} ${hint}`, { cause: error });
 }
 
 runProgram('grpvn', async function main(argv): Promise<void> {

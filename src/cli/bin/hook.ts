@@ -2,7 +2,7 @@
 // `hook HOST wake [PAYLOAD]` is the waiter beside an idle session, which wakes Claude Code by exiting with 2.
 // `hook HOST stream` answers each line of its input with a line. Any other word after HOST is the event's name.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { HOOK_PATIENCE_MS } from '../../base/database';
+import { HOOK_LOCK_TIMEOUT_MS } from '../../base/database';
 import { logFault } from '../../base/fault-log';
 import { asObject, tryParse } from '../../base/json';
 import { MAX_LINE_BYTES, readLines } from '../../base/lines';
@@ -17,7 +17,7 @@ const parse = (bytes?: Buffer): unknown =>
   bytes && bytes.length <= MAX_LINE_BYTES ? tryParse(bytes.toString().trimStart()) : undefined;
 
 async function answerStream(): Promise<void> {
-  const grove = openGrove(process.env, HOOK_PATIENCE_MS);
+  const grove = openGrove(process.env, HOOK_LOCK_TIMEOUT_MS);
   // The host has gone, and the input is about to end.
   process.stdout.on('error', () => {});
   for await (const lines of readLines(process.stdin)) {
@@ -35,7 +35,7 @@ async function main(): Promise<void> {
   const told = given ? tryParse(given) : parse(readFileSync(0));
   const payload = role ? { ...asObject(told), hook_event_name: role } : told;
   if (role === 'wake') return waitAndWake(openGrove(process.env), host, payload);
-  const grove = openGrove(process.env, HOOK_PATIENCE_MS);
+  const grove = openGrove(process.env, HOOK_LOCK_TIMEOUT_MS);
   const answer = await answerHook(grove, host, payload);
   if (answer) writeFileSync(1, `${answer}\n`);
   grove.release();

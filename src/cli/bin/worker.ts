@@ -8,20 +8,20 @@ import { logFault } from '../../base/fault-log';
 import { DIALECTS } from '../../hosts/dialects/dialects';
 import { JOB_HANDLERS } from '../../jobs/handlers';
 import { drainQueue } from '../../jobs/worker';
-import { closeTurn } from '../../session/end-turn';
 import { openGrove } from '../../session/grove';
+import { closeTurn } from '../../session/memory/end-turn';
 import { enterSession } from '../../session/scene';
 import { storePath } from '../../session/store';
 import { keepPrivate } from '../../session/team-advice';
 import { sendQueued } from '../../sync/send-queued';
 
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 /** No worker outlives this. Whatever it had not finished is done by the next. */
 const LIFETIME_MS = 60 * 60_000;
 
 async function main(): Promise<void> {
   setTimeout(() => process.exit(1), LIFETIME_MS).unref();
-  const grove = openGrove(process.env, PATIENCE_MS);
+  const grove = openGrove(process.env, TIMEOUT_MS);
   if (process.argv[2] === 'late-turn') {
     const event = (await json(process.stdin)) as SessionEvent;
     const settings = grove.settings();

@@ -51,9 +51,9 @@ export type GroInvocation = Invocation<typeof FLAGS>;
 
 const FORMATS = ['text', 'json', 'stream-json'] as const;
 
-export type Format = (typeof FORMATS)[number];
+export type OutputFormat = (typeof FORMATS)[number];
 
-export function outputFormat({ flags }: GroInvocation): Format {
+export function outputFormat({ flags }: GroInvocation): OutputFormat {
   const typed = flags['output-format'] ?? (flags.json ? 'json' : 'text');
   const format = FORMATS.find((known) => known === typed);
   if (!format) throw new Error(`--output-format must be one of ${FORMATS.join(', ')}, not "${typed}".`);

@@ -1,5 +1,5 @@
 import { once as nextEvent } from 'node:events';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { clip, oneLine, printable } from '../../base/text';
 import { type Agent, openAgent } from '../../runtime/agent';
 import type { AgentEvent, AgentOptions, Approval, ToolRequest } from '../../runtime/options';
@@ -114,7 +114,7 @@ class Conversation {
         this.#screen.lines([printable(await runSlashCommand(this.agent, line, turn.signal))].filter(Boolean));
       else [code, message] = ENDINGS[(await this.agent.prompt(line, { signal: turn.signal, origin })).stop];
     } catch (error) {
-      [code, message] = turn.signal.aborted ? ENDINGS.interrupted : [1, printable(messageOf(error))];
+      [code, message] = turn.signal.aborted ? ENDINGS.interrupted : [1, printable(errorMessage(error))];
     }
     this.#turn = this.#question = undefined;
     this.#screen.lines([

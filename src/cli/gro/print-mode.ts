@@ -1,11 +1,11 @@
 // One prompt, one answer. Standard output holds the answer and nothing else.
 import { isatty } from 'node:tty';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { printable } from '../../base/text';
 import { type Agent, openAgent } from '../../runtime/agent';
 import type { AgentEvent, AgentOptions, Approval, ToolRequest } from '../../runtime/options';
 import { print, tell } from '../output';
-import type { Format } from './flags';
+import type { OutputFormat } from './flags';
 import { approvalQuestion, ENDINGS, eventLines, readApproval } from './render';
 
 async function askOnTerminal(request: ToolRequest, stop: AbortController): Promise<Approval> {
@@ -33,7 +33,7 @@ function promptFor(agent: Agent, prompt: string): string {
   throw new Error("The session's last turn has ended, and there is no new prompt.");
 }
 
-export async function answer(options: AgentOptions, prompt: string, format: Format): Promise<void> {
+export async function answer(options: AgentOptions, prompt: string, format: OutputFormat): Promise<void> {
   const stop = new AbortController();
   const abort = () => stop.abort();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, abort);
@@ -74,7 +74,7 @@ export async function answer(options: AgentOptions, prompt: string, format: Form
     if (message) tell(`gro: ${message}${options.persist ? ' `gro -c` goes on.' : ''}`);
   } catch (error) {
     if (format !== 'text')
-      printLine({ type: 'result', is_error: true, stop: 'error', error: messageOf(error), ...agent?.status() });
+      printLine({ type: 'result', is_error: true, stop: 'error', error: errorMessage(error), ...agent?.status() });
     throw error;
   } finally {
     await agent?.close({ exiting: true });

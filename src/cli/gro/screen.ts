@@ -47,8 +47,12 @@ function terminalScreen(listeners: Listeners, history: readonly string[]): Scree
   const pastes = createPastes();
   const keys = new PassThrough();
   const editor = createInterface({
-    ...{ input: keys, output: stdout, terminal: true },
-    ...{ history: history.map(pastes.label), historySize: 500, removeHistoryDuplicates: true },
+    input: keys,
+    output: stdout,
+    terminal: true,
+    history: history.map(pastes.label),
+    historySize: 500,
+    removeHistoryDuplicates: true,
   });
   let unwritten = '';
   let status = '';

@@ -1,10 +1,10 @@
 import { oneLine } from '../../base/text';
-import type { Call } from '../../sync/client';
+import type { ApiCall } from '../../sync/client';
 import type { Me, Membership } from '../../sync/protocol';
 
 export const TEAM_OPTION = { team: { about: "The team's id or name, if you are in several", value: 'ID' } } as const;
 
-export async function chooseTeam(call: Call, typed: string | undefined): Promise<Membership> {
+export async function chooseTeam(call: ApiCall, typed: string | undefined): Promise<Membership> {
   const { teams } = await call<Me>('GET', '/me');
   const named = teams.find(({ id, name }) => id === typed || name.toLowerCase() === typed?.toLowerCase());
   const team = typed === undefined && teams.length === 1 ? teams[0] : named;

@@ -1,9 +1,9 @@
 import type { Command } from '../command';
 
-type Entry = readonly [name: string, about: string, load: () => Promise<{ command: Command }>];
+type CommandEntry = readonly [name: string, about: string, load: () => Promise<{ command: Command }>];
 
 /** Under their headings in the help. */
-export const COMMAND_GROUPS: Readonly<Record<string, readonly Entry[]>> = {
+export const COMMAND_GROUPS: Readonly<Record<string, readonly CommandEntry[]>> = {
   'Set up': [
     ['init', 'Wire Grove into your agent hosts', () => import('./init')],
     ['doctor', 'Check the stores and the wiring', () => import('./doctor')],

@@ -1,5 +1,5 @@
 import { age, oneLine } from '../../base/text';
-import { driftOf, recentSessions, resumeSession, type SessionDrift } from '../../session/drift-report';
+import { describeDrift, recentSessions, resumeSession, type SessionDrift } from '../../session/drift/report';
 import { defineCommand, JSON_OPTION } from '../command';
 import { nearMiss } from '../near-miss';
 import { paint, print, printJson, tell } from '../output';
@@ -34,7 +34,7 @@ export const command = defineCommand({
       const now = Date.now();
       const recent = recentSessions(grove.db, flags.all || id ? undefined : placeIfAny(grove, cwd)?.project, now);
       if (!verb) {
-        const sessions = recent.map((live) => driftOf(grove.db, live));
+        const sessions = recent.map((live) => describeDrift(grove.db, live));
         if (!grove.settings().drift) tell('Drift checks are off. `grov config drift on` turns them on.');
         return flags.json ? printJson(sessions) : print(sessions.map(show).join('\n') || 'No session in the last day.');
       }

@@ -1,5 +1,5 @@
 // What `init` and `disable` share.
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { describeChanges } from '../../hosts/install/describe';
 import { HOSTS, type Host } from '../../hosts/install/hosts';
@@ -33,7 +33,7 @@ export async function editHosts(
     try {
       edited.set(host, await edit(env, host, { dryRun, alongWith: hosts }));
     } catch (error) {
-      tell(`${host.title}: ${messageOf(error)} Correct that and run this again.`);
+      tell(`${host.title}: ${errorMessage(error)} Correct that and run this again.`);
       process.exitCode = 1;
     }
     const lines = edited

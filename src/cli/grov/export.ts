@@ -1,5 +1,5 @@
 import { listMemories } from '../../memory/memory-store';
-import { verifierForAll, wholeRecords } from '../../session/export-record';
+import { verifierForAll, wholeRecords } from '../../session/memory/export-record';
 import { defineCommand } from '../command';
 import { print } from '../output';
 import { placeIfAny, withGrove } from './with-grove';

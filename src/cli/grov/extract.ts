@@ -1,9 +1,9 @@
 import { plural } from '../../base/text';
-import { environmentOf, modelForHost } from '../../hosts/own-models';
-import { authorOf } from '../../memory/author';
+import { hostEnvironment, modelForHost } from '../../hosts/own-models';
+import { findAuthorName } from '../../memory/author';
 import { estimateRewrite } from '../../memory/extract/question';
-import { type Outcome, rewriteMemory } from '../../memory/extract/rewrite-memory';
-import { type Rewriting, rewritingOf } from '../../memory/extract/rewrites';
+import { type RewriteOutcome, rewriteMemory } from '../../memory/extract/rewrite-memory';
+import { type Rewriting, readRewriteState } from '../../memory/extract/rewrites';
 import { listMemories } from '../../memory/memory-store';
 import { type Asker, estimateCost } from '../../models/ask';
 import { spentToday } from '../../models/daily-cap';
@@ -28,11 +28,11 @@ async function plan(grove: Grove, cwd: string, limit: number): Promise<Batch[]> 
   const settings = grove.settings();
   if (isExcluded(cwd, grove.env, settings)) throw new Error('This folder is excluded. See `grov exclude --list`.');
   const { project, root } = requirePlace(grove, cwd);
-  const author = authorOf(root, grove.env, settings);
+  const author = findAuthorName(root, grove.env, settings);
   const byHost = new Map<string, Rewriting[]>();
   let count = 0;
   for (const memory of listMemories(db, project, false)) {
-    const state = memory.author === author && rewritingOf(db, memory.id);
+    const state = memory.author === author && readRewriteState(db, memory.id);
     if (!state || state.result) continue;
     if (!byHost.has(memory.host)) byHost.set(memory.host, []);
     byHost.get(memory.host)?.push(state);
@@ -40,7 +40,7 @@ async function plan(grove: Grove, cwd: string, limit: number): Promise<Batch[]> 
   }
   const batches: Batch[] = [];
   for (const [host, states] of byHost) {
-    const env = environmentOf(host, grove.env);
+    const env = hostEnvironment(host, grove.env);
     const { model, none } = await modelForHost('extract', host, env, settings);
     const account = { project, purpose: 'extract' };
     if (model) batches.push({ asker: { db, env, model, account, attempts: 5, dailyCap: settings.dailyCap }, states });
@@ -96,7 +96,7 @@ export const command = defineCommand({
         return print(batches.length > 0 ? 'Nothing was sent. `grov extract --yes` goes ahead.' : 'Nothing to rewrite.');
       }
 
-      const counts: Record<Outcome, number> = { rewritten: 0, trivial: 0, unusable: 0, skipped: 0 };
+      const counts: Record<RewriteOutcome, number> = { rewritten: 0, trivial: 0, unusable: 0, skipped: 0 };
       // Oldest first, so that a later memory can supersede an earlier one.
       const work = batches.flatMap(({ asker, states }) => states.toReversed().map((state) => ({ asker, state })));
       const bar = progressBar('Rewriting');

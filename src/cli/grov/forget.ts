@@ -1,7 +1,7 @@
 import { shortId } from '../../memory/memory';
 import { requireMemory } from '../../memory/memory-store';
 import { forget } from '../../session/upkeep';
-import { copiesOf } from '../../sync/links';
+import { listTeamCopies } from '../../sync/links';
 import { defineCommand } from '../command';
 import { print, tell } from '../output';
 import { withGrove } from './with-grove';
@@ -17,7 +17,7 @@ export const command = defineCommand({
       const memories = args.map((id) => requireMemory(grove.db, id));
       forget(grove, memories, Date.now());
       for (const { id } of memories) {
-        const [copy] = copiesOf(grove.db, id);
+        const [copy] = listTeamCopies(grove.db, id);
         if (copy?.mine) tell(`${shortId(id)} is being retracted from the team too.`);
         else if (copy)
           tell(`${shortId(id)} is a teammate's, and the team keeps it. An owner can run: grov team retract ${id}`);

@@ -1,9 +1,9 @@
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { allowListener } from '../../base/listener';
 import type { Env } from '../../base/paths';
 import { oneLine } from '../../base/text';
-import { replicaOf } from '../../session/replica';
-import { clientOf, statusOf } from '../../sync/client';
+import { openReplica } from '../../session/replica';
+import { createClient, httpStatus } from '../../sync/client';
 import { allLinks } from '../../sync/links';
 import { findLogin, type Login, removeLogin, requireLogin, savedLogin, saveLogin } from '../../sync/login';
 import type { Me } from '../../sync/protocol';
@@ -21,11 +21,13 @@ const NO_SERVER = `No team server is known. Give its URL or an invitation, or se
   grov login INVITATION_URL --name NAME`;
 
 const revoke = (login: Login) =>
-  clientOf(login)('DELETE', '/me/tokens/current', undefined, AbortSignal.timeout(10_000));
+  createClient(login)('DELETE', '/me/tokens/current', undefined, AbortSignal.timeout(10_000));
 
 /** Undefined if the server no longer takes the token. */
 const whoIs = (login: Pick<Login, 'server' | 'token'>) =>
-  clientOf(login)<Me>('GET', '/me').catch((error) => (statusOf(error) === 401 ? undefined : Promise.reject(error)));
+  createClient(login)<Me>('GET', '/me').catch((error) =>
+    httpStatus(error) === 401 ? undefined : Promise.reject(error),
+  );
 
 function describe(server: string, { user, teams }: Me): string {
   const list = teams.map(({ id, name, role }) => `  ${oneLine(`${name} (${role}, id ${id})`)}`);
@@ -36,7 +38,7 @@ function describe(server: string, { user, teams }: Me): string {
 }
 
 async function signInBrowser(env: Env, opens: boolean): Promise<void> {
-  const { url } = await clientOf(await requireLogin(env))<{ url: string }>('POST', '/me/link');
+  const { url } = await createClient(await requireLogin(env))<{ url: string }>('POST', '/me/link');
   await print(safeUrl(url).href);
   tell('This link signs one browser in, within five minutes.');
   if (opens) openBrowser(safeUrl(url).href, env);
@@ -73,10 +75,10 @@ export const login = defineCommand({
           await print(`Open ${safeUrl(link).href}\nand approve the code ${oneLine(code)}`);
           if (!flags['no-open']) openBrowser(safeUrl(link).href, env);
         });
-    const me = await clientOf({ server, token })<Me>('GET', '/me');
+    const me = await createClient({ server, token })<Me>('GET', '/me');
     const where = await saveLogin(env, { server, token, user: me.user });
     await withGrove(env, (grove) => {
-      if (saved.server && saved.server !== server) leaveAllTeams(replicaOf(grove));
+      if (saved.server && saved.server !== server) leaveAllTeams(openReplica(grove));
       if (allLinks(grove.db).length > 0) allowListener(env);
     });
     if (known) await revoke(old).catch(() => {});
@@ -95,7 +97,7 @@ export const logout = defineCommand({
     await requireLogin(env)
       .then(revoke)
       .catch(
-        (error) => statusOf(error) === 401 || tell(`The token was not revoked on the server. ${messageOf(error)}`),
+        (error) => httpStatus(error) === 401 || tell(`The token was not revoked on the server. ${errorMessage(error)}`),
       );
     await removeLogin(env);
     await print(`Signed out of ${server}.`);

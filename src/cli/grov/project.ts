@@ -1,4 +1,4 @@
-import { allProjects, keysOf, type Project, projectById } from '../../base/project';
+import { allProjects, type Project, projectById, projectKeys } from '../../base/project';
 import { oneLine, plural } from '../../base/text';
 import { countMemories } from '../../memory/memory-store';
 import type { Grove } from '../../session/grove';
@@ -13,7 +13,7 @@ function show({ db }: Grove, projects: readonly Project[], json?: boolean): Prom
   const rows = projects.map(({ id, name }) => ({
     id,
     name,
-    keys: keysOf(db, id),
+    keys: projectKeys(db, id),
     memories: countMemories(db, id, false),
     commits: countMemories(db, id, true),
   }));

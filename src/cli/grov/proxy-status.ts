@@ -1,6 +1,6 @@
 import { age, oneLine, plural } from '../../base/text';
 import { proxyAddress } from '../../hosts/proxy/addresses';
-import { greet, originOf } from '../../hosts/proxy/handshake';
+import { greet, httpOrigin } from '../../hosts/proxy/handshake';
 import { readRoutes } from '../../hosts/proxy/routes';
 import { activeSessions } from '../../proxy/report';
 import { costText, hitRate, whole } from '../../proxy/spend-figures';
@@ -33,8 +33,8 @@ export const command = defineCommand({
       const listener = await greet(env, address);
       const routed = readRoutes(env).map(({ host }) => host);
       const sessions = activeSessions(db, now);
-      if (flags.json) return printJson({ running: listener === 'grove', url: originOf(address), routed, sessions });
-      const head = `Proxy at ${originOf(address)}: ${LISTENERS[listener]}. Routed hosts: ${routed.join(', ') || 'none'}.`;
+      if (flags.json) return printJson({ running: listener === 'grove', url: httpOrigin(address), routed, sessions });
+      const head = `Proxy at ${httpOrigin(address)}: ${LISTENERS[listener]}. Routed hosts: ${routed.join(', ') || 'none'}.`;
       return print(
         [
           head,

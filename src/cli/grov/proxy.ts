@@ -1,21 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
-import { codeOf } from '../../base/errors';
+import { errorCode } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { loadSettings } from '../../base/settings';
-import { proxyAddress, upstreamOf } from '../../hosts/proxy/addresses';
-import { type Address, greet, type Listener, originOf, proxyToken } from '../../hosts/proxy/handshake';
+import { proxyAddress, upstreamUrl } from '../../hosts/proxy/addresses';
+import { type Address, greet, httpOrigin, type PortOwner, proxyToken } from '../../hosts/proxy/handshake';
 import { readRoutes } from '../../hosts/proxy/routes';
 import { TOKEN_PREFIX } from '../../proxy/access';
 import { defineCommand } from '../command';
 import { print, tell } from '../output';
 import { keepAliveNotice } from './keep-alive-notice';
 
-const START_PATIENCE_MS = 2000;
+const START_TIMEOUT_MS = 2000;
 
 /** `grov proxy &` may be the line before, and a client that is given the URL next must find the proxy listening. */
-async function awaitListener(env: Env, address: Address): Promise<Listener> {
-  for (const deadline = performance.now() + START_PATIENCE_MS; ; await sleep(25)) {
+async function awaitListener(env: Env, address: Address): Promise<PortOwner> {
+  for (const deadline = performance.now() + START_TIMEOUT_MS; ; await sleep(25)) {
     const listener = await greet(env, address);
     if (listener !== 'none' || performance.now() > deadline) return listener;
   }
@@ -41,10 +41,10 @@ export const command = defineCommand({
           `Another program holds port ${address.port}, and would be sent your key. Set PROXY_PORT to a free one.`,
         );
       }
-      return print(originOf(address) + TOKEN_PREFIX + proxyToken(env));
+      return print(httpOrigin(address) + TOKEN_PREFIX + proxyToken(env));
     }
 
-    const upstreams = { anthropic: upstreamOf(settings, 'anthropic'), openai: upstreamOf(settings, 'openai') };
+    const upstreams = { anthropic: upstreamUrl(settings, 'anthropic'), openai: upstreamUrl(settings, 'openai') };
     // A small heap is collected often, which frees request bodies soon after they have gone and keeps memory flat.
     setFlagsFromString('--semi-space-growth-factor=1');
     const { startProxy } = await import('../../proxy/server');
@@ -58,7 +58,7 @@ export const command = defineCommand({
       onDemand: flags['on-demand'],
     };
     const proxy = await startProxy(options).catch(async (error) => {
-      if (codeOf(error) !== 'EADDRINUSE') throw error;
+      if (errorCode(error) !== 'EADDRINUSE') throw error;
       const holder =
         (await greet(env, address)) === 'grove' ? "Grove's proxy is already running" : 'Another program is listening';
       throw new Error(`${holder} on port ${address.port}. Stop it, or set PROXY_PORT to a free one.`);
@@ -67,7 +67,7 @@ export const command = defineCommand({
     // A log that has lost its reader, or lies on a full disk, must not end the sessions.
     process.stderr.on('error', () => {});
 
-    await print(`Grove proxy listening on ${originOf({ ...address, port: proxy.port })}`).catch(() => {});
+    await print(`Grove proxy listening on ${httpOrigin({ ...address, port: proxy.port })}`).catch(() => {});
     for (const [vendor, { href }] of Object.entries(upstreams)) tell(`  ${vendor}: ${href.replace(/\/$/, '')}`);
     if (flags['extended-cache'] || settings['proxy.extendedCache']) tell(keepAliveNotice(settings));
     if (!/^(127\.|::1$|localhost$)/.test(address.host))

@@ -1,15 +1,15 @@
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { isObject, type JsonObject, tryParse } from '../../base/json';
 import { MAX_LINE_BYTES, readLines } from '../../base/lines';
-import type { Answer } from '../../session/consult';
+import type { Answer } from '../../session/memory/consult';
 import { print, tell } from '../output';
-import { verdictsOf } from './recall-results';
+import { describeVerdicts } from './recall-results';
 
 function toJson({ results, briefing }: Answer): object {
   return {
     results: results.map((result) => {
       const { id, task, created_at } = result.memory;
-      return { id, ...verdictsOf(result, briefing), freshness: result.verdict.freshness, task, created_at };
+      return { id, ...describeVerdicts(result, briefing), freshness: result.verdict.freshness, task, created_at };
     }),
     briefed: briefing?.entries.map(({ memory }) => memory.id) ?? [],
   };
@@ -30,9 +30,9 @@ export async function answerBatch(ask: (line: JsonObject) => Promise<Answer>): P
         if (!isObject(line)) throw new Error('It is not a JSON object.');
         answer = toJson(await ask(line));
       } catch (error) {
-        tell(`Line ${number}: ${messageOf(error)}`);
+        tell(`Line ${number}: ${errorMessage(error)}`);
         process.exitCode = 1;
-        answer = { results: [], briefed: [], error: messageOf(error) };
+        answer = { results: [], briefed: [], error: errorMessage(error) };
       }
       await print(JSON.stringify(answer));
     }

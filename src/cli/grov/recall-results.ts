@@ -12,7 +12,7 @@ const isBriefed = ({ memory }: Recalled, briefing?: Briefing): boolean =>
   !!briefing?.entries.some((entry) => entry.memory.id === memory.id);
 
 /** What the ranking adds to a memory in JSON. */
-export function verdictsOf(result: Recalled, briefing?: Briefing): object {
+export function describeVerdicts(result: Recalled, briefing?: Briefing): object {
   const { score, confidence, relevant, repeats, why } = result;
   return {
     score: rounded(score),

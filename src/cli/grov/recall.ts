@@ -1,11 +1,11 @@
 import { relativeTo } from '../../base/paths';
 import { type Place, projectPath } from '../../base/place';
-import { consult, type Question } from '../../session/consult';
-import { recordOf } from '../../session/export-record';
+import { consult, type Question } from '../../session/memory/consult';
+import { toJsonRecord } from '../../session/memory/export-record';
 import { requirePlace } from '../../session/places';
 import { defineCommand, JSON_OPTION } from '../command';
 import { print, printJson, tell } from '../output';
-import { explanation, resultLine, verdictsOf } from './recall-results';
+import { describeVerdicts, explanation, resultLine } from './recall-results';
 import { withGrove } from './with-grove';
 
 const DEFAULT_LIMIT = 10;
@@ -64,7 +64,9 @@ export const command = defineCommand({
       const showsRanking = flags.explain || flags.limit !== undefined;
       const shown = showsRanking ? results : (briefing?.entries ?? []);
       if (flags.json)
-        return printJson(shown.map((result) => ({ ...recordOf(grove.db, result), ...verdictsOf(result, briefing) })));
+        return printJson(
+          shown.map((result) => ({ ...toJsonRecord(grove.db, result), ...describeVerdicts(result, briefing) })),
+        );
       if (showsRanking && results.length > 0) {
         const describe = flags.explain ? explanation : resultLine;
         return print(results.map((result) => describe(result, briefing)).join(flags.explain ? '\n\n' : '\n'));

@@ -28,7 +28,11 @@ export const command = defineCommand({
       const model = grove.settings()['memory.embedModel'];
       const place = model && placeIfAny(grove, cwd);
       if (!place) return;
-      const embedded = await (await import('../../session/embedding')).embedMemories(grove, place.project, model);
+      const embedded = await (await import('../../session/memory/embedding')).embedMemories(
+        grove,
+        place.project,
+        model,
+      );
       await print(`Embedded ${plural(embedded, 'memory', 'memories')} with ${model}.`);
     }),
 });

@@ -1,10 +1,10 @@
 import { SESSION_VARIABLES, sessionAround } from '../../chat/identity';
-import { authorOf } from '../../memory/author';
+import { findAuthorName } from '../../memory/author';
 import { shortId } from '../../memory/memory';
 import { remember } from '../../memory/remember';
-import { recordOf, verifierForAll } from '../../session/export-record';
+import { toJsonRecord, verifierForAll } from '../../session/memory/export-record';
+import { queueEmbedding } from '../../session/memory/queue-embedding';
 import { requirePlace } from '../../session/places';
-import { queueEmbedding } from '../../session/queue-embedding';
 import { defineCommand, JSON_OPTION } from '../command';
 import { print, printJson } from '../output';
 import { withGrove } from './with-grove';
@@ -22,7 +22,7 @@ export const command = defineCommand({
   run: ({ args, flags, env, cwd }) =>
     withGrove(env, async (grove) => {
       const place = requirePlace(grove, cwd);
-      const author = authorOf(place.root, env, grove.settings());
+      const author = findAuthorName(place.root, env, grove.settings());
       const note = {
         text: args.join(' '),
         files: flags.file,
@@ -38,6 +38,6 @@ export const command = defineCommand({
       const memory = await remember(grove.db, place, note, Date.now());
       await queueEmbedding(grove, [place.project]);
       if (!flags.json) return print(`Remembered as ${shortId(memory.id)}`);
-      return printJson(recordOf(grove.db, { memory, verdict: await verifierForAll(grove, place)(memory) }));
+      return printJson(toJsonRecord(grove.db, { memory, verdict: await verifierForAll(grove, place)(memory) }));
     }),
 });

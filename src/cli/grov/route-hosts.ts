@@ -1,15 +1,15 @@
 // `grov init --proxy`, and its undoing.
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { saveSetting } from '../../base/save-setting';
 import { loadSettings, readSettingsFile, type SettingName, type SettingValue } from '../../base/settings';
 import { describeChanges } from '../../hosts/install/describe';
 import type { Host } from '../../hosts/install/hosts';
 import { type FileChanges, ignoredFiles, wire } from '../../hosts/install/installer';
-import { proxyAddress, upstreamOf } from '../../hosts/proxy/addresses';
-import { greet, originOf } from '../../hosts/proxy/handshake';
+import { proxyAddress, upstreamUrl } from '../../hosts/proxy/addresses';
+import { greet, httpOrigin } from '../../hosts/proxy/handshake';
 import { ROUTABLE, type Routable } from '../../hosts/proxy/routable';
 import { ROUTED_HOST } from '../../hosts/proxy/routes';
 import { type Planned, planRoute, route, unroute } from '../../hosts/proxy/routing';
@@ -84,7 +84,7 @@ async function routeHosts(env: Env, hosts: readonly Host[], options: RouteOption
   const chosen: Chosen[] = [];
   const attempt = async ({ host }: Routable, work: () => Promise<void>) =>
     work().catch((error) => {
-      tell(`${host.title} is not routed: ${messageOf(error)}`);
+      tell(`${host.title} is not routed: ${errorMessage(error)}`);
       process.exitCode = 1;
     });
   const save = (name: SettingName, value: SettingValue) => {
@@ -104,7 +104,7 @@ async function routeHosts(env: Env, hosts: readonly Host[], options: RouteOption
       const name = `proxy.${vendor}` as const;
       const isNew = planned.former !== planned.route?.adopted;
       const given = env[`GROV_UPSTREAM_${vendor.toUpperCase()}`] || (isNew && planned.former);
-      const upstream = upstreamOf(given ? { ...settings, [name]: given } : settings, vendor);
+      const upstream = upstreamUrl(given ? { ...settings, [name]: given } : settings, vendor);
       if (given) save(name, given);
       chosen.push({ routable, planned, upstream });
     });
@@ -123,7 +123,7 @@ async function routeHosts(env: Env, hosts: readonly Host[], options: RouteOption
   for (const { routable, planned, upstream } of chosen) {
     await attempt(routable, async () => {
       const changes = report(env, route(env, routable, planned, port, options.dryRun), options.dryRun);
-      const path = `${originOf({ host: ROUTED_HOST, port })} to ${upstream.href.replace(/\/$/, '')}`;
+      const path = `${httpOrigin({ host: ROUTED_HOST, port })} to ${upstream.href.replace(/\/$/, '')}`;
       await print(
         `${paint('bold', routable.host.title)} ${options.dryRun ? 'would go' : 'goes'} through ${path}${changes}\n  ${routable.cost}`,
       );

@@ -2,7 +2,7 @@ import { oneLine } from '../../base/text';
 import { describeMemory } from '../../memory/describe';
 import { requireMemory } from '../../memory/memory-store';
 import { earlierRevisions } from '../../memory/remember';
-import { recordOf, verifierForAll } from '../../session/export-record';
+import { toJsonRecord, verifierForAll } from '../../session/memory/export-record';
 import { defineCommand, JSON_OPTION } from '../command';
 import { print, printJson } from '../output';
 import { placeIfAny, withGrove } from './with-grove';
@@ -18,7 +18,7 @@ export const command = defineCommand({
       const verify = verifierForAll(grove, placeIfAny(grove, cwd));
       const memory = requireMemory(grove.db, id);
       const checked = { memory, verdict: await verify(memory) };
-      if (flags.json) return printJson(recordOf(grove.db, checked));
+      if (flags.json) return printJson(toJsonRecord(grove.db, checked));
       const history = earlierRevisions(grove.db, memory.id).map(
         ({ revision, reasoning_trace }) => `Revision ${revision} said: ${oneLine(reasoning_trace.join(' '))}`,
       );

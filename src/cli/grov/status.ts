@@ -6,8 +6,8 @@ import type { Freshness } from '../../memory/pins/verify';
 import type { Checked } from '../../memory/succession';
 import { spentToday } from '../../models/daily-cap';
 import { dollars } from '../../models/usage';
-import { recordOf, verifierForAll } from '../../session/export-record';
 import type { Grove } from '../../session/grove';
+import { toJsonRecord, verifierForAll } from '../../session/memory/export-record';
 import { isExcluded, requirePlace } from '../../session/places';
 import { defineCommand, JSON_OPTION } from '../command';
 import { paint, print, printJson, type Style, tell } from '../output';
@@ -64,7 +64,7 @@ export const command = defineCommand({
         if (hasMore) break;
         shown.push({ memory, verdict: await verify(memory) });
       }
-      if (flags.json) return printJson(shown.map((checked) => recordOf(db, checked)));
+      if (flags.json) return printJson(shown.map((checked) => toJsonRecord(db, checked)));
 
       warnIfOff(grove, cwd);
       const nameOf = (id: string) => oneLine(projectById(db, id)?.name ?? id);

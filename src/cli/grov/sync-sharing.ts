@@ -3,15 +3,15 @@ import { findCheckout } from '../../base/checkout';
 import { projectById } from '../../base/project';
 import { plural } from '../../base/text';
 import { channelName } from '../../chat/names';
-import { shareTarget, teamOf, unshareTarget } from '../../chat/team';
+import { findChannelTeam, shareTarget, unshareTarget } from '../../chat/team';
 import { type Memory, newMemory } from '../../memory/memory';
 import { memoryById } from '../../memory/memory-store';
 import type { Grove } from '../../session/grove';
 import { isExcluded, requirePlace } from '../../session/places';
-import { replicaOf } from '../../session/replica';
+import { openReplica } from '../../session/replica';
 import { teamPath } from '../../sync/client';
-import { linkOf, saveLink, shareOf } from '../../sync/links';
-import { type Connection, pull } from '../../sync/pull';
+import { findLink, findShare, saveLink } from '../../sync/links';
+import { pull, type TeamConnection } from '../../sync/pull';
 import { exporterFor } from '../../sync/shared-record';
 import {
   dropIdleTeam,
@@ -27,13 +27,18 @@ import { chooseTeam } from './choose-team';
 
 const example = (project: string): Memory =>
   newMemory({
-    ...{ id: 'example', project, kind: 'turn', task: 'Raise the tax to 0.2', host: 'claude', branch: 'main' },
+    id: 'example',
+    project,
+    kind: 'turn',
+    task: 'Raise the tax to 0.2',
+    host: 'claude',
+    branch: 'main',
     reasoning_trace: ['Raised the tax to 0.2 because the rate changed in January.'],
     files: [{ path: 'src/cart.js', action: 'changed', lines: [[1, 1]] }],
     created_at: new Date().toISOString(),
   });
 
-async function preview({ replica }: Connection, project: string, latest: Memory | undefined): Promise<string> {
+async function preview({ replica }: TeamConnection, project: string, latest: Memory | undefined): Promise<string> {
   const exporter = exporterFor(replica, project);
   const own = latest && (await exporter(latest));
   const record = { ...(own ?? (await exporter(example(project)))), pins: 'hashes of the lines, never the code' };
@@ -44,7 +49,7 @@ async function preview({ replica }: Connection, project: string, latest: Memory 
 
 export async function enableProject(
   grove: Grove,
-  connection: Connection,
+  connection: TeamConnection,
   cwd: string,
   typed?: string,
   existing = false,
@@ -52,10 +57,12 @@ export async function enableProject(
   const { db, env } = grove;
   const { project } = requirePlace(grove, cwd);
   if (isExcluded(cwd, env, grove.settings())) throw new Error('This project is excluded. See `grov exclude --help`.');
-  const before = shareOf(db, project);
+  const before = findShare(db, project);
   const team = await chooseTeam(connection.call, typed ?? before?.team);
   if (before && before.team !== team.id)
-    throw new Error(`This project is shared with ${linkOf(db, before.team)?.name}. Run \`grov sync --disable\` first.`);
+    throw new Error(
+      `This project is shared with ${findLink(db, before.team)?.name}. Run \`grov sync --disable\` first.`,
+    );
   if (!before) {
     const { projects } = await connection.call<{ projects: { id: string }[] }>('GET', teamPath(team.id));
     const known = projects.map(({ id }) => id);
@@ -64,7 +71,7 @@ export async function enableProject(
     saveLink(db, team);
     shareProject(db, team.id, key, Date.now());
   }
-  const share = shareOf(db, project);
+  const share = findShare(db, project);
   const earlier = Array.from(share ? earlierMemories(db, share) : [], ({ id }) => id);
   if (existing) shareMemories(db, team.id, earlier.toReversed());
   const count = plural(earlier.length, 'earlier memory', 'earlier memories');
@@ -78,12 +85,12 @@ export async function enableProject(
   await print(lines.filter(Boolean).join('\n'));
 }
 
-export async function enableChannel({ db, chat }: Grove, connection: Connection, name: string, typed?: string) {
+export async function enableChannel({ db, chat }: Grove, connection: TeamConnection, name: string, typed?: string) {
   const channel = channelName(name);
-  const before = teamOf(chat, channel);
+  const before = findChannelTeam(chat, channel);
   const team = await chooseTeam(connection.call, typed ?? before);
   if (before && before !== team.id)
-    throw new Error(`${channel} is shared with ${linkOf(db, before)?.name}. Disable that first.`);
+    throw new Error(`${channel} is shared with ${findLink(db, before)?.name}. Disable that first.`);
   if (!before) requireRoom(connection.replica, team.id);
   saveLink(db, team);
   // Up to now without the channel, so that its past stays out.
@@ -97,12 +104,12 @@ export function disable(grove: Grove, cwd: string, name: string | undefined): Pr
   const channel = name && channelName(name);
   const project = channel ? '' : requirePlace(grove, cwd).project;
   const what = channel || projectById(db, project)?.name;
-  const team = channel ? teamOf(chat, channel) : shareOf(db, project)?.team;
+  const team = channel ? findChannelTeam(chat, channel) : findShare(db, project)?.team;
   if (!team) return print(`${what} is not shared.`);
   if (channel) unshareTarget(chat, channel, team);
   else unshareProject(db, project);
-  dropIdleTeam(replicaOf(grove), team);
+  dropIdleTeam(openReplica(grove), team);
   return print(
-    `${what} is no longer shared. What ${linkOf(db, team)?.name} has stays there, and what you have stays here.`,
+    `${what} is no longer shared. What ${findLink(db, team)?.name} has stays there, and what you have stays here.`,
   );
 }

@@ -2,9 +2,9 @@ import { allowListener, wakeListener } from '../../base/listener';
 import { age, oneLine, plural } from '../../base/text';
 import { shortId } from '../../memory/memory';
 import { type Grove, openGrove } from '../../session/grove';
-import { embedShared, hasLiveSession, replicaOf } from '../../session/replica';
+import { embedShared, hasLiveSession, openReplica } from '../../session/replica';
 import { allLinks } from '../../sync/links';
-import type { Connection } from '../../sync/pull';
+import type { TeamConnection } from '../../sync/pull';
 import { scrubRetracted } from '../../sync/scrub';
 import { syncStatus } from '../../sync/status';
 import { connect, type Round, syncAll } from '../../sync/sync';
@@ -17,7 +17,7 @@ import { disable, enableChannel, enableProject } from './sync-sharing';
 const NOTHING_SHARED = 'Nothing is shared. In a project, run: grov sync --enable --team ID';
 
 async function showStatus(grove: Grove, json = false): Promise<void> {
-  const status = await syncStatus(replicaOf(grove));
+  const status = await syncStatus(openReplica(grove));
   if (json) return printJson(status);
   const { server, user, listening, teams } = status;
   const lines = teams.flatMap(({ name, projects, channels, queued, refused, synced_at, error }) => [
@@ -36,7 +36,7 @@ function roundLine({ name, sent, pending, refused, received }: Round): string {
   return `${name}: sent ${sent}${notes.filter(Boolean).join('')}, received ${received}.`;
 }
 
-async function syncShowingProgress(connection: Connection): Promise<Round[]> {
+async function syncShowingProgress(connection: TeamConnection): Promise<Round[]> {
   const bars: Progress[] = [];
   return syncAll(connection, (part) => {
     const bar = progressBar(part);
@@ -72,7 +72,7 @@ export const command = defineCommand({
     try {
       if (flags.status) return await showStatus(grove, json);
       if (flags.disable) return await disable(grove, cwd, channel);
-      const connection = await connect(replicaOf(grove));
+      const connection = await connect(openReplica(grove));
       if (channel) await enableChannel(grove, connection, channel, team);
       else if (enables) await enableProject(grove, connection, cwd, team, existing);
       if (allLinks(grove.db).length > 0) allowListener(env);

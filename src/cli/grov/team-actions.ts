@@ -2,14 +2,14 @@
 import { age, oneLine } from '../../base/text';
 import { shortId } from '../../memory/memory';
 import type { Revision } from '../../server/team/curation';
-import type { Call } from '../../sync/client';
+import type { ApiCall } from '../../sync/client';
 import type { Account, Role } from '../../sync/protocol';
 import { columns, type Option } from '../command';
 import { nearMiss } from '../near-miss';
 import { TEAM_OPTION } from './choose-team';
 
-interface Request {
-  call: Call;
+interface TeamRequest {
+  call: ApiCall;
   /** Calls a route of the chosen team. */
   inTeam<Answer>(method: string, path: string[], body?: object, query?: string): Promise<Answer>;
   word: string;
@@ -18,7 +18,7 @@ interface Request {
   memoryId(): Promise<string>;
 }
 
-export interface Action {
+export interface TeamAction {
   takes?: string;
   about: string;
   /** What follows the action's name in its example. */
@@ -26,7 +26,7 @@ export interface Action {
   /** By default, --team alone. */
   options?: Readonly<Record<string, Option>>;
   /** Returns the data for --json, and the text. */
-  run(request: Request): Promise<[data: unknown, text: string]>;
+  run(request: TeamRequest): Promise<[data: unknown, text: string]>;
 }
 
 type Member = Account & { role: Role };
@@ -37,7 +37,7 @@ const listOf = <Item>(items: Item[], none: string, line: (item: Item) => string)
   items.map(line).join('\n') || none,
 ];
 
-async function changeMember({ inTeam, word }: Request, method: string, body?: object): Promise<unknown> {
+async function changeMember({ inTeam, word }: TeamRequest, method: string, body?: object): Promise<unknown> {
   const members = await inTeam<Member[]>('GET', ['members']);
   const member = members.find(({ name, handle }) => [name.toLowerCase(), handle].includes(word.toLowerCase()));
   const hint =
@@ -49,7 +49,7 @@ async function changeMember({ inTeam, word }: Request, method: string, body?: ob
   return inTeam(method, ['members', member.id], body);
 }
 
-const verdict = (approve: boolean): Action => ({
+const verdict = (approve: boolean): TeamAction => ({
   takes: 'NUMBER',
   about: approve ? 'Give a proposed memory to the team' : 'Erase a proposed memory from the server',
   example: '42',
@@ -59,7 +59,7 @@ const verdict = (approve: boolean): Action => ({
   },
 });
 
-async function allProposals({ inTeam }: Request): Promise<Revision[]> {
+async function allProposals({ inTeam }: TeamRequest): Promise<Revision[]> {
   for (const all: Revision[] = []; ; ) {
     const page = await inTeam<Revision[]>('GET', ['proposals'], undefined, `?after=${all.at(-1)?.seq ?? 0}`);
     if (page.length === 0) return all;
@@ -83,7 +83,7 @@ function proposalText({ seq, by, entry: { project, record } }: Revision): string
     .join('\n    ');
 }
 
-export const ACTIONS: Readonly<Record<string, Action> & { members: Action }> = {
+export const ACTIONS: Readonly<Record<string, TeamAction> & { members: TeamAction }> = {
   members: {
     about: 'List the members, with their names in chat',
     async run({ inTeam }) {

@@ -1,22 +1,24 @@
 import { printable } from '../../base/text';
 import { requireMemory } from '../../memory/memory-store';
-import { clientOf, teamPath } from '../../sync/client';
+import { createClient, teamPath } from '../../sync/client';
 import { requireLogin } from '../../sync/login';
 import { type Command, columns, defineCommand, type Invocation, JSON_OPTION } from '../command';
 import { nearMiss } from '../near-miss';
 import { print, printJson } from '../output';
 import { chooseTeam, TEAM_OPTION } from './choose-team';
-import { ACTIONS, type Action } from './team-actions';
+import { ACTIONS, type TeamAction } from './team-actions';
 import { withGrove } from './with-grove';
 
-type Flags = { team?: string; owner?: boolean; days?: string; json?: boolean };
+type TeamFlags = { team?: string; owner?: boolean; days?: string; json?: boolean };
 
-async function perform(action: Action, { args: [word = ''], env, ...invocation }: Invocation): Promise<void> {
-  const flags: Flags = invocation.flags;
-  const call = clientOf(await requireLogin(env));
+async function perform(action: TeamAction, { args: [word = ''], env, ...invocation }: Invocation): Promise<void> {
+  const flags: TeamFlags = invocation.flags;
+  const call = createClient(await requireLogin(env));
   let chosen: ReturnType<typeof chooseTeam> | undefined;
   const [data, text] = await action.run({
-    ...{ call, word, role: flags.owner ? 'owner' : 'member' },
+    call,
+    word,
+    role: flags.owner ? 'owner' : 'member',
     days: flags.days === undefined ? undefined : Number(flags.days) || 0,
     async inTeam(method, path, body, query = '') {
       chosen ??= chooseTeam(call, flags.team);
@@ -28,7 +30,7 @@ async function perform(action: Action, { args: [word = ''], env, ...invocation }
   return flags.json ? printJson(data) : print(printable(text));
 }
 
-const commandFor = (name: string, action: Action): Command =>
+const commandFor = (name: string, action: TeamAction): Command =>
   defineCommand({
     usage: action.takes,
     about: `${action.about}.`,

@@ -13,7 +13,7 @@ export async function withGrove<Result>(env: Env, work: (grove: Grove) => Result
   const grove = openGrove(env);
   try {
     const older =
-      hasOlderTasks(grove.db) && (await (await import('../../session/import-records')).importOlderTasks(grove));
+      hasOlderTasks(grove.db) && (await (await import('../../session/import/records')).importOlderTasks(grove));
     if (older) tell([`Imported ${plural(older.added.length, 'task')} of the older grov.`, ...older.refused].join('\n'));
     const result = await work(grove);
     await sendQueued(grove);

@@ -2,12 +2,12 @@ import { channelLine, receiptLine } from '../../chat/format';
 import { bookmarks, listChannels, log as logOf, setBookmark } from '../../chat/history';
 import { findMessage } from '../../chat/message';
 import { isChannel } from '../../chat/names';
-import { lastSent, receiptOf } from '../../chat/receipts';
+import { lastSent, readReceipt } from '../../chat/receipts';
 import { nearMiss } from '../near-miss';
 import { tell } from '../output';
-import { type Context, defineVerb, show, showMessages, tellUnread } from './context';
+import { defineVerb, show, showMessages, tellUnread, type VerbContext } from './context';
 
-function showChannels(context: Context): Promise<void> {
+function showChannels(context: VerbContext): Promise<void> {
   const all = listChannels(context.db, context.me);
   return show(
     context,
@@ -16,7 +16,7 @@ function showChannels(context: Context): Promise<void> {
   );
 }
 
-function tellIfUnused({ db, me }: Context, target: string): void {
+function tellIfUnused({ db, me }: VerbContext, target: string): void {
   if (!isChannel(target)) return;
   const used = listChannels(db, me).flatMap(({ channel, count }) => (count > 0 ? channel : []));
   if (!used.includes(target)) tell(`[grpvn] ${target} has no messages.${nearMiss(target, used)}`);
@@ -68,7 +68,7 @@ export const status = defineVerb({
     const { db, me, limit } = context;
     const [id] = args;
     const messages = id ? [findMessage(db, me.name, id)] : lastSent(db, me, limit || 10);
-    const receipts = messages.map((message) => receiptOf(db, message, Date.now()));
+    const receipts = messages.map((message) => readReceipt(db, message, Date.now()));
     await show(
       context,
       id ? receipts[0] : receipts,

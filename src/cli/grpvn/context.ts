@@ -31,7 +31,7 @@ type VerbInvocation = Invocation<typeof GLOBAL_OPTIONS>;
 /** The exit code for "nothing unread" and "timed out". */
 export const NOTHING = 2;
 
-export interface Context extends Pick<VerbInvocation, 'flags' | 'cwd'> {
+export interface VerbContext extends Pick<VerbInvocation, 'flags' | 'cwd'> {
   db: Database;
   env: Env;
   me: Participant;
@@ -48,7 +48,7 @@ export const withIdentityOptions = ({ env, flags }: VerbInvocation): Env => ({
   ...(flags.scope && { GRPVN_SCOPE: flags.scope }),
 });
 
-async function enter(invocation: VerbInvocation): Promise<Context> {
+async function enter(invocation: VerbInvocation): Promise<VerbContext> {
   const { flags, cwd } = invocation;
   const limit = parseCount(flags.limit, '--limit');
   if (!['auto', 'always', 'never'].includes(flags.color ?? 'auto'))
@@ -58,19 +58,19 @@ async function enter(invocation: VerbInvocation): Promise<Context> {
   const key = sessionAround(db, env);
   const presence =
     key &&
-    (presenceAround(db, key) ?? (await (await import('../../session/chat-join')).joinUnasked(db, env, key, cwd)));
+    (presenceAround(db, key) ?? (await (await import('../../session/chat/join')).joinUnasked(db, env, key, cwd)));
   return { db, env, cwd, flags, limit, presence, me: await identify(db, env, cwd, presence) };
 }
 
 type Options = Readonly<Record<string, Option>>;
 
-interface Verb<Spec extends Options> extends Omit<Parameters<typeof defineCommand>[0], 'options' | 'run'> {
+interface VerbDefinition<Spec extends Options> extends Omit<Parameters<typeof defineCommand>[0], 'options' | 'run'> {
   options?: Spec;
-  run(context: Context, invocation: Invocation<Spec>): Promise<void>;
+  run(context: VerbContext, invocation: Invocation<Spec>): Promise<void>;
 }
 
 /** A command that is run as some participant. */
-export const defineVerb = <const Spec extends Options = Record<never, Option>>(verb: Verb<Spec>): Command =>
+export const defineVerb = <const Spec extends Options = Record<never, Option>>(verb: VerbDefinition<Spec>): Command =>
   defineCommand({
     ...verb,
     options: { ...verb.options, ...GLOBAL_OPTIONS },
@@ -83,12 +83,12 @@ export const defineVerb = <const Spec extends Options = Record<never, Option>>(v
   });
 
 /** Prints data as JSON if that was asked for, and otherwise its lines, if it has any. */
-export async function show({ flags }: Pick<Context, 'flags'>, data: unknown, lines: string[]): Promise<void> {
+export async function show({ flags }: Pick<VerbContext, 'flags'>, data: unknown, lines: string[]): Promise<void> {
   if (flags.json) await printJson(data);
   else if (lines.length > 0) await print(lines.join('\n'));
 }
 
-export async function showMessages({ db, me, flags }: Context, pages: Iterable<Message[]>): Promise<void> {
+export async function showMessages({ db, me, flags }: VerbContext, pages: Iterable<Message[]>): Promise<void> {
   if (flags.json) return printJson([...pages].flat());
   const table = flags.human && (await import('./table')).messageTable(me, flags.color);
   for (const page of pages) {
@@ -98,7 +98,7 @@ export async function showMessages({ db, me, flags }: Context, pages: Iterable<M
 }
 
 /** So that an agent that only ever sends still learns that something waits. */
-export function tellUnread({ db, me }: Context): void {
+export function tellUnread({ db, me }: VerbContext): void {
   const line = unreadLine(db, me);
   if (line) tell(`[grpvn] unread: ${line} — run \`grpvn r\``);
 }

@@ -18,7 +18,8 @@ export const command = defineCommand({
   },
   async run(invocation) {
     const { args, flags, cwd } = invocation;
-    const [hook, host] = [CHAT_HOOKS.find((name) => name === args[0]), flags.format ?? 'claude'];
+    const hook = CHAT_HOOKS.find((name) => name === args[0]);
+    const host = flags.format ?? 'claude';
     if (!hook)
       throw new Error(
         `Unknown hook "${args[0]}".${nearMiss(args[0] ?? '', CHAT_HOOKS)} The hooks: ${CHAT_HOOKS.join(', ')}.`,

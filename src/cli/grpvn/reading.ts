@@ -1,12 +1,12 @@
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { countsLine } from '../../chat/format';
-import { type Count, countUnread, markRead, peekUnread, resolveTarget, targetsOf } from '../../chat/unread';
+import { type Count, countUnread, followedTargets, markRead, peekUnread, resolveTarget } from '../../chat/unread';
 import { waitForUnread } from '../../chat/wait';
 import { tell } from '../output';
 import { parseCount, parseDuration } from './arguments';
-import { type Context, defineVerb, NOTHING, show, showMessages } from './context';
+import { defineVerb, NOTHING, show, showMessages, type VerbContext } from './context';
 
-function showCounts(context: Context, counts: Count[]): Promise<void> {
+function showCounts(context: VerbContext, counts: Count[]): Promise<void> {
   if (counts.length === 0) process.exitCode = NOTHING;
   return show(context, counts, counts.length > 0 ? [countsLine(context.me, counts)] : []);
 }
@@ -43,12 +43,12 @@ const reader = (verb: 'read' | 'peek', about: string) =>
       const { db, me, limit } = context;
       const messages = peekUnread(db, me, { target: args[0], limit, budget });
       await showMessages(context, [messages]).catch((error: unknown) => {
-        throw new Error(`Cannot write the messages (${messageOf(error)}). They stay unread.`);
+        throw new Error(`Cannot write the messages (${errorMessage(error)}). They stay unread.`);
       });
       if (messages.length === 0) process.exitCode = NOTHING;
       else if (verb === 'read') markRead(db, me, messages);
       const [target] = args;
-      if (messages.length === 0 && target && !targetsOf(me).includes(resolveTarget(me, target)))
+      if (messages.length === 0 && target && !followedTargets(me).includes(resolveTarget(me, target)))
         tell(
           `[grpvn] You do not follow ${target}, so nothing there is unread. \`grpvn l\` shows any target's messages.`,
         );

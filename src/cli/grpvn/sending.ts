@@ -6,7 +6,7 @@ import { markReadIfNext } from '../../chat/unread';
 import { waitForAnswer } from '../../chat/wait';
 import { tell } from '../output';
 import { parseDuration } from './arguments';
-import { type Context, defineVerb, NOTHING, show, showMessages, tellUnread } from './context';
+import { defineVerb, NOTHING, show, showMessages, tellUnread, type VerbContext } from './context';
 
 const USAGE = "['#channel'|@name|ID] TEXT";
 const WHERE = 'With no target it goes to the default channel. The text - is read from standard input.';
@@ -26,7 +26,7 @@ async function readInput(): Promise<string> {
   return new TextDecoder().decode(Buffer.concat(chunks)).replace(/\r?\n$/, '');
 }
 
-async function post(context: Context, [first = '', ...rest]: string[], question: boolean): Promise<Sent> {
+async function post(context: VerbContext, [first = '', ...rest]: string[], question: boolean): Promise<Sent> {
   const { db, env, cwd, me, presence } = context;
   const hasTarget = rest.length > 0 && (isTarget(first) || looksLikeId(first));
   const text = (hasTarget ? rest : [first, ...rest]).join(' ');
@@ -41,7 +41,7 @@ async function post(context: Context, [first = '', ...rest]: string[], question:
   );
   context.me = sent.me;
   for (const warning of sent.warnings) tell(`[grpvn] ${warning}`);
-  if (sent.answers) await (await import('../../session/chat-answers')).keepAnswerFromCommand(env, sent.answers);
+  if (sent.answers) await (await import('../../session/chat/answers')).keepAnswerFromCommand(env, sent.answers);
   return sent;
 }
 

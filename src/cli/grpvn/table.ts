@@ -1,9 +1,12 @@
 import { oneLine } from '../../base/text';
-import { labelOf, shortAge } from '../../chat/format';
+import { shortAge, targetLabel } from '../../chat/format';
 import type { Message } from '../../chat/message';
 import type { Participant } from '../../chat/participant';
 
-const [BOLD, DIM, MAGENTA, CYAN] = [1, 2, 35, 36];
+const BOLD = 1;
+const DIM = 2;
+const MAGENTA = 35;
+const CYAN = 36;
 
 /** Lays out one page of messages after another for a person, under one heading. */
 export function messageTable(me: Participant, color = 'auto'): (page: Message[]) => string {
@@ -13,7 +16,7 @@ export function messageTable(me: Participant, color = 'auto'): (page: Message[])
   const paint = (code: number | undefined, text: string) => (colored ? `\x1b[${code}m${text}\x1b[0m` : text);
 
   function rowsOf({ id, created_at, target, sender, body, parent_id }: Message): string[][] {
-    const cells = [id, shortAge(created_at, Date.now()), labelOf(me, target), sender].map(oneLine);
+    const cells = [id, shortAge(created_at, Date.now()), targetLabel(me, target), sender].map(oneLine);
     for (const [column, cell] of cells.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
     const lines = `${body}${parent_id ? ` reply:${oneLine(parent_id)}` : ''}`.split('\n');
     return lines.map((line, index) => [...(index === 0 ? cells : ['', '', '', '']), line]);

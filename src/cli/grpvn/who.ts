@@ -1,5 +1,5 @@
+import { agentLine, liveAgents } from '../../session/chat/who';
 import { openGrove } from '../../session/grove';
-import { agentLine, liveAgents } from '../../session/who';
 import { tell } from '../output';
 import { defineVerb, show } from './context';
 

@@ -3,7 +3,7 @@
 import type { EventBody, ToolUse } from '../../base/events';
 import { asArray, asNumber, asObject, asString, type JsonObject, tryParse } from '../../base/json';
 import type { Dialect } from './dialect';
-import { sourceOf } from './hook-payload';
+import { makeEventSource } from './hook-payload';
 import { changeMade } from './replacements';
 import { shellReads } from './shell-reads';
 import { lastRows } from './transcript-ends';
@@ -48,7 +48,8 @@ function bodiesOf(payload: JsonObject, cwd: string): (EventBody & { turn?: strin
     return [{ type: 'stop', text, continued: payload.fullyIdle === false }];
   }
   if (type === 'USER_INPUT') {
-    const [from, to] = [text.indexOf(REQUEST), text.lastIndexOf('</USER_REQUEST>')];
+    const from = text.indexOf(REQUEST);
+    const to = text.lastIndexOf('</USER_REQUEST>');
     const typed = from >= 0 && to > from ? text.slice(from + REQUEST.length, to) : text;
     const prompt = { type: 'prompt', text: typed.trim(), origin: 'human', turn: String(step) } as const;
     return at === 0 && Number(step) <= 1 ? [{ type: 'start', source: 'startup' }, prompt] : [prompt];
@@ -67,7 +68,7 @@ export const antigravity: Dialect = {
     // A headless run may name no folder.
     const cwd = asString(asArray(payload.workspacePaths)[0]) ?? asString(payload.cwd);
     if (!cwd) return [];
-    const source = sourceOf('antigravity', payload.conversationId, cwd, at);
+    const source = makeEventSource('antigravity', payload.conversationId, cwd, at);
     return bodiesOf(payload, cwd).map((body) => ({ ...source, ...body }));
   },
   answer({ hook_event_name: name }, { context, continue: reason }) {

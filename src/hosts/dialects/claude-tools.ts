@@ -13,7 +13,7 @@ export interface ClaudeResult {
 }
 
 /** The replacements that an Edit or a MultiEdit asks for. */
-export const replacementsOf = (input: JsonObject): { from: string; to: string; everywhere: boolean }[] =>
+export const readReplacements = (input: JsonObject): { from: string; to: string; everywhere: boolean }[] =>
   (Array.isArray(input.edits) ? input.edits.map(asObject) : [input]).map((edit) => ({
     from: asString(edit.old_string) ?? '',
     to: asString(edit.new_string) ?? '',
@@ -31,7 +31,7 @@ function hunksOf(name: string, input: JsonObject, result?: ClaudeResult): Hunk[]
   if (name === 'Write')
     return [hunkBetween(asString(result?.response.originalFile) ?? '', asString(input.content) ?? '', 1)];
   // These strings may be parts of lines: enough to say what is about to change, and too little to pin.
-  return result ? [] : replacementsOf(input).map(({ from, to }) => hunkBetween(from, to));
+  return result ? [] : readReplacements(input).map(({ from, to }) => hunkBetween(from, to));
 }
 
 function readOf(path: string, result?: ClaudeResult) {

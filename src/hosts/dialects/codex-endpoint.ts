@@ -7,7 +7,7 @@ import { findHostProcess } from '../../base/host-process';
 import { asObject, asString } from '../../base/json';
 import type { Env } from '../../base/paths';
 import { codexFolder } from '../folders';
-import { openingOf } from './transcript-ends';
+import { readTranscriptHead } from './transcript-ends';
 
 const OVERRIDE = /openai_base_url|model_provider|^(?:--oss|--profile|-p)(?:=|$)/;
 
@@ -18,7 +18,7 @@ export async function codexEndpoint(env: Env, session?: { transcript?: string })
   const read = (file: string) => readText(join(codexFolder(env), file)) ?? '';
   const config = parse(read('config.toml'), { integersAsBigInt: 'asNeeded' });
   const name = asString(config.model_provider) ?? 'openai';
-  const recorded = /"model_provider":"(.*?)"/.exec(openingOf(session?.transcript))?.[1];
+  const recorded = /"model_provider":"(.*?)"/.exec(readTranscriptHead(session?.transcript))?.[1];
   if (config.profile || (recorded && recorded !== name) || (session && (await hasOverridingFlags()))) return undefined;
   if (name === 'openai') {
     const baseUrl = asString(config.openai_base_url) ?? (env.OPENAI_BASE_URL || 'https://api.openai.com/v1');

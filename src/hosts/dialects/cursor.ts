@@ -1,15 +1,16 @@
 // Cursor's hooks. `preToolUse` is left alone: it must allow or deny each call, which is the user's to decide.
 import type { EventBody, ToolUse } from '../../base/events';
 import { asArray, asNumber, asString, type JsonObject } from '../../base/json';
-import { replacementsOf } from './claude-tools';
+import { readReplacements } from './claude-tools';
 import { type Dialect, structured } from './dialect';
-import { sourceOf } from './hook-payload';
+import { makeEventSource } from './hook-payload';
 import { asWakeUp, promptOrigin } from './prompt-origin';
 import { changeMade } from './replacements';
 import { shellReads } from './shell-reads';
 
 function toolOf(payload: JsonObject): ToolUse {
-  const [input, output] = [structured(payload.tool_input), structured(payload.tool_output)];
+  const input = structured(payload.tool_input);
+  const output = structured(payload.tool_output);
   const [name = '', id, command] = [payload.tool_name, payload.tool_use_id, input.command].map(asString);
   const path = asString(input.file_path) ?? asString(input.path);
   const failed = payload.hook_event_name === 'postToolUseFailure' || !!asNumber(output.exitCode);
@@ -33,7 +34,7 @@ function bodyOf(payload: JsonObject, cwd: string): (EventBody & { mute?: boolean
     case 'postToolUseFailure':
       return { type: 'afterTool', tool: toolOf(payload), mute: true };
     case 'afterFileEdit': {
-      const changes = path ? [changeMade(cwd, path, replacementsOf(payload))] : [];
+      const changes = path ? [changeMade(cwd, path, readReplacements(payload))] : [];
       return { type: 'afterTool', tool: { name: 'Edit', changes, failed: false }, mute: true };
     }
     case 'afterAgentResponse':
@@ -57,7 +58,12 @@ export const cursor: Dialect = {
     // On Windows a root is written as `/c:/shop`. A window with no folder has none.
     const root = asString(asArray(payload.workspace_roots)[0])?.replace(/^\/(?=[a-z]:)/i, '');
     if (!root) return [];
-    const source = sourceOf('cursor', payload.conversation_id ?? payload.session_id, asString(payload.cwd) ?? root, at);
+    const source = makeEventSource(
+      'cursor',
+      payload.conversation_id ?? payload.session_id,
+      asString(payload.cwd) ?? root,
+      at,
+    );
     const body = bodyOf(payload, source.cwd);
     const turn = body?.type === 'prompt' ? (asString(payload.generation_id) ?? String(at)) : undefined;
     return body ? [{ ...source, turn, ...body }] : [];

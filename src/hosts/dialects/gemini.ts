@@ -3,7 +3,7 @@ import type { EventBody, ToolUse } from '../../base/events';
 import { parseHunks } from '../../base/hunks';
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { Dialect } from './dialect';
-import { sourceOf } from './hook-payload';
+import { makeEventSource } from './hook-payload';
 import { askedHunks } from './replacements';
 import { shellReads } from './shell-reads';
 import { lastRows } from './transcript-ends';
@@ -67,7 +67,7 @@ function bodiesOf(payload: JsonObject, at: number): (EventBody & { turn?: string
 
 export const gemini: Dialect = {
   events: (payload, at) => {
-    const source = sourceOf('gemini', payload.session_id, payload.cwd, at);
+    const source = makeEventSource('gemini', payload.session_id, payload.cwd, at);
     return bodiesOf(payload, at).map((body) => ({ ...source, transcript: asString(payload.transcript_path), ...body }));
   },
   answer({ hook_event_name: hookEventName }, { context, notice, deny }) {

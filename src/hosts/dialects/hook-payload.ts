@@ -50,8 +50,9 @@ function bodyOf(payload: JsonObject, toolOf: ToolReader): EventBody | undefined 
   }
 }
 
-export function sourceOf(host: string, id: unknown, folder: unknown, at: number): EventSource {
-  const [session, cwd] = [asString(id), asString(folder)];
+export function makeEventSource(host: string, id: unknown, folder: unknown, at: number): EventSource {
+  const session = asString(id);
+  const cwd = asString(folder);
   if (!session || !cwd) throw new Error('The hook payload lacks session_id or cwd.');
   return { host, session, cwd, at };
 }
@@ -59,7 +60,7 @@ export function sourceOf(host: string, id: unknown, folder: unknown, at: number)
 export function eventsOfPayload(host: string, payload: JsonObject, at: number, toolOf: ToolReader): SessionEvent[] {
   // Cursor runs Claude Code's hooks too, beside its own.
   if (payload.cursor_version) return [];
-  const source = sourceOf(host, payload.session_id, payload.cwd, at);
+  const source = makeEventSource(host, payload.session_id, payload.cwd, at);
   const body = bodyOf(payload, toolOf);
   const turn = asString(payload.prompt_id) ?? asString(payload.turn_id);
   const agent = payload.agent_id === source.session ? undefined : asString(payload.agent_id);

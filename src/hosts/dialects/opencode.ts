@@ -16,7 +16,8 @@ const VENDORS = new Map([
 ]);
 
 function toolOf(payload: JsonObject, hasRun: boolean): ToolUse {
-  const [input, result] = [asObject(payload.tool_input), asObject(payload.tool_response)];
+  const input = asObject(payload.tool_input);
+  const result = asObject(payload.tool_response);
   const [name = '', id, error] = [payload.tool_name, payload.tool_use_id, payload.error].map(asString);
   const [path, command, patch, output] = [input.filePath, input.command, input.patchText, result.output].map(asString);
   const tool = { id, name, error: error ?? output, failed: hasRun ? !!error || !!asNumber(result.exit) : undefined };

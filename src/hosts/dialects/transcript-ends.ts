@@ -9,7 +9,8 @@ const TAIL_BYTES = 512 * 1024;
 function readEnd(path: string | undefined, end: 'head' | 'tail', most: number): string {
   const stats = path ? statSync(path, { throwIfNoEntry: false }) : undefined;
   if (!path || !stats?.isFile()) return '';
-  const [descriptor, bytes] = [openSync(path, 'r'), Buffer.allocUnsafe(Math.min(stats.size, most))];
+  const descriptor = openSync(path, 'r');
+  const bytes = Buffer.allocUnsafe(Math.min(stats.size, most));
   try {
     const position = end === 'head' ? 0 : stats.size - bytes.length;
     return bytes.toString('utf8', 0, readSync(descriptor, bytes, { position }));
@@ -18,7 +19,7 @@ function readEnd(path: string | undefined, end: 'head' | 'tail', most: number): 
   }
 }
 
-export const openingOf = (path: string | undefined): string => readEnd(path, 'head', HEAD_BYTES);
+export const readTranscriptHead = (path: string | undefined): string => readEnd(path, 'head', HEAD_BYTES);
 
 /** The rows at the end of a transcript in JSON Lines, without any that are cut or half written. */
 export const lastRows = (path: string | undefined): JsonObject[] =>

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Database } from '../../base/database';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { readText } from '../../base/files';
 import { asObject, asString, tryParse } from '../../base/json';
 import type { Env } from '../../base/paths';
@@ -9,7 +9,7 @@ import { stateFiles } from '../../chat/directory';
 import { findParticipant, type Participant, readStateFile } from '../../chat/participant';
 import { livePresences } from '../../chat/presence';
 import { shellWord } from '../install/launcher-scripts';
-import type { Finding } from './check';
+import type { DoctorFinding } from './check';
 
 /** `option` makes `grpvn` speak as this identity. */
 function* identity(
@@ -17,7 +17,7 @@ function* identity(
   source: string,
   project: string | null | undefined,
   option: string,
-): Iterable<Finding | string> {
+): Iterable<DoctorFinding | string> {
   const who = oneLine(`@${me.name} (${source}, ${project ? `in ${project}` : 'no project'})`);
   if (me.follow.length > 0) return yield `${who} follows ${oneLine(me.follow.join(' '))}`;
   yield {
@@ -27,7 +27,7 @@ function* identity(
 }
 
 /** Two files with one name share its cursors, so each reader takes the other's messages. */
-function* stateFindings(env: Env, named: Map<string, Participant>): Iterable<Finding | string> {
+function* stateFindings(env: Env, named: Map<string, Participant>): Iterable<DoctorFinding | string> {
   for (const file of stateFiles(env)) {
     try {
       const me = readStateFile(file);
@@ -43,13 +43,13 @@ function* stateFindings(env: Env, named: Map<string, Participant>): Iterable<Fin
         fix: `Run \`grpvn init --force ${option}\` for a new name.`,
       };
     } catch (error) {
-      yield { problem: messageOf(error), fix: 'Until then, the agent that uses the file has no chat.' };
+      yield { problem: errorMessage(error), fix: 'Until then, the agent that uses the file has no chat.' };
     }
   }
 }
 
 /** Every identity but those of sessions that are over. */
-export function* chatFindings(db: Database, env: Env): Iterable<Finding | string> {
+export function* chatFindings(db: Database, env: Env): Iterable<DoctorFinding | string> {
   const messages = db.value<number>('SELECT total(count) FROM grove_totals') ?? 0;
   const live = livePresences(db, Date.now());
   yield `${plural(messages, 'message')}, ${plural(live.length, 'live agent')}`;

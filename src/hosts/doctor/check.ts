@@ -1,7 +1,7 @@
 import type { Env } from '../../base/paths';
 
 /** Something that is wrong. */
-export interface Finding {
+export interface DoctorFinding {
   problem: string;
   fix: string;
 }
@@ -9,7 +9,7 @@ export interface Finding {
 export interface Check {
   name: string;
   /** Yields findings, and as plain text whatever else is worth knowing. An error counts as a finding. */
-  run(env: Env): Iterable<Finding | string> | AsyncIterable<Finding | string>;
+  run(env: Env): Iterable<DoctorFinding | string> | AsyncIterable<DoctorFinding | string>;
   /** The fix for an error that `run` throws. */
   fix: string;
 }

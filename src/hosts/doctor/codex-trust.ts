@@ -5,7 +5,7 @@ import { plural } from '../../base/text';
 import { VERSION } from '../../base/version';
 import { groveCall } from '../install/hook-entries';
 import { findProgram } from '../install/hosts';
-import type { Finding } from './check';
+import type { DoctorFinding } from './check';
 import { askOverStdio } from './stdio';
 
 const TIMEOUT_MS = 15_000;
@@ -21,7 +21,7 @@ export async function listHooks(program: string, env: Env): Promise<JsonObject |
   return asArray(result?.data).map(asObject)[0];
 }
 
-export async function* codexTrust(env: Env, byPlugin: boolean): AsyncIterable<Finding | string> {
+export async function* codexTrust(env: Env, byPlugin: boolean): AsyncIterable<DoctorFinding | string> {
   const program = findProgram(env, 'codex');
   if (!program) return yield 'Whether it trusts the hooks is not known, since `codex` is not on the PATH.';
   const listed = await listHooks(program, env);

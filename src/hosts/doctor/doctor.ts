@@ -1,11 +1,11 @@
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { faultLogPath, readFaults } from '../../base/fault-log';
 import type { Env } from '../../base/paths';
 import { loadSettings, readSettingsFile, SETTINGS, settingsPath } from '../../base/settings';
 import { age, plural } from '../../base/text';
 import { HOSTS, isInstalled } from '../install/hosts';
 import { describeOwnModels } from '../own-models';
-import type { Check, Finding } from './check';
+import type { Check, DoctorFinding } from './check';
 import { proxyCheck } from './proxy';
 import { STORE_CHECKS } from './stores';
 import { syncCheck } from './sync';
@@ -74,7 +74,7 @@ export const allChecks = (moreStores: readonly Check[]): Check[] => [
 export interface CheckResult {
   name: string;
   notes: string[];
-  findings: Finding[];
+  findings: DoctorFinding[];
 }
 
 export async function runCheck(env: Env, { name, run, fix }: Check): Promise<CheckResult> {
@@ -85,7 +85,7 @@ export async function runCheck(env: Env, { name, run, fix }: Check): Promise<Che
       else result.findings.push(item);
     }
   } catch (error) {
-    result.findings.push({ problem: messageOf(error), fix });
+    result.findings.push({ problem: errorMessage(error), fix });
   }
   return result;
 }

@@ -2,20 +2,20 @@ import type { Env } from '../../base/paths';
 import { loadSettings } from '../../base/settings';
 import { HOSTS, isInstalled } from '../install/hosts';
 import { isDead, OLDER_PROXY } from '../install/older-grov';
-import { endpointOfHost, environmentOf } from '../own-models';
-import { upstreamOf } from '../proxy/addresses';
-import { greet, originOf } from '../proxy/handshake';
+import { endpointOfHost, hostEnvironment } from '../own-models';
+import { upstreamUrl } from '../proxy/addresses';
+import { greet, httpOrigin } from '../proxy/handshake';
 import { ROUTABLE } from '../proxy/routable';
 import { ROUTED_HOST, readRoutes } from '../proxy/routes';
-import type { Check, Finding } from './check';
+import type { Check, DoctorFinding } from './check';
 
 const THIS_MACHINE = /^https?:\/\/(localhost|127\.[\d.]+):\d+/;
 
 /** A host retries such a URL for minutes. Grove's own proxy starts with a session, and the older one's is reported. */
-async function* deadBaseUrls(env: Env): AsyncIterable<Finding> {
-  const explained = [OLDER_PROXY, ...readRoutes(env).map(({ port }) => originOf({ host: ROUTED_HOST, port }))];
+async function* deadBaseUrls(env: Env): AsyncIterable<DoctorFinding> {
+  const explained = [OLDER_PROXY, ...readRoutes(env).map(({ port }) => httpOrigin({ host: ROUTED_HOST, port }))];
   for (const { name, title } of HOSTS.filter((host) => isInstalled(env, host))) {
-    const endpoint = await endpointOfHost(name, environmentOf(name, env));
+    const endpoint = await endpointOfHost(name, hostEnvironment(name, env));
     const origin = THIS_MACHINE.exec(endpoint?.baseUrl ?? '')?.[0];
     if (!origin || explained.includes(origin) || !(await isDead(origin))) continue;
     yield {
@@ -35,7 +35,7 @@ export const proxyCheck: Check = {
     for (const { host, vendor } of ROUTABLE) {
       for (const { port } of routes.filter((route) => route.host === host.name)) {
         const address = { host: ROUTED_HOST, port };
-        const upstream = upstreamOf(loadSettings(env), vendor);
+        const upstream = upstreamUrl(loadSettings(env), vendor);
         const listener = await greet(env, address);
         const state = listener === 'grove' ? 'running' : 'starts with the next session';
         yield listener === 'foreign'
@@ -43,7 +43,7 @@ export const proxyCheck: Check = {
               problem: `Another program holds port ${port}, so the prompts of ${host.title} are stopped.`,
               fix: 'Stop it, or run `grov init --proxy` to move to a free port.',
             }
-          : `${host.title} goes through ${originOf(address)} (${state}) to ${upstream.origin}.`;
+          : `${host.title} goes through ${httpOrigin(address)} (${state}) to ${upstream.origin}.`;
       }
     }
   },

@@ -4,7 +4,7 @@ import type { Env } from '../../base/paths';
 import { clip, oneLine } from '../../base/text';
 import { spawnProgram } from '../spawn-program';
 
-interface Reply {
+interface StdioReply {
   result?: JsonObject;
   /** What the program said on stderr, or why it did not start. */
   complaint: string;
@@ -16,7 +16,7 @@ export async function askOverStdio(
   args: string[],
   { timeout, ...options }: { env: Env; cwd: string; timeout: number },
   requests: { id?: number; method: string }[],
-): Promise<Reply> {
+): Promise<StdioReply> {
   const child = spawnProgram(program, args, options);
   const lines = createInterface({ input: child.stdout, signal: AbortSignal.timeout(timeout) });
   let said = '';

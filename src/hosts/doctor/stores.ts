@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { type Database, isLocked } from '../../base/database';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { dueJob, failedJobs, needsWorker } from '../../base/job-queue';
 import { type Env, programPath } from '../../base/paths';
 import { loadSettings } from '../../base/settings';
@@ -12,24 +12,24 @@ import { dollars } from '../../models/usage';
 import { openStore, storePath } from '../../session/store';
 import { shellWord } from '../install/launcher-scripts';
 import { chatFindings } from './chat';
-import type { Check, Finding } from './check';
+import type { Check, DoctorFinding } from './check';
 
 interface Store {
   name: string;
   path(env: Env): string;
-  open(env: Env, patience: number): Database;
+  open(env: Env, lockTimeoutMs: number): Database;
   /** Looks at the contents of a store that is sound. */
-  inspect?(db: Database, env: Env): Iterable<Finding | string>;
+  inspect?(db: Database, env: Env): Iterable<DoctorFinding | string>;
 }
 
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 3000;
 /** Past this size every page is still read, but the indexes are not matched against their tables row by row. */
 const THOROUGH_BYTES = 100e6;
 
 const STUCK_MS = 60 * 60_000;
 
 /** Lanes are left out: their jobs belong to one session, and expire. */
-function* stuckJobs(db: Database): Iterable<Finding> {
+function* stuckJobs(db: Database): Iterable<DoctorFinding> {
   const now = Date.now();
   const job = dueJob(db, now);
   if (!job || job.run_at > now - STUCK_MS || !needsWorker(db, now)) return;
@@ -39,7 +39,7 @@ function* stuckJobs(db: Database): Iterable<Finding> {
   };
 }
 
-function* spentCap(db: Database, env: Env): Iterable<Finding> {
+function* spentCap(db: Database, env: Env): Iterable<DoctorFinding> {
   const spent = spentToday(db, Date.now());
   const cap = spent > 0 ? loadSettings(env).dailyCap : Infinity;
   if (spent < cap) return;
@@ -49,7 +49,7 @@ function* spentCap(db: Database, env: Env): Iterable<Finding> {
   };
 }
 
-function* failedJobFindings(db: Database): Iterable<Finding> {
+function* failedJobFindings(db: Database): Iterable<DoctorFinding> {
   const jobs = failedJobs(db);
   for (const kind of new Set(jobs.map((job) => job.kind))) {
     const alike = jobs.filter((job) => job.kind === kind);
@@ -76,7 +76,7 @@ function isWritable(path: string): boolean {
   }
 }
 
-function* permissionFindings(path: string): Iterable<Finding> {
+function* permissionFindings(path: string): Iterable<DoctorFinding> {
   for (const file of [dirname(path), path, `${path}-wal`, `${path}-shm`].filter(existsSync)) {
     const fix = `Run \`chmod ${file === dirname(path) ? 700 : 600} ${shellWord(file)}\`.`;
     if (!isWritable(file)) yield { problem: `${file} cannot be written.`, fix };
@@ -89,7 +89,7 @@ function* permissionFindings(path: string): Iterable<Finding> {
 /** Less than a turn and its log may need. */
 const LEAST_ROOM_BYTES = 1024 * 1024;
 
-function roomFinding(folder: string): Finding | undefined {
+function roomFinding(folder: string): DoctorFinding | undefined {
   const disk = existsSync(folder) ? statfsSync(folder) : undefined;
   // Some network file systems tell no size.
   if (!disk?.blocks || disk.bavail * disk.bsize >= LEAST_ROOM_BYTES) return undefined;
@@ -97,9 +97,9 @@ function roomFinding(folder: string): Finding | undefined {
 }
 
 function remedy(path: string, error: unknown): string {
-  if (/newer Grove/.test(messageOf(error))) return 'Upgrade Grove: `npm install -g grove-agents`.';
+  if (/newer Grove/.test(errorMessage(error))) return 'Upgrade Grove: `npm install -g grove-agents`.';
   if (isLocked(error)) return `End the program that holds it; \`lsof ${shellWord(path)}\` names it.`;
-  if (!/malformed|not a database|damaged/.test(messageOf(error)))
+  if (!/malformed|not a database|damaged/.test(errorMessage(error)))
     return 'Check its permissions and the free disk space.';
   return `Close your sessions and move ${path} aside, with its -wal and -shm files. Grove starts a new one.`;
 }
@@ -116,7 +116,7 @@ export const storeCheck = ({ name, path: pathOf, open, inspect }: Store): Check 
     if (!isWritable(path)) return;
     let db: Database | undefined;
     try {
-      db = open(env, PATIENCE_MS);
+      db = open(env, TIMEOUT_MS);
       const check = statSync(path).size > THOROUGH_BYTES ? 'quick_check' : 'integrity_check';
       const verdict = db.value<string>(`PRAGMA ${check}(1)`) ?? '';
       if (verdict !== 'ok') throw new Error(`it is damaged (${clip(oneLine(verdict), 120)})`);
@@ -125,7 +125,7 @@ export const storeCheck = ({ name, path: pathOf, open, inspect }: Store): Check 
       yield* inspect?.(db, env) ?? [];
     } catch (error) {
       const cause = (error as Error).cause ?? error;
-      yield { problem: `Cannot use ${path}: ${messageOf(cause)}.`, fix: remedy(path, cause) };
+      yield { problem: `Cannot use ${path}: ${errorMessage(cause)}.`, fix: remedy(path, cause) };
     } finally {
       db?.close();
     }

@@ -7,7 +7,7 @@ import type { Env } from '../../base/paths';
 import { valueAt } from '../install/format';
 import { SERVER_NAME } from '../install/hook-entries';
 import type { Host } from '../install/host';
-import type { Finding } from './check';
+import type { DoctorFinding } from './check';
 
 type Switch = [path: string[], isOff: (value: unknown) => boolean, what: string];
 
@@ -41,7 +41,7 @@ const documentsOf = (env: Env, host: Host) =>
     .files(env)
     .flatMap(({ path, format, kind }) => (kind ? [] : { path, document: format.parse(readText(path) ?? '') }));
 
-export const switchFindings = (env: Env, host: Host): Finding[] =>
+export const switchFindings = (env: Env, host: Host): DoctorFinding[] =>
   documentsOf(env, host).flatMap(({ path, document }) =>
     (SWITCHES[host.name] ?? [])
       .filter(([keys, isOff]) => isOff(valueAt(document, keys)))

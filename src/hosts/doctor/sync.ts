@@ -1,14 +1,14 @@
 import { oneLine, plural } from '../../base/text';
 import { shortId } from '../../memory/memory';
 import { openGrove } from '../../session/grove';
-import { replicaOf } from '../../session/replica';
-import { clientOf } from '../../sync/client';
+import { openReplica } from '../../session/replica';
+import { createClient } from '../../sync/client';
 import { requireLogin, savedLogin } from '../../sync/login';
 import type { Me } from '../../sync/protocol';
 import { syncStatus } from '../../sync/status';
 import type { Check } from './check';
 
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
 export const syncCheck: Check = {
   name: 'Team sync',
@@ -16,10 +16,10 @@ export const syncCheck: Check = {
   async *run(env) {
     if (!savedLogin(env).server) return yield 'Not set up.';
     const grove = openGrove(env);
-    const { user, teams } = await syncStatus(replicaOf(grove)).finally(grove.close);
+    const { user, teams } = await syncStatus(openReplica(grove)).finally(grove.close);
     if (!user && teams.length === 0) return yield 'Not signed in.';
     const login = await requireLogin(env);
-    const me = await clientOf(login)<Me>('GET', '/me', undefined, AbortSignal.timeout(PATIENCE_MS));
+    const me = await createClient(login)<Me>('GET', '/me', undefined, AbortSignal.timeout(TIMEOUT_MS));
     yield `Signed in to ${login.server} as ${oneLine(me.user.name)}.`;
     for (const { id, name, projects, channels, queued, refused, error } of teams) {
       const shared = [...projects, ...channels].join(', ');

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { readText } from '../../base/files';
 import type { Env } from '../../base/paths';
 import { oneLine } from '../../base/text';
@@ -10,7 +10,7 @@ import { codex, HOSTS, type Host, isInstalled } from '../install/hosts';
 import { ignoredFiles, isWired, wire } from '../install/installer';
 import { launcherPath, launchProgram } from '../install/launcher';
 import { recordedNode } from '../install/launcher-scripts';
-import type { Check, Finding } from './check';
+import type { Check, DoctorFinding } from './check';
 import { codexTrust } from './codex-trust';
 import { probe, withBarePath } from './probes';
 import { hasPlugin, switchFindings } from './switches';
@@ -45,12 +45,12 @@ export const launcherCheck: Check = {
   },
 };
 
-async function* probeFindings(env: Env, host: Host): AsyncIterable<Finding | string> {
+async function* probeFindings(env: Env, host: Host): AsyncIterable<DoctorFinding | string> {
   try {
     yield* probe(env, host);
   } catch (error) {
     const fix = `Correct the command in its config, or run \`grov disable ${host.name}\` and \`grov init ${host.name}\`.`;
-    yield launcherProblem(env) ? 'Not tried, since the launcher is broken.' : { problem: messageOf(error), fix };
+    yield launcherProblem(env) ? 'Not tried, since the launcher is broken.' : { problem: errorMessage(error), fix };
   }
 }
 

@@ -17,7 +17,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { codeOf } from '../../base/errors';
+import { errorCode } from '../../base/errors';
 import { realPath } from '../../base/files';
 
 /** Claude Code keeps histories in its config, which can run to megabytes. */
@@ -53,7 +53,7 @@ function moveOver(draft: string, target: string): void {
     renameSync(draft, target);
   } catch (error) {
     // A file that is mounted by itself, as containers often have `.claude.json`, can only be written in place.
-    if (codeOf(error) !== 'EBUSY') throw error;
+    if (errorCode(error) !== 'EBUSY') throw error;
     writeFileSync(target, readFileSync(draft), { flush: true });
   }
 }

@@ -1,5 +1,5 @@
 import { plural } from '../../base/text';
-import type { Change } from './entries';
+import type { ConfigChange } from './entries';
 
 /** More than this many of one kind are counted and not named. */
 const MOST_NAMED = 2;
@@ -12,7 +12,7 @@ const WORDS = {
 };
 
 /** One phrase for each verb, such as `added the MCP server and 9 hooks`. */
-export function describeChanges(changes: readonly Change[], tense: keyof typeof WORDS): string[] {
+export function describeChanges(changes: readonly ConfigChange[], tense: keyof typeof WORDS): string[] {
   return [...new Set(changes.map(({ verb }) => verb))].map((verb) => {
     const names = changes.filter((change) => change.verb === verb).map(({ what }) => what);
     const listed = KINDS.reduce((list, kind) => {

@@ -1,15 +1,15 @@
 // Puts Grove's entries into one config file's text, and takes them out again.
 import { isDeepStrictEqual } from 'node:util';
 import { asArray, asObject, isObject } from '../../base/json';
-import { type Format, type Path, valueAt } from './format';
+import { type ConfigFormat, type Path, valueAt } from './format';
 
 /** A key, or a test that picks an item of a list. */
-type Step = string | ((item: unknown) => boolean);
+type PathSegment = string | ((item: unknown) => boolean);
 
-export interface Entry {
+export interface ConfigEntry {
   /** As the user is told of it, such as `the Stop hook`. Unique in its file. */
   name: string;
-  path: readonly Step[];
+  path: readonly PathSegment[];
   /** Undefined where there is nothing to add. */
   value: unknown;
   /** More fields for a list item that is made to hold the value. */
@@ -28,34 +28,34 @@ export interface Entry {
 }
 
 /** What Grove did to a file, so that it can tell its own work from the user's. */
-export interface Receipt {
+export interface InstallReceipt {
   /** The containers that were not there before, by `containerKey`. */
   created: string[];
   /** Each entry's value as Grove last wanted it, by name. */
   written: Record<string, unknown>;
 }
 
-export interface Change {
+export interface ConfigChange {
   verb: 'add' | 'update' | 'remove';
   what: string;
 }
 
-export interface Edit {
+export interface ConfigEdit {
   text: string;
-  changes: Change[];
+  changes: ConfigChange[];
   /** Undefined when nothing of Grove's is left in the file. */
-  receipt?: Receipt;
+  receipt?: InstallReceipt;
   /** Whether an item of the user's now has another position in its list. */
   shifted?: boolean;
 }
 
-const containerKey = (steps: readonly Step[]): string =>
+const containerKey = (steps: readonly PathSegment[]): string =>
   steps.map((step) => `/${typeof step === 'string' ? step : '*'}`).join('');
 
-const containersOf = ({ path }: Entry): string[] => path.map((_, depth) => containerKey(path.slice(0, depth)));
+const containersOf = ({ path }: ConfigEntry): string[] => path.map((_, depth) => containerKey(path.slice(0, depth)));
 
 /** The path of an entry, as far as the document has it. */
-function locate(document: unknown, { path }: Entry): Path {
+function locate(document: unknown, { path }: ConfigEntry): Path {
   const found: (string | number)[] = [];
   for (const step of path) {
     const container = valueAt(document, found);
@@ -66,7 +66,7 @@ function locate(document: unknown, { path }: Entry): Path {
   return found;
 }
 
-export function find(document: unknown, entry: Entry) {
+export function find(document: unknown, entry: ConfigEntry) {
   const path = locate(document, entry);
   if (path.length < entry.path.length) return undefined;
   const value = valueAt(document, path);
@@ -74,7 +74,7 @@ export function find(document: unknown, entry: Entry) {
 }
 
 /** For a file that was wired on another machine, or whose receipt was lost with Grove's folder. */
-function guessReceipt(document: unknown, entries: readonly Entry[]): Receipt {
+function guessReceipt(document: unknown, entries: readonly ConfigEntry[]): InstallReceipt {
   const by = (author: string) => entries.filter((entry) => find(document, entry)?.author === author);
   const alike = by('unknown').filter((entry) => isDeepStrictEqual(find(document, entry)?.value, entry.value));
   const ours = by('grove').length > 0 ? [...by('grove'), ...alike] : [];
@@ -84,15 +84,15 @@ function guessReceipt(document: unknown, entries: readonly Entry[]): Receipt {
   };
 }
 
-function add(format: Format, text: string, entry: Entry, created: Set<string>): string {
+function add(format: ConfigFormat, text: string, entry: ConfigEntry, created: Set<string>): string {
   const document = format.parse(text);
   const path = locate(document, entry);
   const container = valueAt(document, path);
-  const wrap = (inner: unknown, step: Step) => {
+  const wrap = (inner: unknown, step: PathSegment) => {
     if (typeof step === 'string') return { [step]: inner };
     return [inner === entry.value ? inner : { ...entry.group, ...asObject(inner) }];
   };
-  const build = (steps: readonly Step[]) => steps.reduceRight(wrap, entry.value);
+  const build = (steps: readonly PathSegment[]) => steps.reduceRight(wrap, entry.value);
   for (const key of containersOf(entry).slice(container === undefined ? 0 : path.length + 1)) created.add(key);
   if (container === undefined) return format.set(text, [], build(entry.path));
 
@@ -106,7 +106,14 @@ function add(format: Format, text: string, entry: Entry, created: Set<string>): 
 }
 
 /** Brings each field up to date, except those that the user has changed since Grove wrote them. */
-function upgrade(format: Format, text: string, path: Path, now: unknown, before: unknown, wanted: unknown): string {
+function upgrade(
+  format: ConfigFormat,
+  text: string,
+  path: Path,
+  now: unknown,
+  before: unknown,
+  wanted: unknown,
+): string {
   if (isDeepStrictEqual(now, wanted)) return text;
   if (!isObject(now) || !isObject(wanted))
     return isDeepStrictEqual(now, before) ? format.set(text, path, wanted) : text;
@@ -117,7 +124,7 @@ function upgrade(format: Format, text: string, path: Path, now: unknown, before:
 }
 
 /** Most entries change nothing, so the same text is read many times over. */
-function remembering(format: Format): Format {
+function remembering(format: ConfigFormat): ConfigFormat {
   let last: { text: string; document: unknown } | undefined;
   return {
     ...format,
@@ -128,12 +135,17 @@ function remembering(format: Format): Format {
   };
 }
 
-export function addEntries(given: Format, original: string, entries: readonly Entry[], known?: Receipt): Edit {
+export function addEntries(
+  given: ConfigFormat,
+  original: string,
+  entries: readonly ConfigEntry[],
+  known?: InstallReceipt,
+): ConfigEdit {
   const format = remembering(given);
   const receipt = known ?? guessReceipt(format.parse(original), entries);
   const created = new Set(receipt.created);
   const written = { ...receipt.written };
-  const changes: Change[] = [];
+  const changes: ConfigChange[] = [];
   let text = original;
   for (const entry of entries) {
     const { name, value } = entry;
@@ -154,7 +166,7 @@ export function addEntries(given: Format, original: string, entries: readonly En
 }
 
 /** The outermost value that is there only to hold the entry at `path`. */
-function extentOf(document: unknown, entry: Entry, path: Path, created: readonly string[]): Path {
+function extentOf(document: unknown, entry: ConfigEntry, path: Path, created: readonly string[]): Path {
   const parent = path.slice(0, -1);
   const isEmptied = Object.keys(valueAt(document, parent) as object).length === 1;
   // A list item that was picked for holding the entry, such as a group of hooks, is not valid without it.
@@ -164,10 +176,15 @@ function extentOf(document: unknown, entry: Entry, path: Path, created: readonly
   return extentOf(document, entry, parent, created);
 }
 
-export function removeEntries(given: Format, original: string, entries: readonly Entry[], known?: Receipt): Edit {
+export function removeEntries(
+  given: ConfigFormat,
+  original: string,
+  entries: readonly ConfigEntry[],
+  known?: InstallReceipt,
+): ConfigEdit {
   const format = remembering(given);
   const { created, written } = known ?? guessReceipt(format.parse(original), entries);
-  const edit: Edit = { text: original, changes: [] };
+  const edit: ConfigEdit = { text: original, changes: [] };
   for (const entry of entries.toReversed()) {
     const before = edit.text;
     // The user may have copied an entry, so look again after each one.

@@ -2,7 +2,7 @@
 export type Path = readonly (string | number)[];
 
 /** Edits that touch only the text of the value named. The text has no byte-order mark. */
-export interface Format {
+export interface ConfigFormat {
   /** Undefined for a text that holds no document yet. Throws if the text is not valid. */
   parse(text: string): unknown;
   /** Replaces the value at `path`, or adds it at the end of its container, which must exist. */

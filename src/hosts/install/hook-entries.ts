@@ -1,7 +1,7 @@
 // Each host's hooks, as entries of its config.
 import { asArray, asObject } from '../../base/json';
 import type { Env } from '../../base/paths';
-import type { Entry } from './entries';
+import type { ConfigEntry } from './entries';
 import { LAUNCHER_NAME, launchLine } from './launcher';
 
 export const SERVER_NAME = 'grove';
@@ -56,25 +56,36 @@ export function installed(env: Env, shell?: 'powershell'): Launch {
 type IsHandler = (found: unknown) => boolean;
 
 /** In the format of Claude Code, Codex and Gemini CLI, where an event has groups and a group has handlers. */
-export function hookPath(event: string, isHandler: IsHandler): Entry['path'] {
+export function hookPath(event: string, isHandler: IsHandler): ConfigEntry['path'] {
   return ['hooks', event, (group) => asArray(asObject(group).hooks).some(isHandler), 'hooks', isHandler];
 }
 
-function hookEntry(event: string, handler: object, pathOf = hookPath): Entry {
+function hookEntry(event: string, handler: object, pathOf = hookPath): ConfigEntry {
   const isOurs = (found: unknown) => groveCall(found) === groveCall(handler);
   return { name: `the ${event} hook`, path: pathOf(event, isOurs), value: handler };
 }
 
-const commandHook = ({ line }: Launch, words: string, event: string, fields: object, pathOf = hookPath): Entry => ({
+const commandHook = (
+  { line }: Launch,
+  words: string,
+  event: string,
+  fields: object,
+  pathOf = hookPath,
+): ConfigEntry => ({
   ...hookEntry(event, { type: 'command', command: `${line} hook ${words}`, ...fields }, pathOf),
   needs: line,
 });
 
-const commandHooks = (launch: Launch, host: string, timeouts: Record<string, number>, pathOf = hookPath): Entry[] =>
+const commandHooks = (
+  launch: Launch,
+  host: string,
+  timeouts: Record<string, number>,
+  pathOf = hookPath,
+): ConfigEntry[] =>
   Object.entries(timeouts).map(([event, timeout]) => commandHook(launch, host, event, { timeout }, pathOf));
 
 /** The waiter that wakes an idle session for chat. It runs beside the session, for a week at most, and once a turn. */
-const wakeHook = (launch: Launch, event: string): Entry => ({
+const wakeHook = (launch: Launch, event: string): ConfigEntry => ({
   ...commandHook(launch, 'claude wake', event, {
     asyncRewake: true,
     // What the user and the model are shown in place of words about a failed stop hook.
@@ -86,14 +97,14 @@ const wakeHook = (launch: Launch, event: string): Entry => ({
 });
 
 /** Answered by the running MCP server. A payload cannot be passed whole, so each event lists its further fields. */
-const toolHooks = ({ server, input: more }: Launch, host: string, events: Record<string, string[]>): Entry[] =>
+const toolHooks = ({ server, input: more }: Launch, host: string, events: Record<string, string[]>): ConfigEntry[] =>
   Object.entries(events).map(([event, fields]) => {
     const told = Object.fromEntries([...TOOL_FIELDS, ...fields].map((field) => [field, `\${${field}}`]));
     const input = { host, ...more, ...told };
     return hookEntry(event, { type: 'mcp_tool', server, tool: 'hook', input, timeout: TOOL_TIMEOUT });
   });
 
-export const claudeHooks = (launch: Launch): Entry[] => [
+export const claudeHooks = (launch: Launch): ConfigEntry[] => [
   ...commandHooks(launch, 'claude', { ...TURN_HOOKS, StopFailure: 5 }),
   ...['SessionStart', 'Stop'].map((event) => wakeHook(launch, event)),
   ...toolHooks(launch, 'claude', {
@@ -103,7 +114,7 @@ export const claudeHooks = (launch: Launch): Entry[] => [
   }),
 ];
 
-export const codexHooks = (launch: Launch): Entry[] => [
+export const codexHooks = (launch: Launch): ConfigEntry[] => [
   ...commandHooks(launch, 'codex', TURN_HOOKS),
   // Codex fails a hook that names a missing field, and `agent_id` is missing outside a subagent.
   ...toolHooks(launch, 'codex', { PreToolUse: ['turn_id'], PostToolUse: ['turn_id', 'tool_response'] }),
@@ -119,7 +130,7 @@ const GEMINI_GROUPS = {
   SessionEnd: {},
 };
 
-export const geminiHooks = (launch: Launch): Entry[] =>
+export const geminiHooks = (launch: Launch): ConfigEntry[] =>
   Object.entries(GEMINI_GROUPS).map(([event, group]) => ({
     ...commandHook(launch, 'gemini', event, { name: SERVER_NAME, timeout: 5000 }),
     group,
@@ -137,11 +148,11 @@ const CURSOR_HOOKS = {
   sessionEnd: 5,
 };
 
-export const cursorHooks = (launch: Launch): Entry[] =>
+export const cursorHooks = (launch: Launch): ConfigEntry[] =>
   commandHooks(launch, 'cursor', CURSOR_HOOKS, (event, isOurs) => ['hooks', event, isOurs]);
 
 /** Its payloads do not name their event, so the command does. */
-export const antigravityHooks = (launch: Launch): Entry[] =>
+export const antigravityHooks = (launch: Launch): ConfigEntry[] =>
   Object.entries({ PreInvocation: 'pre-invocation', Stop: 'stop' }).map(([event, word]) =>
     commandHook(launch, `antigravity ${word}`, event, { timeout: 10 }, (_, isOurs) => [SERVER_NAME, event, isOurs]),
   );

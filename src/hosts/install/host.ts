@@ -1,15 +1,15 @@
 import type { Env } from '../../base/paths';
-import type { Entry } from './entries';
-import type { Format } from './format';
+import type { ConfigEntry } from './entries';
+import type { ConfigFormat } from './format';
 import type { Launch } from './hook-entries';
 import type { Unroute } from './older-grov';
 
 export interface ConfigFile {
   path: string;
-  format: Format;
-  entries: Entry[];
+  format: ConfigFormat;
+  entries: ConfigEntry[];
   /** What the older grov and grpvn put there, which Grove's entries replace. */
-  older?: Entry[];
+  older?: ConfigEntry[];
   unroute?: Unroute;
   /** Whether the host itself accepts a text, if it is stricter than `format`. */
   accepts?(text: string): boolean;
@@ -28,7 +28,7 @@ export interface Host {
   /** In the order of writing: the MCP server comes before the hooks that call it. */
   files(env: Env): ConfigFile[];
   /** For a host that can also have them from a plugin. */
-  hooks?(launch: Launch): Entry[];
+  hooks?(launch: Launch): ConfigEntry[];
   /** What the user must know once the wiring has changed. */
   afterWiring?: string;
   /** What the user must know if removing Grove's hooks has moved theirs. */

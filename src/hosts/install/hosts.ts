@@ -8,7 +8,7 @@ import { hostStateFile } from '../../chat/host-state';
 import { PROVIDERS } from '../../models/providers';
 import { SESSION_FIELD } from '../caller';
 import { applicationsFolder, claudeFolder, codexFolder, geminiFolder, xdgFolder } from '../folders';
-import type { Entry } from './entries';
+import type { ConfigEntry } from './entries';
 import { WRITTEN_BY } from './guides';
 import { antigravityHooks, claudeHooks, codexHooks, cursorHooks, geminiHooks, installed } from './hook-entries';
 import type { Host } from './host';
@@ -164,13 +164,15 @@ const antigravity: Host = {
 
 /** OpenCode reads both. The one that already has Grove's server stays the one. */
 function opencodeConfig(folder: string): string {
-  const [plain, commented] = [join(folder, 'opencode.json'), join(folder, 'opencode.jsonc')];
+  const plain = join(folder, 'opencode.json');
+  const commented = join(folder, 'opencode.jsonc');
   return existsSync(commented) && !readText(plain)?.includes(LAUNCHER_NAME) ? commented : plain;
 }
 
 /** With no rules file of its own OpenCode reads Claude Code's, so making one would hide the user's rules from it. */
 function opencodeRules(env: Env, folder: string): string {
-  const [own, borrowed] = [join(folder, 'AGENTS.md'), join(homeDir(env), '.claude', 'CLAUDE.md')];
+  const own = join(folder, 'AGENTS.md');
+  const borrowed = join(homeDir(env), '.claude', 'CLAUDE.md');
   return !existsSync(own) && markedBlocks.remove(readText(borrowed) ?? '', ['block']).trim() ? borrowed : own;
 }
 
@@ -182,7 +184,7 @@ const opencode: Host = {
   files(env) {
     const folder = opencode.folder(env);
     const { command, args } = serverFor(env, 'opencode');
-    const plugin: Entry = {
+    const plugin: ConfigEntry = {
       name: 'the plugin',
       path: ['text'],
       value: opencodePlugin(launchProgram(env), SESSION_FIELD),

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, rmdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { readRoutes } from '../proxy/routes';
 import { assertWritable, readConfig, replaceConfig } from './config-file';
-import { addEntries, type Change, type Edit, find, removeEntries } from './entries';
+import { addEntries, type ConfigChange, type ConfigEdit, find, removeEntries } from './entries';
 import { type ConfigFile, HOSTS, type Host } from './hosts';
 import { isDead, OLDER_PROXY } from './older-grov';
 import { type FileReceipt, readReceipts, saveReceipt } from './receipts';
@@ -13,18 +13,18 @@ import { wholeFile } from './text-formats';
 export interface FileChanges {
   path: string;
   kind?: ConfigFile['kind'];
-  changes: Change[];
+  changes: ConfigChange[];
   shifted?: boolean;
 }
 
-export interface Options {
+export interface InstallOptions {
   dryRun?: boolean;
   /** The hosts that the same command edits. */
   alongWith?: readonly Host[];
   isDead?: typeof isDead;
 }
 
-type Editor = (file: ConfigFile, text: string, receipt?: FileReceipt) => Edit | Promise<Edit>;
+type Editor = (file: ConfigFile, text: string, receipt?: FileReceipt) => ConfigEdit | Promise<ConfigEdit>;
 
 const ATTEMPTS = 5;
 
@@ -72,7 +72,7 @@ async function editHost(env: Env, host: Host, files: ConfigFile[], editor: Edito
     const results: FileChanges[] = [];
     for (const file of files) {
       const result = await editFile(env, host, file, editor, write).catch((cause: unknown) => {
-        const reason = cause instanceof RangeError ? 'it is nested too deeply' : messageOf(cause);
+        const reason = cause instanceof RangeError ? 'it is nested too deeply' : errorMessage(cause);
         throw new Error(`Cannot edit ${file.path}: ${reason}.`, { cause });
       });
       if (result.changes.length > 0) results.push(result);
@@ -84,7 +84,7 @@ async function editHost(env: Env, host: Host, files: ConfigFile[], editor: Edito
 }
 
 /** Adds or upgrades Grove's entries in a host's config, and returns the files that changed. */
-export function wire(env: Env, host: Host, options: Options = {}): Promise<FileChanges[]> {
+export function wire(env: Env, host: Host, options: InstallOptions = {}): Promise<FileChanges[]> {
   const editor: Editor = async ({ path, format, entries, older = [], unroute }, original, receipt) => {
     const { text, changes, shifted } = removeEntries(format, original, older);
     const unrouted = unroute?.(format, text) ?? text;
@@ -98,7 +98,7 @@ export function wire(env: Env, host: Host, options: Options = {}): Promise<FileC
   return editHost(env, host, host.files(env), editor, options.dryRun);
 }
 
-export async function unwire(env: Env, host: Host, options: Options = {}): Promise<FileChanges[]> {
+export async function unwire(env: Env, host: Host, options: InstallOptions = {}): Promise<FileChanges[]> {
   const editor: Editor = ({ format, entries }, text, receipt) => removeEntries(format, text, entries, receipt);
   const staying = HOSTS.filter((other) => other !== host && !options.alongWith?.includes(other) && isWired(env, other));
   const shared = staying.flatMap((other) => other.files(env).map(({ path }) => path));

@@ -1,7 +1,7 @@
 // jsonc-parser's own `modify` reformats the lines around an edit, which could then not be undone to the byte.
 import { createScanner, type Node, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { tryParse } from '../../base/json';
-import { type Format, lineEnding, type Path } from './format';
+import { type ConfigFormat, lineEnding, type Path } from './format';
 
 const OPTIONS = { allowTrailingComma: true, allowEmptyContent: true };
 
@@ -69,7 +69,7 @@ function cut(text: string, container: Node, member: Node): string {
     .reduce((left, [start = 0, stop = 0]) => splice(left, start, stop), text);
 }
 
-export const jsonc: Format = {
+export const jsonc: ConfigFormat = {
   parse(text) {
     // Several times faster, and Claude Code's config can run to megabytes.
     const plain = tryParse(text);

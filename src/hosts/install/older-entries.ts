@@ -1,6 +1,6 @@
 // What the installers of the older grov and grpvn wrote. Anything that differs from that is the user's, and stays.
 import { asArray, asObject } from '../../base/json';
-import type { Entry } from './entries';
+import type { ConfigEntry } from './entries';
 import { hookPath } from './hook-entries';
 
 const OLDER_HOOK = /^grpvn --state ".*" (?:--scope \w+ )?hook |^(?:\S*[\\/])?grov"? (?:capture|inject|prompt-inject)\b/;
@@ -10,14 +10,18 @@ const SERVERS = {
   grov: /(?:^|[\\/ ])grov(?:[\\/]dist[\\/]cli\.js)? mcp$/,
 };
 
-const older = (name: string, path: Entry['path'], isOlder: (value: unknown) => boolean = () => true): Entry => ({
+const older = (
+  name: string,
+  path: ConfigEntry['path'],
+  isOlder: (value: unknown) => boolean = () => true,
+): ConfigEntry => ({
   name,
   path,
   value: undefined,
   author: (value) => (isOlder(value) ? 'grove' : 'user'),
 });
 
-export const olderServers = (table: string): Entry[] =>
+export const olderServers = (table: string): ConfigEntry[] =>
   Object.entries(SERVERS).map(([name, line]) =>
     older(`the older ${name}'s MCP server`, [table, name], (server) => {
       const { command, args } = asObject(server);
@@ -27,7 +31,7 @@ export const olderServers = (table: string): Entry[] =>
 
 const isOlderHook = (handler: unknown): boolean => OLDER_HOOK.test(String(asObject(handler).command));
 
-export const OLDER_HOOKS: Entry[] = [
+export const OLDER_HOOKS: ConfigEntry[] = [
   ...['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'Stop', 'BeforeAgent', 'AfterTool'].map((event) =>
     older(`the older ${event} hook`, hookPath(event, isOlderHook)),
   ),
@@ -37,7 +41,7 @@ export const OLDER_HOOKS: Entry[] = [
 ];
 
 /** It made all sessions of a project one agent. The file now seeds each of them. */
-export const olderStateVariable = (file: string): Entry =>
+export const olderStateVariable = (file: string): ConfigEntry =>
   older("the older grpvn's GRPVN_STATE", ['env', 'GRPVN_STATE'], (value) => value === file);
 
 export const OLDER_BLOCK = older("the older grpvn's block", ['grpvn']);

@@ -1,15 +1,15 @@
 // The older grov pointed hosts at its proxy. With that proxy gone, a host retries for minutes and then gives up.
 import { connect } from 'node:net';
 import { asObject } from '../../base/json';
-import { type Format, valueAt } from './format';
+import { type ConfigFormat, valueAt } from './format';
 
 export const OLDER_PROXY = 'http://127.0.0.1:8080';
 
 /** Takes the older grov's base URL out of a config. Any other text comes back as it is. */
-export type Unroute = (format: Format, text: string) => string;
+export type Unroute = (format: ConfigFormat, text: string) => string;
 
 /** Removes a key, and its container if that leaves it empty, as the older grov did. */
-function drop(format: Format, text: string, container: string, key: string): string {
+function drop(format: ConfigFormat, text: string, container: string, key: string): string {
   const isAlone = Object.keys(asObject(valueAt(format.parse(text), [container]))).length === 1;
   return format.remove(text, isAlone ? [container] : [container, key]);
 }

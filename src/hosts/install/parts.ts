@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { asArray, asObject, tryParse } from '../../base/json';
 import type { Env } from '../../base/paths';
 import { choicesIn, hostStateFile, type Seed, userStateFile } from '../../chat/host-state';
-import type { Entry } from './entries';
+import type { ConfigEntry } from './entries';
 import { CONTEXT_BLOCK, SKILL, WRITTEN_BY } from './guides';
 import { SERVER_NAME } from './hook-entries';
 import type { ConfigFile } from './host';
@@ -17,8 +17,14 @@ export const SERVER_ENTRY = 'the MCP server';
 export const isPlainJson = (text: string): boolean => tryParse(text) !== undefined;
 
 /** `table` holds the host's MCP servers. `hooks` are for a host that keeps those in the same file. */
-export function serverFile(env: Env, path: string, table: string, value: object, hooks: Entry[] = []): ConfigFile {
-  const server: Entry = {
+export function serverFile(
+  env: Env,
+  path: string,
+  table: string,
+  value: object,
+  hooks: ConfigEntry[] = [],
+): ConfigFile {
+  const server: ConfigEntry = {
     name: SERVER_ENTRY,
     path: [table, SERVER_NAME],
     value,
@@ -32,7 +38,7 @@ export function serverFile(env: Env, path: string, table: string, value: object,
   return { path, format: jsonc, entries: [server, ...hooks], older: [...olderServers(table), ...OLDER_HOOKS] };
 }
 
-export const hooksFile = (path: string, entries: Entry[]): ConfigFile => ({
+export const hooksFile = (path: string, entries: ConfigEntry[]): ConfigFile => ({
   path,
   format: jsonc,
   entries,
@@ -40,24 +46,24 @@ export const hooksFile = (path: string, entries: Entry[]): ConfigFile => ({
 });
 
 /** A value that looks the same whoever wrote it. One that is already there stays. */
-export const plainEntry = (name: string, path: Entry['path'], value: unknown): Entry => ({
+export const plainEntry = (name: string, path: ConfigEntry['path'], value: unknown): ConfigEntry => ({
   name,
   path,
   value,
   author: () => 'unknown',
 });
 
-export const allowRule = (rule: string, name = `the rule ${rule}`): Entry =>
+export const allowRule = (rule: string, name = `the rule ${rule}`): ConfigEntry =>
   plainEntry(name, ['permissions', 'allow', (found) => found === rule], rule);
 
 /** Cursor refuses a file of hooks that has no version. */
-export const CURSOR_VERSION: Entry = {
+export const CURSOR_VERSION: ConfigEntry = {
   ...plainEntry('the version', ['version'], 1),
   isNeeded: (document) => Object.values(asObject(asObject(document).hooks)).some((list) => asArray(list).length > 0),
 };
 
 /** A file that only an older program put there. */
-export const olderFile = (path: string, older: Entry): ConfigFile => ({
+export const olderFile = (path: string, older: ConfigEntry): ConfigFile => ({
   path,
   format: wholeFile,
   entries: [],
@@ -67,7 +73,7 @@ export const olderFile = (path: string, older: Entry): ConfigFile => ({
 
 export function skillFiles(folder: string): ConfigFile[] {
   const author = (text: unknown) => (String(text).includes(WRITTEN_BY) ? 'grove' : 'user');
-  const skill: Entry = { name: 'the skill', path: ['text'], value: SKILL, author, keepsEdits: true };
+  const skill: ConfigEntry = { name: 'the skill', path: ['text'], value: SKILL, author, keepsEdits: true };
   return [
     { path: join(folder, 'skills', 'grove', 'SKILL.md'), format: wholeFile, entries: [skill], kind: 'guide' },
     olderFile(join(folder, 'skills', 'grpvn', 'SKILL.md'), OLDER_SKILL),

@@ -49,10 +49,8 @@ export function pluginFiles(from: Package): Record<string, unknown> {
   const { version, description, license } = from;
   const author = { name: 'Grove' };
   const about = { name: SERVER_NAME, version, description };
-  const [inPlugin, inExtension] = [
-    `\${CLAUDE_PLUGIN_ROOT}/${LAUNCHER_NAME}`,
-    `\${extensionPath}/plugin/${LAUNCHER_NAME}`,
-  ];
+  const inPlugin = `\${CLAUDE_PLUGIN_ROOT}/${LAUNCHER_NAME}`;
+  const inExtension = `\${extensionPath}/plugin/${LAUNCHER_NAME}`;
   const launch = (path: string, server = SERVER_NAME) => ({ line: `sh "${path}"`, server, input: { plugin: true } });
   const servers = (path: string, host: Host, more = {}, name = SERVER_NAME) => ({
     mcpServers: { [name]: { command: 'sh', args: [path, 'mcp', host.name], ...more } },

@@ -1,16 +1,17 @@
 // Files that are not data: one that is all Grove's, and one in which Grove has a marked block.
-import { type Format, lineEnding } from './format';
+import { type ConfigFormat, lineEnding } from './format';
 
 const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
 
 /** The document is `{ text }`. */
-export const wholeFile: Format = {
+export const wholeFile: ConfigFormat = {
   parse: (text) => ({ text: withLf(text) || undefined }),
   set: (_text, _path, value) => String(value),
   remove: () => '',
 };
 
-export const [BLOCK_START, BLOCK_END] = ['<!-- grove:begin -->', '<!-- grove:end -->'];
+export const BLOCK_START = '<!-- grove:begin -->';
+export const BLOCK_END = '<!-- grove:end -->';
 
 const BLOCKS: Readonly<Record<string, RegExp>> = {
   block: new RegExp(`^${BLOCK_START}(?:(?!${BLOCK_START})[^])*?${BLOCK_END}`, 'm'),
@@ -20,7 +21,7 @@ const BLOCKS: Readonly<Record<string, RegExp>> = {
 };
 
 /** The document has each of `BLOCKS` that the text holds. */
-export const markedBlocks: Format = {
+export const markedBlocks: ConfigFormat = {
   parse(text) {
     const count = (mark: string) => text.split('\n').filter((line) => line.startsWith(mark)).length;
     if (count(BLOCK_START) > count(BLOCK_END)) throw new Error(`${BLOCK_START} has no ${BLOCK_END}`);
@@ -28,7 +29,8 @@ export const markedBlocks: Format = {
   },
 
   set(text, [name = ''], value) {
-    const [eol, pattern] = [lineEnding(text), BLOCKS[name] as RegExp];
+    const eol = lineEnding(text);
+    const pattern = BLOCKS[name] as RegExp;
     const block = String(value).replaceAll('\n', eol);
     return pattern.test(text) ? text.replace(pattern, () => block) : (text && text + eol) + block + eol;
   },

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { parse as parseForPatch, patch } from '@decimalturn/toml-patch';
 import { parse, stringify, TomlError } from 'smol-toml';
 import { isObject } from '../../base/json';
-import { type Format, lineEnding, type Path, valueAt } from './format';
+import { type ConfigFormat, lineEnding, type Path, valueAt } from './format';
 
 function read(text: string): unknown {
   try {
@@ -53,7 +53,7 @@ function edit(text: string, path: Path, value: unknown, plain: string[]): string
   return edited;
 }
 
-export const toml: Format = {
+export const toml: ConfigFormat = {
   parse: read,
 
   // Left to itself, the patcher writes a new table as one long line among the top-level keys.

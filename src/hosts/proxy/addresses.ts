@@ -15,7 +15,7 @@ export function parseUpstream(value: string, where: string): URL {
   return url;
 }
 
-export const upstreamOf = (settings: Settings, vendor: Vendor): URL =>
+export const upstreamUrl = (settings: Settings, vendor: Vendor): URL =>
   parseUpstream(settings[`proxy.${vendor}`], `GROV_UPSTREAM_${vendor.toUpperCase()} (or the setting proxy.${vendor})`);
 
 export function proxyAddress(env: Env, settings: Settings): Address {

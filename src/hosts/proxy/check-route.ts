@@ -1,4 +1,4 @@
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import type { Advice, SessionEvent } from '../../base/events';
 import { readText } from '../../base/files';
 import type { Env } from '../../base/paths';
@@ -14,14 +14,14 @@ function portInUse({ host, file, port, earlierPorts, assignments }: Route, env: 
 }
 
 /** Sees to the proxy, if the host is routed. Says why the host must not connect, if it must not. */
-export async function problemOf(env: Env, host: string, visit?: Visit): Promise<string | undefined> {
+export async function findRouteProblem(env: Env, host: string, visit?: Visit): Promise<string | undefined> {
   const port = readRoutes(env)
     .map((route) => route.host === host && portInUse(route, env))
     .find(Boolean);
   if (!port) return undefined;
   const { ensureProxy } = await import('./ensure-proxy');
   return ensureProxy(env, { host: ROUTED_HOST, port }, visit).catch(
-    (error) => `Grove cannot check its proxy: ${messageOf(error)}`,
+    (error) => `Grove cannot check its proxy: ${errorMessage(error)}`,
   );
 }
 
@@ -29,7 +29,7 @@ export async function problemOf(env: Env, host: string, visit?: Visit): Promise<
 export async function checkRoute(env: Env, event: SessionEvent): Promise<Advice | undefined> {
   const { type, host, session, agent } = event;
   if (agent || (type !== 'start' && type !== 'prompt' && type !== 'end')) return undefined;
-  const problem = await problemOf(env, host, { session, ended: type === 'end' });
+  const problem = await findRouteProblem(env, host, { session, ended: type === 'end' });
   if (!problem || type === 'end') return undefined;
   return type === 'prompt' ? { deny: problem } : { notice: problem };
 }

@@ -2,9 +2,9 @@
 import { closeSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Env, grovHome, programPath } from '../../base/paths';
-import { type Address, greet, type Listener, type Visit } from './handshake';
+import { type Address, greet, type PortOwner, type Visit } from './handshake';
 
-const START_PATIENCE_MS = 3000;
+const START_TIMEOUT_MS = 3000;
 const MAX_LOG_BYTES = 256 * 1024;
 
 const logPath = (env: Env): string => join(grovHome(env), 'proxy.log');
@@ -19,7 +19,7 @@ function openLog(env: Env): number | 'ignore' {
   }
 }
 
-async function start(env: Env, address: Address, visit?: Visit): Promise<Listener> {
+async function start(env: Env, address: Address, visit?: Visit): Promise<PortOwner> {
   const { spawn } = await import('node:child_process');
   const log = openLog(env);
   let failed = false;
@@ -38,7 +38,7 @@ async function start(env: Env, address: Address, visit?: Visit): Promise<Listene
     .on('exit', fail)
     .unref();
   if (log !== 'ignore') closeSync(log);
-  for (const deadline = performance.now() + START_PATIENCE_MS; ; ) {
+  for (const deadline = performance.now() + START_TIMEOUT_MS; ; ) {
     await new Promise((resolve) => setTimeout(resolve, 15));
     // A start fails too when another session's came first.
     const isLastTry = failed || performance.now() > deadline;

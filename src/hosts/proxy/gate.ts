@@ -2,11 +2,11 @@
 import { createInterface } from 'node:readline';
 import { asObject, tryParse } from '../../base/json';
 import type { Env } from '../../base/paths';
-import { problemOf } from './check-route';
+import { findRouteProblem } from './check-route';
 
 /** If the host must not connect, answers each of its requests with the reason until it hangs up, and gives false. */
 export async function passGate(env: Env, host: string): Promise<boolean> {
-  const message = await problemOf(env, host);
+  const message = await findRouteProblem(env, host);
   if (!message) return true;
   for await (const line of createInterface({ input: process.stdin })) {
     const { id, method } = asObject(tryParse(line));

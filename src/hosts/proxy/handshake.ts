@@ -3,12 +3,12 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { codeOf } from '../../base/errors';
+import { errorCode } from '../../base/errors';
 import { readText } from '../../base/files';
 import { type Env, grovHome } from '../../base/paths';
 
 export const HELLO_PATH = '/.grov/hello';
-const PATIENCE_MS = 1500;
+const TIMEOUT_MS = 1500;
 
 export interface Address {
   host: string;
@@ -27,9 +27,9 @@ export interface Greeting {
   upstreams?: string[];
 }
 
-export type Listener = 'grove' | 'none' | 'foreign';
+export type PortOwner = 'grove' | 'none' | 'foreign';
 
-export const originOf = ({ host, port }: Address): string =>
+export const httpOrigin = ({ host, port }: Address): string =>
   `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
 
 /** The user's private token, made on first use. */
@@ -47,7 +47,7 @@ export function proxyToken(env: Env): string {
     writeFileSync(draft, `${randomBytes(20).toString('hex')}\n`, { mode: 0o600 });
     linkSync(draft, path);
   } catch (error) {
-    if (codeOf(error) !== 'EEXIST') throw error;
+    if (errorCode(error) !== 'EEXIST') throw error;
   } finally {
     rmSync(draft, { force: true });
   }
@@ -55,36 +55,36 @@ export function proxyToken(env: Env): string {
 }
 
 /** Covers the port, so that a program cannot pass by asking a real proxy elsewhere. */
-export const proofOf = (token: string, side: 'hook' | 'proxy', port: number, greeting: string): string =>
+export const handshakeProof = (token: string, side: 'hook' | 'proxy', port: number, greeting: string): string =>
   createHmac('sha256', token).update(`${side} ${port} ${greeting}`).digest('hex');
 
 /** Who listens at `address`. Speaks HTTP by hand, since loading Node's client would cost a hook more than the call. */
-export function greet(env: Env, address: Address, news: Greeting = {}): Promise<Listener> {
+export function greet(env: Env, address: Address, news: Greeting = {}): Promise<PortOwner> {
   const token = proxyToken(env);
   const greeting = Buffer.from(JSON.stringify({ nonce: randomBytes(12).toString('hex'), ...news })).toString(
     'base64url',
   );
-  const expected = proofOf(token, 'proxy', address.port, greeting);
-  const target = `${HELLO_PATH}?${greeting}.${proofOf(token, 'hook', address.port, greeting)}`;
+  const expected = handshakeProof(token, 'proxy', address.port, greeting);
+  const target = `${HELLO_PATH}?${greeting}.${handshakeProof(token, 'hook', address.port, greeting)}`;
   return new Promise((resolve) => {
     let answer = '';
     const socket = connect(address);
-    const settle = (listener: Listener) => {
+    const settle = (listener: PortOwner) => {
       clearTimeout(timer);
       socket.destroy();
       resolve(listener);
     };
-    const timer = setTimeout(settle, PATIENCE_MS, 'foreign');
+    const timer = setTimeout(settle, TIMEOUT_MS, 'foreign');
     socket
       .on('data', (chunk) => {
         answer += chunk;
         if (answer.includes(expected)) settle('grove');
         else if (answer.length > 4096) settle('foreign');
       })
-      .on('error', (error) => settle(/^E(CONNRESET|PIPE)$/.test(String(codeOf(error))) ? 'foreign' : 'none'))
+      .on('error', (error) => settle(/^E(CONNRESET|PIPE)$/.test(String(errorCode(error))) ? 'foreign' : 'none'))
       .on('close', () => settle('foreign'))
       .write(
-        `GET ${target} HTTP/1.1\r\nHost: ${originOf(address).slice('http://'.length)}\r\nConnection: close\r\n\r\n`,
+        `GET ${target} HTTP/1.1\r\nHost: ${httpOrigin(address).slice('http://'.length)}\r\nConnection: close\r\n\r\n`,
       );
   });
 }

@@ -6,12 +6,12 @@ import { type Env, grovHome } from '../../base/paths';
 import { saveSetting } from '../../base/save-setting';
 import { readSettingsFile } from '../../base/settings';
 import { assertWritable, readConfig, replaceConfig } from '../install/config-file';
-import type { Change } from '../install/entries';
-import { type Format, valueAt } from '../install/format';
+import type { ConfigChange } from '../install/entries';
+import { type ConfigFormat, valueAt } from '../install/format';
 import type { Host } from '../install/hosts';
-import { type FileChanges, type Options, unwire } from '../install/installer';
+import { type FileChanges, type InstallOptions, unwire } from '../install/installer';
 import { parseUpstream } from './addresses';
-import { originOf, proxyToken } from './handshake';
+import { httpOrigin, proxyToken } from './handshake';
 import { ROUTABLE, type Routable } from './routable';
 import { type Assignment, ROUTED_HOST, type Route, readRoutes, routesPath } from './routes';
 
@@ -27,7 +27,7 @@ function saveRoute(env: Env, file: string, route: Route | undefined): void {
   else writeFileAtomic.sync(routesPath(env), `${JSON.stringify(routes, null, 2)}\n`, { mode: 0o600 });
 }
 
-function assign(format: Format, text: string, path: string[], value: Assignment['value']): [string, Assignment] {
+function assign(format: ConfigFormat, text: string, path: string[], value: Assignment['value']): [string, Assignment] {
   const document = format.parse(text);
   const present = path.findIndex((_, depth) => valueAt(document, path.slice(0, depth + 1)) === undefined);
   const depth = present < 0 ? path.length : document === undefined ? 0 : present + 1;
@@ -37,7 +37,7 @@ function assign(format: Format, text: string, path: string[], value: Assignment[
 }
 
 /** A value that the user has changed since is theirs, and stays. */
-function retract(format: Format, text: string, { path, value, before, made }: Assignment): string {
+function retract(format: ConfigFormat, text: string, { path, value, before, made }: Assignment): string {
   const document = format.parse(text);
   if (valueAt(document, path) !== value) return text;
   if (made === 0) return format.set(text, path, before);
@@ -55,9 +55,11 @@ function inspect(env: Env, routable: Routable) {
   const unrouted = route?.assignments.reduceRight((edited, made) => retract(format, edited, made), text) ?? text;
 
   function changesTo(edited: string, assignments: Assignment[]): FileChanges[] {
-    const [from, to] = [format.parse(text), format.parse(edited)];
-    const changes = assignments.flatMap(({ path: keys }): Change[] => {
-      const [old, next] = [valueAt(from, keys), valueAt(to, keys)];
+    const from = format.parse(text);
+    const to = format.parse(edited);
+    const changes = assignments.flatMap(({ path: keys }): ConfigChange[] => {
+      const old = valueAt(from, keys);
+      const next = valueAt(to, keys);
       const verb = old === undefined ? 'add' : next === undefined ? 'remove' : 'update';
       return old === next ? [] : [{ verb, what: `${keys.at(-1)}` }];
     });
@@ -98,7 +100,7 @@ export function route(env: Env, routable: Routable, planned: Planned, port: numb
   const extras = planned.extras(!!former);
   const assignments: Assignment[] = [];
   let text = planned.unrouted;
-  for (const [path, value] of [[keys, originOf({ host: ROUTED_HOST, port }) + version] as const, ...extras]) {
+  for (const [path, value] of [[keys, httpOrigin({ host: ROUTED_HOST, port }) + version] as const, ...extras]) {
     const [edited, assignment] = assign(format, text, path, value);
     assignments.push(assignment);
     text = edited;
@@ -122,7 +124,7 @@ export function route(env: Env, routable: Routable, planned: Planned, port: numb
   return changes;
 }
 
-export async function unroute(env: Env, { name }: Host, { dryRun }: Options = {}): Promise<FileChanges[]> {
+export async function unroute(env: Env, { name }: Host, { dryRun }: InstallOptions = {}): Promise<FileChanges[]> {
   const routable = ROUTABLE.find(({ host }) => host.name === name);
   if (!routable || !routeOf(env, routable)) return [];
   const { path, route, unrouted, changesTo, write } = inspect(env, routable);

@@ -5,9 +5,9 @@ import type { EventBody, EventSource, SessionEvent, ToolUse } from '../../base/e
 import { hunkBetween } from '../../base/hunks';
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { TranscriptCursor, TranscriptReader } from '../../memory/capture/capture-turn';
-import { claudeTool, replacementsOf } from '../dialects/claude-tools';
+import { claudeTool, readReplacements } from '../dialects/claude-tools';
 import { promptOrigin } from '../dialects/prompt-origin';
-import { readRows, timeOf } from './rows';
+import { readRows, rowTime } from './rows';
 
 const MAX_FILES_SEEN = 30;
 const MAX_OPEN_CALLS = 200;
@@ -38,7 +38,7 @@ function editTracker(): (tool: ToolUse, input: JsonObject) => ToolUse {
     const content = asString(input.content);
     const hunks = content && known?.start === 1 ? [hunkBetween(known.text, content, 1)] : [];
     if (content) setBounded(seen, change.path, { start: 1, text: content }, MAX_FILES_SEEN);
-    for (const { from, to, everywhere } of content ? [] : replacementsOf(input)) {
+    for (const { from, to, everywhere } of content ? [] : readReplacements(input)) {
       if (!from || !known?.text.includes(from)) continue;
       const before = known.text;
       known.text = everywhere ? before.replaceAll(from, () => to) : before.replace(from, () => to);
@@ -102,7 +102,8 @@ async function* readFile(
   }
 
   for await (const { row } of readRows(path, cursor)) {
-    const [session, cwd] = [known.session ?? asString(row.sessionId), asString(row.cwd) ?? known.cwd];
+    const session = known.session ?? asString(row.sessionId);
+    const cwd = asString(row.cwd) ?? known.cwd;
     if (!session || !cwd) continue;
     const message = asObject(row.message);
     const blocks = asArray(message.content).map(asObject);
@@ -115,7 +116,7 @@ async function* readFile(
     if (isInherited || row.forkedFrom) continue;
     if (prompt?.type === 'prompt') turn = asString(row.promptId) ?? asString(row.uuid);
     else if (!agent) turn ??= asString(row.promptId);
-    const at = timeOf(row, known.at);
+    const at = rowTime(row, known.at);
     const source = { host: 'claude', session, agent, turn, cwd, at, branch: asString(row.gitBranch) };
 
     if (prompt) yield { ...source, ...prompt };
@@ -135,7 +136,8 @@ async function* readFile(
     const text = textOf(message.content);
     if (text) yield { ...source, type: 'say', text };
     for (const block of blocks.filter(({ type }) => type === 'tool_use')) {
-      const [id, name] = [asString(block.id) ?? '', asString(block.name) ?? ''];
+      const id = asString(block.id) ?? '';
+      const name = asString(block.name) ?? '';
       setBounded(calls, id, { name, input: asObject(block.input) }, MAX_OPEN_CALLS);
       yield { ...source, type: 'beforeTool', tool: { id, name } };
     }

@@ -8,7 +8,7 @@ import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { TranscriptCursor, TranscriptReader } from '../../memory/capture/capture-turn';
 import { promptOrigin } from '../dialects/prompt-origin';
 import { shellReads } from '../dialects/shell-reads';
-import { readRows, timeOf } from './rows';
+import { readRows, rowTime } from './rows';
 
 const MAX_SUBAGENT_DEPTH = 4;
 
@@ -119,7 +119,7 @@ async function* readFile(
     const rootTurn = payload.type === 'task_started' && asString(payload.root_turn_id);
     if (known.agent && rootTurn) isInherited = rootTurn === payload.turn_id || rootTurn !== turn;
     if (!session || !cwd || isInherited) continue;
-    const at = timeOf(row, known.at);
+    const at = rowTime(row, known.at);
     const source = { host: 'codex', session, agent: known.agent, turn, cwd, at, branch, remote };
     if (body) yield { ...source, ...body };
 

@@ -2,15 +2,15 @@
 import { openAsBlob, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { readText } from '../../base/files';
 import { asObject, type JsonObject, tryParse } from '../../base/json';
 import type { TranscriptCursor } from '../../memory/capture/capture-turn';
 import type { Grove } from '../../session/grove';
-import { importRecords, type RecordImport } from '../../session/import-records';
-import { importSession } from '../../session/import-session';
-import { formatOf, jsonLinesFiles } from './formats';
-import { type Row, readRows } from './rows';
+import { importRecords, type RecordImport } from '../../session/import/records';
+import { importSession } from '../../session/import/session';
+import { detectFormat, jsonLinesFiles } from './formats';
+import { readRows, type TranscriptRow } from './rows';
 
 export interface FileImport extends RecordImport {
   files: number;
@@ -34,7 +34,7 @@ const MAX_DOCUMENT_BYTES = 64 * 1024 * 1024;
 const PROGRESS_MS = 100;
 
 /** Undefined for a file that does not open as an array or as an object of several lines. */
-async function documentRows(path: string): Promise<Row[] | undefined> {
+async function documentRows(path: string): Promise<TranscriptRow[] | undefined> {
   const blob = await openAsBlob(path);
   if (!/^(?:\s|\/\/.*\n)*(?:\[\s*(?:[{\]/]|$)|\{\s*\n)/.test(await blob.slice(0, 1024).text())) return undefined;
   if (blob.size > MAX_DOCUMENT_BYTES)
@@ -59,7 +59,7 @@ async function importFile(
   result: FileImport,
 ): Promise<boolean> {
   const document = await documentRows(path);
-  const format = document ? 'records' : await formatOf(path);
+  const format = document ? 'records' : await detectFormat(path);
   if (!format) return false;
   async function* records(): AsyncGenerator<{ row: JsonObject; where: string }> {
     for await (const { row, line } of document ?? readRows(path, cursor)) {
@@ -99,7 +99,7 @@ export async function importFiles(grove: Grove, paths: readonly string[], option
       else if (named && size > 0)
         throw new Error('not a transcript, nor records with a "task", as JSON Lines in UTF-8');
     } catch (error) {
-      result.refused.push(`${path}: ${messageOf(error)}`);
+      result.refused.push(`${path}: ${errorMessage(error)}`);
     } finally {
       clearInterval(timer);
     }

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { logFault } from '../../base/fault-log';
 import type { Env } from '../../base/paths';
 import { cloneFolder } from '../../base/project';
 import { loadSettings } from '../../base/settings';
-import { pastCheckout } from '../../session/import-session';
+import { pastCheckout } from '../../session/import/session';
 import { isExcluded } from '../../session/places';
 import { jsonLinesFiles, TRANSCRIPT_FORMATS } from './formats';
 
@@ -22,7 +22,7 @@ export async function pastProjects(env: Env): Promise<Map<string, string[]>> {
           break;
         }
       } catch (error) {
-        logFault(env, 'import', `${file}: ${messageOf(error)}`);
+        logFault(env, 'import', `${file}: ${errorMessage(error)}`);
       }
     }
   }

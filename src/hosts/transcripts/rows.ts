@@ -3,7 +3,7 @@ import { asString, isObject, type JsonObject, tryParse } from '../../base/json';
 import { readLines } from '../../base/lines';
 import type { TranscriptCursor } from '../../memory/capture/capture-turn';
 
-export interface Row {
+export interface TranscriptRow {
   row: JsonObject;
   /** Counted from where the reading began. */
   line: number;
@@ -13,7 +13,7 @@ export interface Row {
  * The objects of a JSON Lines file, from the cursor on. A last line that is still being written is counted as torn,
  * and the cursor stays before it.
  */
-export async function* readRows(path: string, cursor: TranscriptCursor): AsyncGenerator<Row> {
+export async function* readRows(path: string, cursor: TranscriptCursor): AsyncGenerator<TranscriptRow> {
   const start = cursor.offset;
   const decoder = new TextDecoder();
   let line = 0;
@@ -36,6 +36,6 @@ export async function* readRows(path: string, cursor: TranscriptCursor): AsyncGe
 }
 
 /** When a row was written, unless it gives no time with a year of four digits. */
-export function timeOf({ timestamp }: JsonObject, otherwise = Date.now()): number {
+export function rowTime({ timestamp }: JsonObject, otherwise = Date.now()): number {
   return Date.parse(/^\d{4}-.*/.exec(asString(timestamp) ?? '')?.[0] ?? '') || otherwise;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ownWords, withoutFences } from './own-words';
-import { pointsOf } from './statements';
+import { splitPoints } from './statements';
 
 test.each([
   'Why?\n```js\nquagga\n```\nFix it',
@@ -35,7 +35,7 @@ test('an answer loses its Markdown, and keeps the stars of its code', () => {
 
 ---
 1. **Globs**: src/**/*.ts and lib/**/*.js are matched.`;
-  expect(pointsOf(answer)).toEqual([
+  expect(splitPoints(answer)).toEqual([
     '| a.py | passes `**kwargs` and `**options` |',
     'Globs: src/**/*.ts and lib/**/*.js are matched.',
   ]);

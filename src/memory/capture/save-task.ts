@@ -5,12 +5,12 @@ import { type Rewriting, readRewriting, rewritten, saveRewriting } from '../extr
 import { type Memory, newMemory } from '../memory';
 import { addMemories, memoryById, replaceMemory } from '../memory-store';
 import { finishPins } from '../pins/pin-changes';
-import { straysOf, withoutStrays } from '../strays';
+import { listStrays, withoutStrays } from '../strays';
 import { linkSuccession } from '../succession';
 import { isQuestion, promptKind } from './prompt-kind';
-import { constraintsIn, decisionsIn, pointsOf } from './statements';
+import { constraintsIn, decisionsIn, splitPoints } from './statements';
 import { readCapture, type SessionKey } from './step-log';
-import type { Answer, Task } from './task';
+import type { Task, TaskAnswer } from './task';
 
 export type Origin = Pick<Memory, 'host' | 'session' | 'author'>;
 
@@ -23,7 +23,7 @@ const MIN_BARE_ANSWER = 40;
 function traceOf({ answers, findings }: Task): string[] {
   const own = answers.filter(({ bySubagent }) => !bySubagent);
   const ordered = [...own.filter(({ reportsChange }) => reportsChange).reverse(), ...own];
-  const points = (from: Answer[], most: number) => from.flatMap(({ text }) => pointsOf(text).slice(0, most));
+  const points = (from: TaskAnswer[], most: number) => from.flatMap(({ text }) => splitPoints(text).slice(0, most));
   const delegated = points(
     answers.filter(({ bySubagent }) => bySubagent),
     5,
@@ -103,18 +103,18 @@ const CLOCK_SLACK_MS = 2000;
  * Stores a task's memory, or revises it, and returns it if it is new. A correction is never overwritten, and an
  * import revises only a memory that has fallen behind its transcript.
  */
-export function saveTask(db: Database, task: Task, origin: Origin, door: 'live' | 'import'): Memory | undefined {
+export function saveTask(db: Database, task: Task, origin: Origin, source: 'live' | 'import'): Memory | undefined {
   const whole = memoryOfTask({ ...task, project: projectById(db, task.project)?.id ?? task.project }, origin);
   if (!whole) return undefined;
   return db.write(() => {
-    const strays = straysOf(db, origin, task.turns);
+    const strays = listStrays(db, origin, task.turns);
     const memory = withoutStrays(whole, strays);
     const stored = memoryById(db, memory.id);
     if (stored) {
       const isBehind =
         stored.status === 'partial' || task.lastPromptAt > Date.parse(stored.updated_at) + CLOCK_SLACK_MS;
       if (stored.corrected_by !== undefined) return undefined;
-      if (door === 'import' && (!isBehind || memory.status === 'partial')) return undefined;
+      if (source === 'import' && (!isBehind || memory.status === 'partial')) return undefined;
     } else if (addMemories(db, [memory]).length === 0) return undefined;
     const earlier = stored && readRewriting(db, memory.id);
     const state = { calls: 0, ...earlier, captured: memory, strays };

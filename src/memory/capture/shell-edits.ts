@@ -19,16 +19,16 @@ import { mayWrite, namedPaths } from './shell-paths';
 import type { ChangeStep, Step } from './step';
 import { pathsChangedByOthers, type SessionKey } from './step-log';
 
-const GIT_PATIENCE_MS = 3000;
+const GIT_TIMEOUT_MS = 3000;
 const MAX_NEW_FILE_BYTES = 256 * 1024;
-/** Some doors report several calls at once, when the last has run. */
+/** Some adapters report several calls at once, when the last has run. */
 const BURST_MS = 250;
 /** File times come from a coarser clock. */
 const CLOCK_SLACK_MS = 15;
 const LITTER =
   /(?:^|\/)(?:node_modules|__pycache__|coverage|tmp|\.(?:venv|claude|\w*cache))\/|\.(?:log|out|te?mp|bak|orig|rej|pid|swp)$/;
 
-export interface Checkout {
+export interface ShellWorkspace {
   db: Database;
   env: Env;
   place: Place;
@@ -75,7 +75,7 @@ function newFile(root: string, path: string): FileChange[] {
   return text.includes('\0') ? [] : [{ path, hunks: [hunkBetween('', text, 1)] }];
 }
 
-function changedFiles({ db, env, place, session, cwd, inGit }: Checkout, steps: readonly Step[]) {
+function changedFiles({ db, env, place, session, cwd, inGit }: ShellWorkspace, steps: readonly Step[]) {
   const { root } = place;
   const runs = runsOf(steps);
   const since = Math.min(...runs.map(({ from }) => from));
@@ -93,7 +93,7 @@ function changedFiles({ db, env, place, session, cwd, inGit }: Checkout, steps: 
     return runs.some(({ from, to }) => from <= time && time <= to) && (named.has(path) || !others.has(path));
   }
 
-  const ask = (...args: string[]) => git(root, env, ['--literal-pathspecs', ...args], GIT_PATIENCE_MS);
+  const ask = (...args: string[]) => git(root, env, ['--literal-pathspecs', ...args], GIT_TIMEOUT_MS);
   const listed = (...args: string[]) => ask(...args).split('\0');
   const base = inGit ? baseCommit(ask, since) : undefined;
   const compare = ['diff-index', '--ignore-submodules', '--no-renames'];
@@ -114,7 +114,8 @@ const hashesOf = (blocks: readonly Block[]) => new Set(blocks.flatMap(({ parts }
 
 /** The blocks without the lines that `others` pin, and without the deletions that those have made. */
 function without(blocks: readonly Block[], others: readonly Block[]): Block[] {
-  const [pinned, removed] = [hashesOf(others), new Set(others.flatMap((block) => block.removed))];
+  const pinned = hashesOf(others);
+  const removed = new Set(others.flatMap((block) => block.removed));
   return blocks.flatMap((block) => {
     if (block.parts.length === 0) return block.removed.every((hash) => removed.has(hash)) ? [] : block;
     const parts = block.parts.filter(([, hash]) => !pinned.has(hash));
@@ -124,7 +125,7 @@ function without(blocks: readonly Block[], others: readonly Block[]): Block[] {
 }
 
 /** One step for all that the commands among one turn's steps have changed, if they have. */
-export function shellEdits(checkout: Checkout, steps: readonly Step[]): Step | undefined {
+export function shellEdits(checkout: ShellWorkspace, steps: readonly Step[]): Step | undefined {
   const { db, place } = checkout;
   const last = steps.findLast(({ type }) => type === 'tool');
   const found = changedFiles(checkout, steps);

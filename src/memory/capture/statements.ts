@@ -19,29 +19,29 @@ const RULES = /^(?:\|.*\n(?=\|))?[ |:]*[-=*_]{3}[ |:=*_-]*$/gm;
 /** Not the stars of `**kwargs` or of a glob. */
 const BOLD = /(?<![`/\w])\*\*([^*\s][^*]*)(?<! )\*\*(?![\w/])/g;
 
-export const sentencesOf = (text: string): string[] =>
+export const splitSentences = (text: string): string[] =>
   text
     .split(/(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs|etc)\.) +(?=[^a-z])|(?<=[。！？])|\n+/)
     .map((sentence) => sentence.trim())
     .filter(Boolean);
 
 /** The paragraphs and list items of a message, each on one line, without Markdown's headings and rules. */
-export function pointsOf(text: string): string[] {
+export function splitPoints(text: string): string[] {
   return text
     .replace(RULES, '')
     .split(/\n\s*\n|\n(?=\s*(?:[-*•]|\d+[.)]|#+|\|) )|(?<=^#+ .{0,200})\n/m)
     .map((point) => oneLine(point.replace(/^\s*(?:[-*•]|\d+[.)]) /, '').replace(BOLD, '$1')))
     .filter((point) => /[^\s|:=*_-]/.test(point) && !/^#+ /.test(point) && !PLEASANTRY.test(point))
-    .flatMap((point) => (point.length > MAX_POINT ? sentencesOf(point) : point))
+    .flatMap((point) => (point.length > MAX_POINT ? splitSentences(point) : point))
     .map((point) => clip(point, MAX_POINT));
 }
 
 /** What is worth keeping of the remarks that an agent makes between its steps. */
 export const findingsIn = (text: string): string[] =>
-  pointsOf(text).filter((point) => [REASON, CHOICE, FINDING, RULE].some((marker) => marker.test(point)));
+  splitPoints(text).filter((point) => [REASON, CHOICE, FINDING, RULE].some((marker) => marker.test(point)));
 
 const statementsIn = (texts: readonly string[]) =>
-  [...new Set(texts.flatMap(sentencesOf))].filter((sentence) => !sentence.endsWith('?'));
+  [...new Set(texts.flatMap(splitSentences))].filter((sentence) => !sentence.endsWith('?'));
 
 export function decisionsIn(texts: readonly string[]): Decision[] {
   return statementsIn(texts).flatMap((sentence) => {

@@ -5,8 +5,8 @@ import { type Place, projectPath } from '../../base/place';
 import { redact } from '../../base/redact';
 import { clip, oneLine } from '../../base/text';
 import { type Block, isLineNumber, type LineRange } from '../pins/pin';
-import { type Edit, isPinnable, pinHunks } from '../pins/pin-changes';
-import { type Excerpt, excerptOf, type Reading } from '../pins/pin-citations';
+import { isPinnable, type PinnedEdit, pinHunks } from '../pins/pin-changes';
+import { type Excerpt, makeExcerpt, type Reading } from '../pins/pin-citations';
 import type { Today } from '../pins/setting';
 import type { WorkingFiles } from '../pins/working-files';
 import { touchesExcluded } from './off-limits';
@@ -24,7 +24,7 @@ export interface ChangeStep {
   created?: boolean;
   deleted?: boolean;
   movedFrom?: string;
-  edits: Edit[];
+  edits: PinnedEdit[];
   /** For a change that was read off the file, and is never stored: what becomes of the task's blocks there. */
   repin?: (earlier: readonly Block[]) => Block[];
 }
@@ -105,7 +105,7 @@ function readStep(path: string, { start = 1, text }: FileRead, today?: () => Tod
     lines,
     // Most of what is read is never cited, so it is hashed only when asked for.
     get excerpt() {
-      excerpt ??= excerptOf(path, text, start, today);
+      excerpt ??= makeExcerpt(path, text, start, today);
       return excerpt;
     },
   };

@@ -6,7 +6,7 @@ import type { PromptKind } from './prompt-kind';
 import type { Removal } from './shell-paths';
 import type { ChangeStep, ToolStep } from './step';
 
-export interface Answer {
+export interface TaskAnswer {
   /** The turn or subagent that gave it. */
   from: string;
   text: string;
@@ -27,7 +27,7 @@ export interface Task {
   /** Ids of work that was left running, whose end will wake the session. */
   background: string[];
   prompts: string[];
-  answers: Answer[];
+  answers: TaskAnswer[];
   findings: string[];
   files: FileUse[];
   /** The files that it made. One that it deletes again was only scratch work. */
@@ -45,9 +45,23 @@ const MAX_FILES_READ = 40;
 const MAX_COMMANDS = 8;
 
 export const blankTask = ({ id, project, startedAt }: Pick<Task, 'id' | 'project' | 'startedAt'>): Task => ({
-  ...{ id, project, kind: 'task', startedAt, lastPromptAt: startedAt, turns: [], background: [], prompts: [] },
-  ...{ answers: [], findings: [], files: [], created: [], changed: [], cited: [], commands: [] },
-  ...{ usedTools: false, finished: false },
+  id,
+  project,
+  kind: 'task',
+  startedAt,
+  lastPromptAt: startedAt,
+  turns: [],
+  background: [],
+  prompts: [],
+  answers: [],
+  findings: [],
+  files: [],
+  created: [],
+  changed: [],
+  cited: [],
+  commands: [],
+  usedTools: false,
+  finished: false,
 });
 
 /** Keeps only what it takes to recognise the task's follow-ups. */

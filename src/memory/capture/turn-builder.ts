@@ -1,4 +1,4 @@
-// Folds one session's steps into tasks. Every door uses it, so a live capture and a later import agree.
+// Folds one session's steps into tasks. Every adapter uses it, so a live capture and a later import agree.
 import { derivedId } from '../memory-id';
 import { pinCitations, type Reading } from '../pins/pin-citations';
 import { isReply, promptKind } from './prompt-kind';

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { redact } from '../../base/redact';
 import { clip, estimateTokens, oneLine } from '../../base/text';
-import { inputTokens, type Question } from '../../models/ask';
+import { inputTokens, type ModelQuestion } from '../../models/ask';
 import { decisionText } from '../briefing';
 import type { Memory } from '../memory';
 import { groundedIn } from './grounding';
@@ -67,7 +67,7 @@ function recordOf(state: Rewriting, older: readonly Memory[], share = 1): string
   return estimateTokens(record) <= RECORD_TOKENS ? record : recordOf(state, older, share * 0.7);
 }
 
-export const questionFor = (state: Rewriting, older: readonly Memory[]): Question => ({
+export const questionFor = (state: Rewriting, older: readonly Memory[]): ModelQuestion => ({
   system: SYSTEM,
   text: recordOf(state, older),
   maxOutputTokens: 3000,
@@ -77,7 +77,7 @@ export const questionFor = (state: Rewriting, older: readonly Memory[]): Questio
 export const estimateRewrite = (state: Rewriting) => ({ input: inputTokens(questionFor(state, [])), output: 600 });
 
 /** Keeps what is safe to store and names nothing that the task never saw. */
-export async function rewriteOf(answer: z.infer<typeof ANSWER>, captured: Memory, model: string): Promise<Rewrite> {
+export async function toRewrite(answer: z.infer<typeof ANSWER>, captured: Memory, model: string): Promise<Rewrite> {
   const none = { model, reasoning_trace: [], decisions: [], constraints: [], dead_ends: [], keywords: [] };
   if (!answer.worth_keeping) return { ...none, trivial: true };
   const { goal, reasoning_trace, commands, files_touched } = captured;
@@ -92,7 +92,8 @@ export async function rewriteOf(answer: z.infer<typeof ANSWER>, captured: Memory
   }
   const decisions: Rewrite['decisions'] = [];
   for (const decision of answer.decisions.slice(0, 8)) {
-    const [[choice], [reason = '']] = [await kept([decision.choice], 1, 300), await kept([decision.reason], 1, 300)];
+    const [choice] = await kept([decision.choice], 1, 300);
+    const [reason = ''] = await kept([decision.reason], 1, 300);
     const rejected = await kept(decision.rejected, 4, 200);
     if (choice) decisions.push({ choice, reason, ...(rejected.length > 0 && { rejected }) });
   }

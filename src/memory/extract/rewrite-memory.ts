@@ -6,10 +6,10 @@ import { allTold } from '../briefing-log';
 import { reviseMemory } from '../capture/save-task';
 import { type Memory, subjectFiles } from '../memory';
 import { memoriesOfFile, memoryById, memoryByKey } from '../memory-store';
-import { ANSWER, MAX_OLDER, questionFor, rewriteOf } from './question';
-import { readRewriting, rewritingOf, saveRewriting, wantsRewrite } from './rewrites';
+import { ANSWER, MAX_OLDER, questionFor, toRewrite } from './question';
+import { readRewriteState, readRewriting, saveRewriting, wantsRewrite } from './rewrites';
 
-export type Outcome = 'rewritten' | 'trivial' | 'unusable' | 'skipped';
+export type RewriteOutcome = 'rewritten' | 'trivial' | 'unusable' | 'skipped';
 
 /** What a person wrote, and what is another author's, is not a model's to overrule. */
 const mayBeSuperseded = (older: Memory, by: Memory): boolean =>
@@ -40,19 +40,19 @@ function olderMemories(db: Database, memory: Memory, baseUrl: string): Memory[] 
 }
 
 /** Throws if the model could not be asked, and may then be tried again. `onRequest` asks anew after an answer of no use. */
-export async function rewriteMemory(asker: Asker, id: string, onRequest = false): Promise<Outcome> {
+export async function rewriteMemory(asker: Asker, id: string, onRequest = false): Promise<RewriteOutcome> {
   const { db, model } = asker;
-  const state = rewritingOf(db, id);
+  const state = readRewriteState(db, id);
   const stored = memoryById(db, id);
   if (!state || !stored || !(onRequest || wantsRewrite(state))) return 'skipped';
   const older = olderMemories(db, stored, model.baseUrl);
   const question = questionFor(state, older);
   const answer = (await ask(asker, question, ANSWER)) ?? (await ask(asker, question, ANSWER));
-  const rewrite = answer && (await rewriteOf(answer, state.captured, model.id));
+  const rewrite = answer && (await toRewrite(answer, state.captured, model.id));
 
   return db.write(() => {
     // It may have been forgotten, corrected or followed up meanwhile.
-    const latest = rewritingOf(db, id);
+    const latest = readRewriteState(db, id);
     if (!latest) return 'skipped';
     // Having found something once, a model does not get to call the task trivial.
     const isKept = rewrite && !(rewrite.trivial && latest.result && !latest.result.rewrite.trivial);

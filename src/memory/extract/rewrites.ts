@@ -41,7 +41,7 @@ export function saveRewriting(db: Database, state: Rewriting): void {
 }
 
 /** Undefined for a memory that no model may rewrite: one from git or from a person, or one that came rewritten. */
-export function rewritingOf(db: Database, id: string): Rewriting | undefined {
+export function readRewriteState(db: Database, id: string): Rewriting | undefined {
   const stored = memoryById(db, id);
   if (stored?.kind !== 'turn' || stored.corrected_by !== undefined) return undefined;
   return readRewriting(db, id) ?? (stored.written_by ? undefined : { captured: stored, strays: [], calls: 0 });

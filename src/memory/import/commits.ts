@@ -8,7 +8,7 @@ import type { Env } from '../../base/paths';
 import type { Place } from '../../base/place';
 import { redact } from '../../base/redact';
 import { clip, oneLine } from '../../base/text';
-import { pointsOf } from '../capture/statements';
+import { splitPoints } from '../capture/statements';
 import { toolStep } from '../capture/step';
 import { addTool, blankTask } from '../capture/task';
 import { type Memory, newMemory } from '../memory';
@@ -34,10 +34,15 @@ async function memoryOfCommit(commit: Commit, place: Place, files: WorkingFiles)
   addTool(task, step);
   const [title = '', ...body] = (await redact(commit.message.replace(TRAILER, ''), 8000)).trim().split('\n');
   return newMemory({
-    ...{ id: task.id, project: place.project, kind: 'commit', commit: hash, host: 'git', author: oneLine(author) },
+    id: task.id,
+    project: place.project,
+    kind: 'commit',
+    commit: hash,
+    host: 'git',
+    author: oneLine(author),
     task: clip(oneLine(title), 200),
     goal: oneLine(title),
-    reasoning_trace: pointsOf(body.join('\n')),
+    reasoning_trace: splitPoints(body.join('\n')),
     files: task.files,
     pins: finishPins(task.changed),
     created_at: new Date(time).toISOString(),
@@ -73,7 +78,8 @@ export async function importCommits(
   );
   const files = laterFiles(place.root);
   const batch: Memory[] = [];
-  let [added, done] = [0, 0];
+  let added = 0;
+  let done = 0;
   for await (const commit of hashes.length > 0 ? readCommits(place.root, env, hashes) : []) {
     // Its diff may take seconds to read, and would tell the same next time.
     if (!commit.changes) saveMark(db, `bulk ${commit.hash}`, '');

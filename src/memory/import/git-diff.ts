@@ -21,13 +21,14 @@ const unquote = (path: string) =>
     : path;
 
 /** From the lines of one file's diff. */
-export function changeOf(lines: readonly string[]): FileChange {
+export function parseFileDiff(lines: readonly string[]): FileChange {
   const firstHunk = lines.findIndex((line) => line.startsWith('@@'));
   const head = firstHunk < 0 ? lines : lines.slice(0, firstHunk);
   const field = (name: string) => head.find((line) => line.startsWith(name))?.slice(name.length);
   // Unless the file was renamed, the header holds its path twice.
   const both = field('diff --git ') ?? '';
-  const [from, to] = [field('rename from '), field('rename to ')];
+  const from = field('rename from ');
+  const to = field('rename to ');
   return {
     path: from ? unquote(from) : unquote(both.slice(0, both.length >> 1)).slice(2),
     movedTo: to && unquote(to),
@@ -37,4 +38,4 @@ export function changeOf(lines: readonly string[]): FileChange {
 }
 
 export const changesOfDiff = (diff: string): FileChange[] =>
-  diff ? diff.split(/\n(?=diff --git )/).map((file) => changeOf(file.split('\n'))) : [];
+  diff ? diff.split(/\n(?=diff --git )/).map((file) => parseFileDiff(file.split('\n'))) : [];

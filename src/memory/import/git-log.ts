@@ -7,7 +7,7 @@ import { readLines } from '../../base/lines';
 import type { Env } from '../../base/paths';
 import { oneLine } from '../../base/text';
 import { isPinnable } from '../pins/pin-changes';
-import { changeOf, isBulk } from './git-diff';
+import { isBulk, parseFileDiff } from './git-diff';
 
 export interface Commit {
   hash: string;
@@ -34,8 +34,12 @@ export async function* parseLog(log: AsyncIterable<Buffer>): AsyncGenerator<Comm
   let commit: Commit | undefined;
   let files: string[][] = [];
   let size = 0;
-  let [counts, isInHunk] = [false, false];
-  const finish = (done: Commit) => ({ ...done, changes: isBulk(files.length, size) ? undefined : files.map(changeOf) });
+  let counts = false;
+  let isInHunk = false;
+  const finish = (done: Commit) => ({
+    ...done,
+    changes: isBulk(files.length, size) ? undefined : files.map(parseFileDiff),
+  });
   for await (const lines of readLines(log)) {
     for (const { bytes } of lines) {
       if (isBulk(files.length, size) && bytes?.[0] !== 1) continue;
@@ -51,7 +55,7 @@ export async function* parseLog(log: AsyncIterable<Buffer>): AsyncGenerator<Comm
       } else if (line.startsWith('diff --git ')) {
         files.push([line]);
         isInHunk = false;
-        counts = isPinnable(changeOf([line]).path);
+        counts = isPinnable(parseFileDiff([line]).path);
       } else if (files.length === 0) {
         if (commit && commit.message.length < MAX_MESSAGE) commit.message += `${line.slice(1)}\n`;
       } else if (counts || !/^[ +@-]/.test(line)) {

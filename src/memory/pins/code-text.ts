@@ -1,13 +1,17 @@
 // Code as a formatter cannot change it: a stream of tokens, with no white space, one kind of quote, no brackets
 // around an arrow function's one parameter, and no separator that only ends a line. Stored pins are hashes of this
 // stream, so any change to these rules is a new store format.
-import type { LineRange, Span } from './pin';
-import { commentedLines, depthsOf, type Syntax } from './syntax';
+import type { LineRange, TokenSpan } from './pin';
+import { commentedLines, indentDepths, type Syntax } from './syntax';
 import { unwrap } from './unwrap';
 
 const BASE = 0x01000193;
-const [MAY_START, MAY_END] = [1, 2];
-const [COMMA, SEMICOLON, DOUBLE_QUOTE, SINGLE_QUOTE] = [44, 59, 34, 39];
+const MAY_START = 1;
+const MAY_END = 2;
+const COMMA = 44;
+const SEMICOLON = 59;
+const DOUBLE_QUOTE = 34;
+const SINGLE_QUOTE = 39;
 
 const LONE_PARAMETER = /\(([\w$]+)\)(?= ?=>)/g;
 
@@ -69,7 +73,7 @@ export class CodeText {
   }
 
   get depths(): readonly (number | undefined)[] {
-    this.#depths ??= depthsOf(this.lines, this.commented, this.syntax);
+    this.#depths ??= indentDepths(this.lines, this.commented, this.syntax);
     return this.#depths;
   }
 
@@ -89,7 +93,8 @@ export class CodeText {
 
   /** The line that holds a token, counted from 0. */
   lineOf(token: number): number {
-    let [low, high] = [0, this.#lineEnds.length - 1];
+    let low = 0;
+    let high = this.#lineEnds.length - 1;
     while (low < high) {
       const middle = (low + high) >> 1;
       if ((this.#lineEnds[middle] ?? 0) > token) high = middle;
@@ -104,7 +109,7 @@ export class CodeText {
   }
 
   /** Lines `from` up to `to`, counted from 0. Undefined if they hold no token. */
-  span(from: number, to: number): Span | undefined {
+  span(from: number, to: number): TokenSpan | undefined {
     const [start, end] = this.#tokens(from, to);
     return end > start ? [end - start, this.#hash(start, end, power(end - start)), 1] : undefined;
   }
@@ -122,7 +127,7 @@ export class CodeText {
   }
 
   /** The first token of each occurrence that begins and ends where a line could. */
-  find([length, hash]: Span): readonly number[] {
+  find([length, hash]: TokenSpan): readonly number[] {
     let places = this.#placesByLength.get(length);
     if (!places) {
       places = new Map();
@@ -138,7 +143,7 @@ export class CodeText {
   }
 
   /** Those occurrences that are one whole line. Where `find` walks the text for each length, this does so once. */
-  findLines([, hash]: Span): readonly number[] {
+  findLines([, hash]: TokenSpan): readonly number[] {
     if (!this.#placesOfLines) {
       const places = new Map<number, number[]>();
       for (const [line, start] of this.#lineStarts.entries()) {
@@ -150,12 +155,12 @@ export class CodeText {
     return this.#placesOfLines.get(hash) ?? [];
   }
 
-  has(span: Span, copies = 1): boolean {
+  has(span: TokenSpan, copies = 1): boolean {
     return this.findLines(span).length >= copies || this.find(span).length >= copies;
   }
 
   /** The lines, counted from 1, of the occurrence nearest to line `near`. */
-  locate(span: Span, near: number): LineRange | undefined {
+  locate(span: TokenSpan, near: number): LineRange | undefined {
     const target = this.#lineStarts[near - 1] ?? this.#gaps.length;
     const places = this.findLines(span).length > 0 ? this.findLines(span) : this.find(span);
     const [start] = places.toSorted((a, b) => Math.abs(a - target) - Math.abs(b - target));

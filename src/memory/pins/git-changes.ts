@@ -2,8 +2,8 @@
 // of any size, until so many questions have come that one about everything is cheaper.
 import { posix } from 'node:path';
 
-/** Runs git, for at most `patience` milliseconds. */
-export type Ask = (args: string[], patience?: number) => string;
+/** Runs git, for at most `timeoutMs` milliseconds. */
+export type Ask = (args: string[], timeoutMs?: number) => string;
 
 const SINGLE_QUESTIONS = 8;
 const MAX_COMMITS = 5000;
@@ -11,7 +11,7 @@ const COMMITS_OF_A_FILE = 5;
 /** Git cannot be told to pass over only so many commits in search of a file's. */
 const FILE_HISTORY_MS = 5000;
 
-interface Commit {
+interface CommitFiles {
   at: number;
   files: string[];
 }
@@ -22,10 +22,10 @@ const only = (paths: string[]) => ['--', ...paths.map((path) => `:(literal)${pat
 export function history(ask: Ask): (path: string, since: number) => string[][] {
   let questions = 0;
   let hasAll = false;
-  const known = new Map<string, { since: number; commits: Commit[] }>();
+  const known = new Map<string, { since: number; commits: CommitFiles[] }>();
 
-  const log = (limits: string[], patience?: number): Commit[] =>
-    ask(['log', '-z', '--no-renames', '--no-merges', '--name-only', '--format=%x01%ct', ...limits], patience)
+  const log = (limits: string[], timeoutMs?: number): CommitFiles[] =>
+    ask(['log', '-z', '--no-renames', '--no-merges', '--name-only', '--format=%x01%ct', ...limits], timeoutMs)
       .split('\x01')
       .slice(1)
       .map((text) => text.replace('\0\n', '\0').split('\0'))

@@ -2,16 +2,16 @@
 import { posix } from 'node:path';
 import { splitLines } from '../../base/hunks';
 import { CodeText, nameHash } from './code-text';
-import { type Block, type FilePin, type Indent, type LineRange, mergeRanges, type Span } from './pin';
+import { type Block, type FilePin, type Indent, type LineRange, mergeRanges, type TokenSpan } from './pin';
 import { hasWord, pinLines } from './pin-changes';
 import { commentedParts, pinIndent, settingFor, type Today } from './setting';
-import { syntaxOf } from './syntax';
+import { syntaxForPath } from './syntax';
 
 /** Lines that were read, as hashes only. */
 export interface Excerpt extends Pick<Block, 'commented'> {
   start: number;
   /** One for each line, as are `indents`. */
-  spans: (Span | null)[];
+  spans: (TokenSpan | null)[];
   indents?: (Indent | null)[];
   definitions: [name: number, ...LineRange][];
 }
@@ -43,11 +43,11 @@ function endOfBody(lines: readonly string[], first: number): number {
 }
 
 /** `today` is asked only about an excerpt that lacks the top of its file. */
-export function excerptOf(path: string, content: string, start = 1, today?: () => Today): Excerpt {
+export function makeExcerpt(path: string, content: string, start = 1, today?: () => Today): Excerpt {
   const lines = splitLines(content);
-  const text = new CodeText(lines, syntaxOf(path));
+  const text = new CodeText(lines, syntaxForPath(path));
   const pinned = lines.map((line, at) => (hasWord(line) ? pinLines(text, at) : undefined));
-  const spans = pinned.map((line): Span | null => (line ? [line.span[0], line.span[1], 1] : null));
+  const spans = pinned.map((line): TokenSpan | null => (line ? [line.span[0], line.span[1], 1] : null));
   const file = start > 1 && today ? today() : { text };
   const commented = commentedParts(
     text,
@@ -66,7 +66,8 @@ export function excerptOf(path: string, content: string, start = 1, today?: () =
 export function pinRanges(excerpt: Excerpt, ranges: readonly LineRange[]): Block[] {
   const { start, spans, commented, indents } = excerpt;
   return mergeRanges(ranges).flatMap(([first, last]): Block[] => {
-    const [from, to] = [Math.max(first, start), Math.min(last, start + spans.length - 1)];
+    const from = Math.max(first, start);
+    const to = Math.min(last, start + spans.length - 1);
     const parts = from > to ? [] : spans.slice(from - start, to - start + 1).filter((span) => !!span);
     const own = { commented, indents: indents?.slice(from - start, to - start + 1).filter((indent) => !!indent) };
     return parts.length > 0 ? [{ lines: [from, to], parts, absent: [], removed: [], ...settingFor(parts, own) }] : [];

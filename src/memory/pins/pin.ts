@@ -4,7 +4,7 @@ export type LineRange = [from: number, to: number];
  * A stretch of code, known only by its length in tokens and their hash. `copies` is how often it may be expected in
  * its file. While a task is under way, the hashes of the lines that it covers follow.
  */
-export type Span = [tokens: number, hash: number, copies: number, ...lines: number[]];
+export type TokenSpan = [tokens: number, hash: number, copies: number, ...lines: number[]];
 
 /**
  * How far a line is indented: the hash of its part, how many copies of that stand so, which of its tokens opens the
@@ -17,11 +17,11 @@ export interface Block {
   /** Where it stood at the time, if the host said. */
   lines?: LineRange;
   /** All of its lines at once, which still match after a formatter has joined some of them. */
-  whole?: Span;
+  whole?: TokenSpan;
   /** Its lines one by one, which still match after some have moved. None for a deletion. */
-  parts: Span[];
+  parts: TokenSpan[];
   /** What the change did away with: the file must hold no more than `copies` of each. */
-  absent: Span[];
+  absent: TokenSpan[];
   /** Hashes of the lines that it removed. */
   removed: number[];
   /** The parts that block comments may hold, and how many copies of each. A block without this is known by tokens alone. */
@@ -53,7 +53,7 @@ export function mergeRanges(ranges: readonly (LineRange | undefined)[]): LineRan
 }
 
 /** `src/cart.js:3-9,14` */
-export function locationOf(path: string, ranges: readonly LineRange[], most = Number.POSITIVE_INFINITY): string {
+export function formatLocation(path: string, ranges: readonly LineRange[], most = Number.POSITIVE_INFINITY): string {
   const shown = ranges.slice(0, most).map(([from, to]) => (from === to ? from : `${from}-${to}`));
   return ranges.length > 0 ? `${path}:${shown.join(',')}${ranges.length > most ? ',…' : ''}` : path;
 }

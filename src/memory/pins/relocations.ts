@@ -37,8 +37,8 @@ const isLarge = (root: string, env: Env): boolean =>
 /** Git gets no time past `deadline`. Code that was not found by then counts as changed or gone, never as current. */
 export function relocations(root: string, env: Env, deadline: number): Relocations {
   const inGit = existsSync(join(root, '.git'));
-  const ask: Ask = (args, patience = 60_000) => {
-    const left = Math.min(patience, deadline - Date.now());
+  const ask: Ask = (args, timeoutMs = 60_000) => {
+    const left = Math.min(timeoutMs, deadline - Date.now());
     return left > 0 ? git(root, env, args, left) : '';
   };
   const [commitsWith, uncommitted] = inGit ? [history(ask), uncommittedFiles(ask, isLarge(root, env))] : [];

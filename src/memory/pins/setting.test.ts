@@ -3,12 +3,12 @@ import { describe, expect, test } from 'vitest';
 import { hunkBetween } from '../../base/hunks';
 import { CodeText } from './code-text';
 import { applyEdits, finishPins, pinHunks } from './pin-changes';
-import { excerptOf, pinRanges } from './pin-citations';
+import { makeExcerpt, pinRanges } from './pin-citations';
 import { block } from './pin-schema';
-import { syntaxOf } from './syntax';
+import { syntaxForPath } from './syntax';
 import { holds } from './verify';
 
-const textOf = (path, content) => new CodeText(content.split('\n'), syntaxOf(path));
+const textOf = (path, content) => new CodeText(content.split('\n'), syntaxForPath(path));
 
 /** Pins the edits between the versions, as a team would receive them, and returns how to ask whether they hold. */
 function pinned(path, versions, { today = versions.at(-1), isLater = false, alter = (one) => one } = {}) {
@@ -95,7 +95,9 @@ describe('indentation', () => {
 });
 
 describe('a block comment', () => {
-  const [TOP, LINE, END] = ['a();\nb();\nc();\nd();\n', 'chargeCustomer(order);\n', 'w();\nx();\ny();\nz();\n'];
+  const TOP = 'a();\nb();\nc();\nd();\n';
+  const LINE = 'chargeCustomer(order);\n';
+  const END = 'w();\nx();\ny();\nz();\n';
   const AFTER = TOP + LINE + END;
   test.each([
     ['a.ts', '/*', '*/'],
@@ -137,7 +139,7 @@ describe('a block comment', () => {
 });
 
 test('cited lines are pinned with their setting', () => {
-  const [cited] = pinRanges(excerptOf('a.py', NOTIFIED), [[5, 5]]);
+  const [cited] = pinRanges(makeExcerpt('a.py', NOTIFIED), [[5, 5]]);
   const texts = [NOTIFIED, NOTIFIED.replaceAll('    ', '  '), DEDENTED, `'''\n${NOTIFIED}'''\n`];
   expect(texts.map((text) => holds(textOf('a.py', text), cited))).toEqual([true, true, false, false]);
 });

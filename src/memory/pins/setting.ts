@@ -1,7 +1,7 @@
 // What tokens alone do not tell of a pinned line: whether a block comment holds it, and how far it is indented.
 import type { CodeText } from './code-text';
-import type { Block, Indent, Span } from './pin';
-import { widthOf } from './syntax';
+import type { Block, Indent, TokenSpan } from './pin';
+import { indentWidth } from './syntax';
 
 /** The whole of a file of which a diff or an excerpt shows a part. */
 export interface Today {
@@ -14,15 +14,15 @@ export interface Today {
 export interface PinnedLine {
   at: number;
   from: number;
-  span: Span;
+  span: TokenSpan;
 }
 
-type Setting = Pick<Block, 'commented' | 'indents'>;
+type BlockSurroundings = Pick<Block, 'commented' | 'indents'>;
 
 const CODE = /[;{}]\s*$|\w\(.*\)[:,]?\s*$|^\s*(?:[\w.]+ [-+*]?= |(?:return|import|raise) |<\w.*>)/;
 
 /** Occurrences, found the quick way if that finds enough. */
-function placesOf(text: CodeText, span: Span, wanted: number): readonly number[] {
+function placesOf(text: CodeText, span: TokenSpan, wanted: number): readonly number[] {
   const lines = text.findLines(span);
   return lines.length >= wanted ? lines : text.find(span);
 }
@@ -30,16 +30,17 @@ function placesOf(text: CodeText, span: Span, wanted: number): readonly number[]
 const isCommented = (text: CodeText, token: number) => !!text.commented[text.lineOf(token)];
 
 /** The lines that these tokens open, if they open one, among those that are indented by `width`. */
-const linesIndented = (text: CodeText, span: Span, offset: number, width: number) =>
+const linesIndented = (text: CodeText, span: TokenSpan, offset: number, width: number) =>
   placesOf(text, span, 1)
     .flatMap((start) => text.lineOpenedBy(start + offset) ?? [])
-    .filter((line) => widthOf(text.lines[line] ?? '') === width);
+    .filter((line) => indentWidth(text.lines[line] ?? '') === width);
 
 /** Undefined for a line whose indentation means nothing. Only the whole file can tell how deep it is nested. */
 export function pinIndent(shown: CodeText, { at, from, span }: PinnedLine, today?: CodeText): Indent | undefined {
   const line = shown.lines[at] ?? '';
   if (/^\s*#/.test(line)) return undefined;
-  const [offset, width] = [shown.firstToken(at) - shown.firstToken(from), widthOf(line)];
+  const offset = shown.firstToken(at) - shown.firstToken(from);
+  const width = indentWidth(line);
   const depths = today ? linesIndented(today, span, offset, width).map((found) => today.depths[found]) : [];
   if (depths.length > 0 && depths.every((depth) => depth === undefined)) return undefined;
   const twins = span[2] > 1 ? Math.max(depths.length, linesIndented(shown, span, offset, width).length) : 1;
@@ -68,7 +69,7 @@ export function commentedParts(shown: CodeText, pinned: readonly PinnedLine[], {
 }
 
 /** Of a setting, what bears on these parts. */
-export function settingFor(parts: readonly Span[], { commented, indents }: Setting): Setting {
+export function settingFor(parts: readonly TokenSpan[], { commented, indents }: BlockSurroundings): BlockSurroundings {
   if (!commented?.length && !indents) return { commented };
   const hashes = new Set(parts.map(([, hash]) => hash));
   const kept = <Entry extends number[]>(entries?: Entry[]) => entries?.filter(([hash = 0]) => hashes.has(hash));
@@ -76,7 +77,7 @@ export function settingFor(parts: readonly Span[], { commented, indents }: Setti
 }
 
 /** Whether `wanted` occurrences pass, or if the text has fewer, as after a formatter has joined lines, all of them. */
-function enoughPass(text: CodeText, span: Span, wanted: number, passes: (start: number) => boolean): boolean {
+function enoughPass(text: CodeText, span: TokenSpan, wanted: number, passes: (start: number) => boolean): boolean {
   if (wanted <= 0 || text.findLines(span).filter(passes).length >= wanted) return true;
   return text.find(span).filter(passes).length >= Math.min(wanted, text.find(span).length);
 }
@@ -84,12 +85,12 @@ function enoughPass(text: CodeText, span: Span, wanted: number, passes: (start: 
 /** Whether those of a block's lines that are in the text stand there as they did. */
 export function keepsSetting(text: CodeText, { whole, parts, commented, indents = [] }: Block): boolean {
   if (!commented) return true;
-  const passesIn = (span: Span, wanted: number, passes: (within: CodeText, start: number) => boolean) => {
+  const passesIn = (span: TokenSpan, wanted: number, passes: (within: CodeText, start: number) => boolean) => {
     const within = text.has(span) ? text : (text.unwrapped ?? text);
     return enoughPass(within, span, wanted, (start) => passes(within, start));
   };
   const tolerated = new Map(commented);
-  const isLive = (span: Span) =>
+  const isLive = (span: TokenSpan) =>
     passesIn(span, span[2] - (tolerated.get(span[1]) ?? 0), (within, start) => !isCommented(within, start));
   const spans = whole && commented.length === 0 ? [whole, ...parts] : parts;
   if (text.commented.includes(true) && !spans.every(isLive)) return false;
@@ -101,7 +102,7 @@ export function keepsSetting(text: CodeText, { whole, parts, commented, indents 
       !span ||
       passesIn(span, copies, (within, start) => {
         const line = within.lineOpenedBy(start + offset);
-        if (line === undefined || widthOf(within.lines[line] ?? '') === width) return true;
+        if (line === undefined || indentWidth(within.lines[line] ?? '') === width) return true;
         return (within.depths[line] ?? depth) === depth;
       })
     );

@@ -47,7 +47,7 @@ const LANGUAGES: readonly (readonly [names: string, syntax: () => Syntax])[] = [
   ['ps1 psm1', () => ({ comments: comments([between('<#', '#>')]) })],
 ];
 
-export function syntaxOf(path: string): Syntax {
+export function syntaxForPath(path: string): Syntax {
   const name = path.slice(Math.max(path.lastIndexOf('.'), path.lastIndexOf('/')) + 1).toLowerCase();
   return LANGUAGES.find(([names]) => ` ${names} `.includes(` ${name} `))?.[1]() ?? {};
 }
@@ -55,7 +55,8 @@ export function syntaxOf(path: string): Syntax {
 /** For each line, whether it begins inside a block comment. One that opens with a star says so itself, and is left out. */
 export function commentedLines(lines: readonly string[], { comments }: Syntax): boolean[] {
   const inside = lines.map(() => false);
-  let [line, start] = [0, 0];
+  let line = 0;
+  let start = 0;
   for (const { 1: comment, index } of comments ? lines.join('\n').matchAll(comments) : []) {
     if (!comment) continue;
     for (; start < index + comment.length; start += (lines[line++]?.length ?? 0) + 1)
@@ -65,7 +66,7 @@ export function commentedLines(lines: readonly string[], { comments }: Syntax): 
 }
 
 /** A tab counts for more than any run of spaces that could be taken for it. */
-export function widthOf(line: string): number {
+export function indentWidth(line: string): number {
   let width = 0;
   for (let at = line[0] === '\ufeff' ? 1 : 0; line[at] === ' ' || line[at] === '\t'; at++)
     width += line[at] === '\t' ? 100 : 1;
@@ -75,7 +76,7 @@ export function widthOf(line: string): number {
 const NOT_CODE = new RegExp(`${STRING}|#.*`, 'g');
 
 /** For each line, how many others it is nested under. Undefined where its indentation means nothing. */
-export function depthsOf(lines: readonly string[], commented: readonly boolean[], { wraps }: Syntax) {
+export function indentDepths(lines: readonly string[], commented: readonly boolean[], { wraps }: Syntax) {
   const above: number[] = [];
   let brackets = 0;
   return lines.map((line, at) => {
@@ -88,7 +89,7 @@ export function depthsOf(lines: readonly string[], commented: readonly boolean[]
     if (isFree) return undefined;
     // An item of a list is under its key, indented or not, and what follows its dash is under it.
     const dash = /^\s*- +/.exec(line)?.[0].length;
-    const width = widthOf(line) + (dash ? 0.5 : 0);
+    const width = indentWidth(line) + (dash ? 0.5 : 0);
     while ((above.at(-1) ?? -1) >= width) above.pop();
     const depth = above.length;
     above.push(width, ...(dash ? [dash] : []));

@@ -1,5 +1,5 @@
 // A formatter that breaks a long expression may put brackets around it. This takes out those that cannot change a meaning.
-import { STRING, widthOf } from './syntax';
+import { indentWidth, STRING } from './syntax';
 
 const MAX_WRAPPED_LINES = 40;
 const STRINGS = new RegExp(STRING, 'g');
@@ -31,7 +31,7 @@ export function unwrap(wrapped: readonly string[]): string[] | undefined {
     const opening = lines[first] ?? '';
     if (!opening.endsWith('(')) continue;
     const below = lines.slice(first + 1, first + MAX_WRAPPED_LINES);
-    const length = below.findIndex((line) => line && widthOf(line) <= widthOf(opening));
+    const length = below.findIndex((line) => line && indentWidth(line) <= indentWidth(opening));
     const closing = below[length]?.trim();
     if (!closing?.startsWith(')')) continue;
     const inside = below
@@ -40,7 +40,8 @@ export function unwrap(wrapped: readonly string[]): string[] | undefined {
       .replace(/,\n\s*(?=[)\]}])/g, '')
       .replace(/\s+/g, ' ')
       .trim();
-    const [head, tail] = [opening.slice(0, -1), closing.slice(1)];
+    const head = opening.slice(0, -1);
+    const tail = closing.slice(1);
     // Joined, a comment would swallow the code after it.
     if (!inside || /\/\/|#/.test(inside.replace(STRINGS, ''))) continue;
     if (!WRAPPINGS.some(([before, isWhole, after]) => before.test(head) && after.test(tail) && isWhole(inside)))

@@ -1,7 +1,7 @@
 import type { Env } from '../../base/paths';
 import type { Memory } from '../memory';
 import { CodeText } from './code-text';
-import { type Block, type FilePin, type LineRange, mergeRanges, type Span } from './pin';
+import { type Block, type FilePin, type LineRange, mergeRanges, type TokenSpan } from './pin';
 import type { Relocations } from './relocations';
 import { keepsSetting } from './setting';
 import { workingFiles } from './working-files';
@@ -33,14 +33,14 @@ const hasTrace = (text: CodeText, { parts }: Block) =>
 
 export function holds(text: CodeText, block: Block): boolean {
   const { whole, parts, commented } = block;
-  const isPresent = (span: Span) => text.has(span, span[2]) || !!(commented && text.unwrapped?.has(span, span[2]));
+  const isPresent = (span: TokenSpan) => text.has(span, span[2]) || !!(commented && text.unwrapped?.has(span, span[2]));
   if (isUndone(text, block)) return false;
   return ((!!whole && isPresent(whole)) || parts.every(isPresent)) && keepsSetting(text, block);
 }
 
 function linesNow(text: CodeText, { whole, parts, lines }: Block): LineRange[] {
   const near = lines?.[0] ?? 1;
-  const locate = (span: Span, line: number) => text.locate(span, line) ?? text.unwrapped?.locate(span, line);
+  const locate = (span: TokenSpan, line: number) => text.locate(span, line) ?? text.unwrapped?.locate(span, line);
   const together = whole && text.locate(whole, near);
   if (together) return [together];
   const ranges = mergeRanges(parts.map((span, index) => locate(span, near + index)));
@@ -68,13 +68,13 @@ function merge(findings: readonly Finding[]): Finding[] {
   return [...merged.values()];
 }
 
-/** Checks memories against the checkout at `root` as it is now. `patience` bounds the search for moved code, in ms. */
-export function openVerifier(root: string, env: Env, patience = Number.POSITIVE_INFINITY): Verify {
+/** Checks memories against the checkout at `root` as it is now. `timeoutMs` bounds the search for moved code, in ms. */
+export function openVerifier(root: string, env: Env, timeoutMs = Number.POSITIVE_INFINITY): Verify {
   const files = workingFiles(root);
   let moves: Relocations | undefined;
 
   async function elsewhere(memory: Memory, path: string, blocks: readonly Block[]): Promise<string | undefined> {
-    moves ??= (await import('./relocations')).relocations(root, env, Date.now() + patience);
+    moves ??= (await import('./relocations')).relocations(root, env, Date.now() + timeoutMs);
     const { candidates, textBefore } = moves;
     const since = Date.parse(memory.created_at);
     const holdsAll = (text: CodeText | undefined) => !!text && blocks.every((block) => holds(text, block));

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { relativeTo } from '../../base/paths';
 import { CodeText } from './code-text';
-import { syntaxOf } from './syntax';
+import { syntaxForPath } from './syntax';
 
 export const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_CACHED_LINES = 200_000;
@@ -20,7 +20,7 @@ function load(root: string, path: string): CodeText | undefined {
     const stats = statSync(join(root, path), { throwIfNoEntry: false });
     if (!stats?.isFile()) return undefined;
     const lines = stats.size > MAX_FILE_BYTES ? [] : readFileSync(join(root, path), 'utf8').split('\n');
-    return new CodeText(lines, syntaxOf(path));
+    return new CodeText(lines, syntaxForPath(path));
   } catch {
     return undefined;
   }

@@ -1,24 +1,24 @@
 // OpenAI's Chat Completions API.
 import { asArray, asObject, asString, tryParse } from '../../base/json';
-import { fieldsOf, insertAt, parseSpan } from '../json-spans';
-import { appendBlock, type Format, type Item, openaiUsage, roleOf, stringOf, textsOf } from './format';
+import { insertAt, parseSpan, scanFields } from '../json-spans';
+import { appendBlock, contentTexts, type Item, openaiUsage, primitiveText, toRole, type WireFormat } from './format';
 
 function readItem(value: unknown): Item {
   const { role, content, tool_calls, tool_call_id } = asObject(value);
-  const texts = textsOf(content);
+  const texts = contentTexts(content);
   if (role === 'tool')
-    return { role: 'user', texts: [], results: [{ id: stringOf(tool_call_id), text: texts.join('\n') }] };
+    return { role: 'user', texts: [], results: [{ id: primitiveText(tool_call_id), text: texts.join('\n') }] };
   const calls = asArray(tool_calls)
     .map(asObject)
     .filter(({ id }) => id)
     .map((call) => {
       const { name, input, arguments: json } = asObject(call.function ?? call.custom);
-      return { id: stringOf(call.id), name: stringOf(name), input: input ?? tryParse(stringOf(json)) };
+      return { id: primitiveText(call.id), name: primitiveText(name), input: input ?? tryParse(primitiveText(json)) };
     });
-  return { role: roleOf(role), texts, calls };
+  return { role: toRole(role), texts, calls };
 }
 
-export const chat: Format = {
+export const chat: WireFormat = {
   vendor: 'openai',
   list: 'messages',
   readItem,
@@ -37,7 +37,7 @@ export const chat: Format = {
   },
   append(body, anchor, text) {
     // The templates of many local models refuse two user messages in a row.
-    const role = fieldsOf(body, anchor.start).get('role');
+    const role = scanFields(body, anchor.start).get('role');
     if (role && parseSpan(body, role) === 'user') return appendBlock(body, anchor, text);
     return [insertAt(anchor.end, `,${JSON.stringify({ role: 'user', content: text })}`)];
   },

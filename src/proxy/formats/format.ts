@@ -2,11 +2,11 @@
 import { asArray, asNumber, asObject, asString, type JsonObject } from '../../base/json';
 import type { Vendor } from '../../hosts/proxy/addresses';
 import type { Usage } from '../../models/usage';
-import { type Edit, fieldsOf, insertAt, isArrayAt, isEmptyAt, isStringAt, type Span } from '../json-spans';
+import { insertAt, isArrayAt, isEmptyAt, isStringAt, type JsonEdit, type JsonSpan, scanFields } from '../json-spans';
 
 export const HOUR_MS = 60 * 60_000;
 
-export interface ToolCall {
+export interface WireToolCall {
   id: string;
   name: string;
   input: unknown;
@@ -22,13 +22,13 @@ export interface ToolResult {
 export interface Item {
   role: 'user' | 'assistant' | 'system';
   texts: string[];
-  calls?: ToolCall[];
+  calls?: WireToolCall[];
   results?: ToolResult[];
   /** What the provider attached to its reasoning. */
   signature?: string;
 }
 
-export interface Reply {
+export interface WireReply {
   /** The id by which a later request can continue from this reply. */
   id?: string;
   model?: string;
@@ -44,7 +44,7 @@ export interface Reply {
   end?: 'answer' | 'more';
 }
 
-export interface Format {
+export interface WireFormat {
   vendor: Vendor;
   /** The field that holds the conversation, and the one that holds the system prompt. */
   list: string;
@@ -53,27 +53,27 @@ export interface Format {
   thread?: string;
   readItem(value: unknown): Item;
   /** Takes the events of a stream, or a whole reply as the only event. */
-  readReply(events: JsonObject[]): Reply;
+  readReply(events: JsonObject[]): WireReply;
   /** Adds text after the user's item at `anchor`. The model must see the same whichever way the client spells it. */
-  append(body: Buffer, anchor: Span, text: string): Edit[];
+  append(body: Buffer, anchor: JsonSpan, text: string): JsonEdit[];
 }
 
-export const roleOf = (role: unknown): Item['role'] =>
+export const toRole = (role: unknown): Item['role'] =>
   role === 'assistant' ? role : role === 'system' || role === 'developer' ? 'system' : 'user';
 
-export const textsOf = (content: unknown): string[] =>
+export const contentTexts = (content: unknown): string[] =>
   (typeof content === 'string' ? [content] : asArray(content).map((part) => asObject(part).text)).flatMap(
     (text) => asString(text) ?? [],
   );
 
 /** `String` would throw on an object that has a field named `toString`. */
-export const stringOf = (value: unknown): string => (value instanceof Object ? '' : String(value));
+export const primitiveText = (value: unknown): string => (value instanceof Object ? '' : String(value));
 
 export const count = (value: unknown): number => (Number.isSafeInteger(value) ? Math.max(0, value as number) : 0);
 
 /** Adds a text block to a message's content, which is a string or a list of blocks. */
-export function appendBlock(body: Buffer, message: Span, text: string): Edit[] {
-  const content = fieldsOf(body, message.start).get('content');
+export function appendBlock(body: Buffer, message: JsonSpan, text: string): JsonEdit[] {
+  const content = scanFields(body, message.start).get('content');
   if (!content) return [];
   const block = JSON.stringify({ type: 'text', text });
   if (isArrayAt(body, content)) return [insertAt(content.end - 1, isEmptyAt(body, content) ? block : `,${block}`)];
@@ -82,7 +82,7 @@ export function appendBlock(body: Buffer, message: Span, text: string): Edit[] {
 }
 
 /** OpenAI counts cached tokens within the input, and caches every prompt from 1,024 tokens. */
-export function openaiUsage(prompt: unknown, details: unknown, output: unknown): Pick<Reply, 'usage' | 'cached'> {
+export function openaiUsage(prompt: unknown, details: unknown, output: unknown): Pick<WireReply, 'usage' | 'cached'> {
   if (typeof prompt !== 'number') return { cached: 0 };
   const cacheRead = asNumber(asObject(details).cached_tokens);
   const cacheWrite = count(asObject(details).cache_write_tokens);

@@ -1,7 +1,7 @@
 // Anthropic's Messages API.
 import { asArray, asObject, asString, type JsonObject, tryParse } from '../../base/json';
 import type { Usage } from '../../models/usage';
-import { appendBlock, count, type Format, HOUR_MS, type Item, roleOf, stringOf, textsOf } from './format';
+import { appendBlock, contentTexts, count, HOUR_MS, type Item, primitiveText, toRole, type WireFormat } from './format';
 
 const AWAITS_MORE = ['tool_use', 'pause_turn', 'compaction', 'server_timeout'];
 
@@ -10,12 +10,16 @@ function readItem(value: unknown): Item {
   const blocks = asArray(content).map(asObject);
   const ofType = (type: string) => blocks.filter((block) => block.type === type);
   return {
-    role: roleOf(role),
-    texts: textsOf(content),
-    calls: ofType('tool_use').map(({ id, name, input }) => ({ id: stringOf(id), name: stringOf(name), input })),
+    role: toRole(role),
+    texts: contentTexts(content),
+    calls: ofType('tool_use').map(({ id, name, input }) => ({
+      id: primitiveText(id),
+      name: primitiveText(name),
+      input,
+    })),
     results: ofType('tool_result').map((block) => ({
-      id: stringOf(block.tool_use_id),
-      text: textsOf(block.content).join('\n'),
+      id: primitiveText(block.tool_use_id),
+      text: contentTexts(block.content).join('\n'),
       failed: block.is_error === true,
     })),
     signature: asString(ofType('thinking')[0]?.signature),
@@ -35,13 +39,13 @@ function assemble(events: JsonObject[]): JsonObject {
     if (event.type === 'content_block_start') content.push({ ...asObject(event.content_block) });
     const block = content.at(-1);
     for (const field of ['text', 'signature', 'partial_json']) {
-      if (block && typeof delta[field] === 'string') block[field] = stringOf(block[field] ?? '') + delta[field];
+      if (block && typeof delta[field] === 'string') block[field] = primitiveText(block[field] ?? '') + delta[field];
     }
     for (const [name, value] of Object.entries(asObject(event.usage ?? asObject(event.message).usage))) {
       usage[name] = value ?? usage[name];
     }
   }
-  for (const block of content) if (block.partial_json) block.input = tryParse(stringOf(block.partial_json));
+  for (const block of content) if (block.partial_json) block.input = tryParse(primitiveText(block.partial_json));
   return { ...message, content, usage };
 }
 
@@ -53,7 +57,7 @@ const usageOf = (tokens: JsonObject): Usage => ({
   output: count(tokens.output_tokens),
 });
 
-export const messages: Format = {
+export const messages: WireFormat = {
   vendor: 'anthropic',
   list: 'messages',
   system: 'system',

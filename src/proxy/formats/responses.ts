@@ -1,29 +1,29 @@
 // OpenAI's Responses API.
 import { asArray, asObject, asString, tryParse } from '../../base/json';
 import { insertAt, isStringAt } from '../json-spans';
-import { type Format, type Item, openaiUsage, roleOf, stringOf, textsOf } from './format';
+import { contentTexts, type Item, openaiUsage, primitiveText, toRole, type WireFormat } from './format';
 
 function readItem(value: unknown): Item {
   if (typeof value === 'string') return { role: 'user', texts: [value] };
   const item = asObject(value);
-  const type = stringOf(item.type);
-  const id = stringOf(item.call_id ?? item.id);
-  if (item.role) return { role: roleOf(item.role), texts: textsOf(item.content) };
+  const type = primitiveText(item.type);
+  const id = primitiveText(item.call_id ?? item.id);
+  if (item.role) return { role: toRole(item.role), texts: contentTexts(item.content) };
   if (type.endsWith('_output'))
-    return { role: 'user', texts: [], results: [{ id, text: textsOf(item.output).join('\n') }] };
+    return { role: 'user', texts: [], results: [{ id, text: contentTexts(item.output).join('\n') }] };
   if (!item.call_id) return { role: 'assistant', texts: [] };
-  const input = item.input ?? item.action ?? tryParse(stringOf(item.arguments));
+  const input = item.input ?? item.action ?? tryParse(primitiveText(item.arguments));
   return { role: 'assistant', texts: [], calls: [{ id, name: asString(item.name) ?? type, input }] };
 }
 
-export const responses: Format = {
+export const responses: WireFormat = {
   vendor: 'openai',
   list: 'input',
   system: 'instructions',
   readItem,
   readReply(events) {
     const last = events.findLast(({ type }) => /^response\.(completed|incomplete|failed)$/.test(`${asString(type)}`));
-    const whole = events.find(({ object, status }) => object === 'response' && /complete/.test(stringOf(status)));
+    const whole = events.find(({ object, status }) => object === 'response' && /complete/.test(primitiveText(status)));
     const response = asObject(last?.response ?? whole);
     const streamed = events.filter(({ type }) => type === 'response.output_item.done').map(({ item }) => item);
     const items = (streamed.length > 0 ? streamed : asArray(response.output)).map(readItem);

@@ -1,6 +1,6 @@
 // What stands in for the steps that have moved to pages. It opens the conversation, and changes only at a move.
 import { importantIn } from '../markers';
-import { quote, type Step, stepText } from '../steps';
+import { quote, type RunStep, stepText } from '../steps';
 import { clipTokens, newestWithin } from './clip-tokens';
 
 export interface Head {
@@ -16,9 +16,9 @@ export type HeadLimits = Record<keyof Head, number>;
 /** A prompt as short as "go on" means little without those before it. */
 const TASK_CHARACTERS = 200;
 
-const promptsIn = (steps: readonly Step[]) => steps.flatMap((step) => (step.kind === 'prompt' ? step.text : []));
+const promptsIn = (steps: readonly RunStep[]) => steps.flatMap((step) => (step.kind === 'prompt' ? step.text : []));
 
-function taskInHand(earlier: readonly string[], kept: readonly Step[]): string[] {
+function taskInHand(earlier: readonly string[], kept: readonly RunStep[]): string[] {
   const task: string[] = [];
   // Steps that stay never lose the prompt that they answer.
   let stated = kept[0]?.kind === 'prompt' ? [...new Set(promptsIn(kept))].join('').length : 0;
@@ -33,7 +33,7 @@ function taskInHand(earlier: readonly string[], kept: readonly Step[]): string[]
 
 export function nextHead(
   head: Head,
-  move: { moved: readonly Step[]; kept: readonly Step[]; page: string; summary: string },
+  move: { moved: readonly RunStep[]; kept: readonly RunStep[]; page: string; summary: string },
   limits: HeadLimits,
 ): Head {
   const { moved, kept, page, summary } = move;

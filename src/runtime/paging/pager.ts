@@ -1,23 +1,23 @@
 // Keeps the context within its budget, by moving the oldest steps to a page in one large move.
 
 import { estimateTokens, plural } from '../../base/text';
-import type { Context } from '../context';
+import type { LiveContext } from '../context';
 import type { Move } from '../options';
 import type { RunState } from '../run-store';
-import { type Step, stepText } from '../steps';
+import { type RunStep, stepText } from '../steps';
 import { charactersFor, clipTokens } from './clip-tokens';
 import { nextHead } from './head';
-import { type Pages, sectionsOf } from './pages';
+import { type Pages, splitSections } from './pages';
 import type { Policy } from './policies';
 
 export interface PagerParts {
-  context: Context;
+  context: LiveContext;
   pages: Pages;
   policy: Policy;
   /** The estimated tokens of the instructions and tools. */
   fixedTokens: number;
   /** Resolves to undefined if no summary can be had. */
-  summarise(steps: readonly Step[], tokens: number, signal: AbortSignal): Promise<string | undefined>;
+  summarise(steps: readonly RunStep[], tokens: number, signal: AbortSignal): Promise<string | undefined>;
 }
 
 // Shares of the space that the head leaves for steps. A move keeps little, since all that it keeps is paid for again.
@@ -126,7 +126,7 @@ export class Pager {
 
     // The state in memory changes only once the page is stored: on a full disk, the steps must stay where they are.
     const { page, next } = context.run.db.write(() => {
-      const { id: page } = pages.add(title, sectionsOf(moved));
+      const { id: page } = pages.add(title, splitSections(moved));
       const next: RunState = {
         ...state,
         head: nextHead(state.head, { moved, kept, page, summary }, limits),
@@ -154,7 +154,7 @@ export class Pager {
     return job?.done;
   }
 
-  #split(cut: number): [Step[], Step[]] {
+  #split(cut: number): [RunStep[], RunStep[]] {
     const steps = this.parts.context.live.map(({ step }) => step);
     const count = cut - this.#state.firstLive;
     return [steps.slice(0, count), steps.slice(count)];

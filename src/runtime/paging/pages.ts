@@ -5,12 +5,12 @@ import type { Similar } from '../../search/query';
 import { openSearchIndex, type SearchHit, type SearchIndex } from '../../search/search-index';
 import { contentTerms, isCommonTerm } from '../../search/terms';
 import type { Run } from '../run-store';
-import { isOriginal, type Step, transcribe } from '../steps';
+import { isOriginal, type RunStep, transcribe } from '../steps';
 import { newestWithin } from './clip-tokens';
 import type { Copied } from './copied';
-import type { Meanings } from './meanings';
+import type { PageEmbeddings } from './embeddings';
 
-export interface Passage {
+export interface PagePassage {
   key: number;
   page: string;
   part: number;
@@ -50,7 +50,7 @@ export function splitParts(text: string): string[] {
 }
 
 /** A question and its answer share a section, so that a short pair is found together. */
-export function sectionsOf(steps: readonly Step[]): Section[] {
+export function splitSections(steps: readonly RunStep[]): Section[] {
   const sections: Section[] = [];
   let turn: Section | undefined;
   for (const step of steps) {
@@ -64,13 +64,13 @@ export function sectionsOf(steps: readonly Step[]): Section[] {
   return sections;
 }
 
-export const copyOf = (passages: readonly Passage[]): Copied => ({
+export const copyPassages = (passages: readonly PagePassage[]): Copied => ({
   pages: [...new Set(passages.map(({ page }) => page))],
   passages: passages.map(({ key }) => key),
 });
 
 /** The first passages that fit, and never none. */
-export function firstWithin(passages: readonly Passage[], tokens: number): Passage[] {
+export function firstWithin(passages: readonly PagePassage[], tokens: number): PagePassage[] {
   let left = tokens;
   return passages.filter(({ text }, at) => {
     left -= estimateTokens(text) + 12;
@@ -80,12 +80,12 @@ export function firstWithin(passages: readonly Passage[], tokens: number): Passa
 
 const PASSAGE = "key, 'p' || page AS page, part, text";
 
-const decode = (row: Passage): Passage => ({ ...row, text: JSON.parse(row.text) });
+const decode = (row: PagePassage): PagePassage => ({ ...row, text: JSON.parse(row.text) });
 
 export class Pages {
   readonly #index: SearchIndex;
   /** Set when there is an embedding model. */
-  meanings?: Meanings;
+  embeddings?: PageEmbeddings;
 
   constructor(readonly run: Run) {
     this.#index = openSearchIndex(run.db);
@@ -109,7 +109,7 @@ export class Pages {
         return { key, time: Date.now(), title: '', body: printable(text), files: [] };
       });
       this.#index.put(collection, documents);
-      this.meanings?.refresh();
+      this.embeddings?.refresh();
       return { id: `p${number}`, parts: parts.length };
     });
   }
@@ -126,12 +126,12 @@ export class Pages {
   }
 
   /** `reference` is `p3`, or `p3:17` to start at part 17. `next` is the reference that goes on, if there is more. */
-  read(reference: string, tokens: number): { passages: Passage[]; next?: string } {
+  read(reference: string, tokens: number): { passages: PagePassage[]; next?: string } {
     const [, page, from = '1'] = /^p?(\d+)(?::(\d+))?$/.exec(reference.trim()) ?? [];
     const sql = `SELECT ${PASSAGE} FROM passages WHERE run = ? AND page = ? AND part >= ? ORDER BY part LIMIT ?`;
     // More rows than can fit, since each part counts for twelve tokens at least.
     const most = Math.ceil(tokens / 12) + 2;
-    const rows = this.run.db.all<Passage>(sql, this.run.key, Number(page ?? 0), Number(from), most).map(decode);
+    const rows = this.run.db.all<PagePassage>(sql, this.run.key, Number(page ?? 0), Number(from), most).map(decode);
     if (rows.length === 0)
       throw new Error(`There is no page "${clip(reference, 40)}". This session has ${plural(this.count, 'page')}.`);
     const passages = firstWithin(rows, tokens);
@@ -140,7 +140,7 @@ export class Pages {
   }
 
   /** Best first. */
-  search(text: string, limit: number, similar?: readonly Similar[]): Passage[] {
+  search(text: string, limit: number, similar?: readonly Similar[]): PagePassage[] {
     return this.#passages(this.#index.search(this.run.id, { text, limit, similar }));
   }
 
@@ -152,7 +152,7 @@ export class Pages {
    * The passages worth offering unasked, best first. The index weighs a whole prompt, but within one session a name
    * that few passages hold is reason enough, however much else the prompt says.
    */
-  relevantTo(text: string, limit: number, similar: readonly Similar[] = []): Passage[] {
+  relevantTo(text: string, limit: number, similar: readonly Similar[] = []): PagePassage[] {
     const search = (words: string) =>
       this.#index.search(this.run.id, { text: words, limit: CANDIDATES, explain: true });
     const whole = search(text);
@@ -172,8 +172,8 @@ export class Pages {
     return this.#passages([...new Map([...named, ...relevant].map((hit) => [hit.key, hit])).values()].slice(0, limit));
   }
 
-  #passages(hits: readonly { key: number }[]): Passage[] {
+  #passages(hits: readonly { key: number }[]): PagePassage[] {
     const sql = `SELECT ${PASSAGE} FROM passages WHERE key = ?`;
-    return hits.flatMap(({ key }) => this.run.db.all<Passage>(sql, key).map(decode));
+    return hits.flatMap(({ key }) => this.run.db.all<PagePassage>(sql, key).map(decode));
   }
 }

@@ -1,12 +1,12 @@
 // `--gro-memory` picks one of these. The mechanism is the pager's; a policy says what stands in for a page.
 import { estimateTokens, oneLine } from '../../base/text';
 import { scanMarkers, withoutEphemeral } from '../markers';
-import { isOriginal, type Step, stepText, transcribe } from '../steps';
+import { isOriginal, type RunStep, stepText, transcribe } from '../steps';
 import { clipTokens, newestWithin } from './clip-tokens';
 
 export interface Policy {
   /** What stands in for these steps, made without a model. A policy without it never pages. */
-  digest?(steps: readonly Step[], tokens: number): string;
+  digest?(steps: readonly RunStep[], tokens: number): string;
   /** Whether the summariser is asked first. */
   summarises?: boolean;
   /** Whether pages are searched by meaning through an HNSW graph. */
@@ -14,14 +14,15 @@ export interface Policy {
 }
 
 /** A step's visible text and actions, without the lines that it marked ephemeral. */
-export const lasting = (step: Step): string =>
+export const lasting = (step: RunStep): string =>
   step.kind === 'reply' ? transcribe(step, scanMarkers(withoutEphemeral(stepText(step))).visible) : transcribe(step);
 
-const brief = (step: Step, tokens: number): string => clipTokens(oneLine(lasting(step).slice(0, tokens * 8)), tokens);
+const brief = (step: RunStep, tokens: number): string =>
+  clipTokens(oneLine(lasting(step).slice(0, tokens * 8)), tokens);
 
 /** What was asked, said and done, with the prompts given the first claim on the space. */
-function outline(steps: readonly Step[], tokens: number): string {
-  const lines = (wanted: (step: Step) => boolean, each: number, all: number) => {
+function outline(steps: readonly RunStep[], tokens: number): string {
+  const lines = (wanted: (step: RunStep) => boolean, each: number, all: number) => {
     const latest = steps.filter(wanted).slice(-Math.ceil(all / 8));
     return newestWithin(
       latest.map((step) => [step.seq, brief(step, each)] as const),
@@ -40,7 +41,7 @@ function outline(steps: readonly Step[], tokens: number): string {
 const FRAGMENT_TOKENS = 40;
 
 /** Samples at the square roots of even spacing: the density grows with recency, and no chance is involved. */
-function fragments(steps: readonly Step[], tokens: number): string {
+function fragments(steps: readonly RunStep[], tokens: number): string {
   const originals = steps.filter(isOriginal);
   const count = Math.max(1, Math.floor(tokens / (FRAGMENT_TOKENS + 2)));
   const places = Array.from({ length: count }, (_, n) => Math.ceil(originals.length * Math.sqrt((n + 1) / count)) - 1);

@@ -1,6 +1,6 @@
 import { estimateTokens } from '../../base/text';
 import type { ModelRequest } from '../../models/call-model';
-import { isOriginal, quote, type Step } from '../steps';
+import { isOriginal, quote, type RunStep } from '../steps';
 import { clipTokens } from './clip-tokens';
 import { lasting } from './policies';
 
@@ -16,7 +16,7 @@ function fairShare(sizes: readonly number[], total: number): number {
 
 /** Asks for a summary of `tokens`, with a prompt of about `inputTokens` at most, however long the steps are. */
 export function summaryRequest(
-  steps: readonly Step[],
+  steps: readonly RunStep[],
   { previous, tokens, inputTokens }: { previous?: string; tokens: number; inputTokens: number },
 ): ModelRequest {
   const texts = steps.filter(isOriginal).map(lasting);

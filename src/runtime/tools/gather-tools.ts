@@ -1,4 +1,4 @@
-import type { Host } from '../host';
+import type { GroveConnection } from '../host';
 import type { AgentEvent, AgentOptions } from '../options';
 import type { Pages } from '../paging/pages';
 import { fileTools } from './file-tools';
@@ -13,7 +13,7 @@ interface Sources {
   options: AgentOptions;
   workspace: Workspace;
   pages: Pages;
-  host: Host;
+  host: GroveConnection;
   emit(event: AgentEvent): void;
 }
 

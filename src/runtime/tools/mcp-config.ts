@@ -21,8 +21,13 @@ const serverSchema = (env: Env) => {
     .optional();
   return z
     .object({
-      ...{ command: text.optional(), args: z.array(text).optional(), env: texts, cwd: text.optional() },
-      ...{ url: text.optional(), headers: texts, type: z.string().optional() },
+      command: text.optional(),
+      args: z.array(text).optional(),
+      env: texts,
+      cwd: text.optional(),
+      url: text.optional(),
+      headers: texts,
+      type: z.string().optional(),
     })
     .refine(({ command, url }) => command || url, 'a server needs a command or a url');
 };

@@ -7,7 +7,7 @@ import {
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
 import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { clip, oneLine } from '../../base/text';
 import { VERSION } from '../../base/version';
@@ -73,7 +73,7 @@ function openServer(server: ServerConfig, cwd: string, env: Env) {
     } catch (error) {
       connected = undefined;
       await client.close();
-      throw new Error(oneLine(`${messageOf(error)} ${log}`));
+      throw new Error(oneLine(`${errorMessage(error)} ${log}`));
     }
     client.onclose = () => {
       connected = undefined;
@@ -115,7 +115,7 @@ export async function connectServers(
         },
       }));
     } catch (error) {
-      notice(`The MCP server "${server.name}" did not start: ${clip(messageOf(error), 400)}`);
+      notice(`The MCP server "${server.name}" did not start: ${clip(errorMessage(error), 400)}`);
       return [];
     }
   });

@@ -7,7 +7,7 @@ import { realPath } from '../../base/files';
 import { type Env, grovHome, homeDir, relativeTo } from '../../base/paths';
 import type { Workspace } from './workspace';
 
-export interface Walls {
+export interface SandboxPolicy {
   writable: string[];
   /** Inside the writable folders: what git would later run outside the sandbox. */
   readOnly: string[];
@@ -18,7 +18,7 @@ export interface Walls {
 
 const SECRET_FOLDERS = ['.ssh', '.aws', '.gnupg', '.claude', '.codex', '.local/share/keyrings', 'Library/Keychains'];
 
-export function wallsFor({ roots, git }: Workspace, env: Env, scratch: string): Walls {
+export function sandboxPolicy({ roots, git }: Workspace, env: Env, scratch: string): SandboxPolicy {
   const home = realPath(homeDir(env));
   // The user's runtime folder holds the session bus, and through it the keychain.
   const secrets = [grovHome(env), `/run/user/${process.getuid?.()}`, ...SECRET_FOLDERS.map((name) => join(home, name))];
@@ -32,7 +32,7 @@ export function wallsFor({ roots, git }: Workspace, env: Env, scratch: string): 
   };
 }
 
-function bubblewrap({ writable, readOnly, hidden, home, scratch }: Walls): string[] {
+function bubblewrap({ writable, readOnly, hidden, home, scratch }: SandboxPolicy): string[] {
   const mount = (flag: string, paths: string[]) => paths.flatMap((path) => [flag, path, path]);
   return [
     ...['bwrap', '--die-with-parent', '--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL'],
@@ -46,7 +46,7 @@ function bubblewrap({ writable, readOnly, hidden, home, scratch }: Walls): strin
   ];
 }
 
-function seatbelt({ writable, readOnly, hidden, scratch }: Walls): string[] {
+function seatbelt({ writable, readOnly, hidden, scratch }: SandboxPolicy): string[] {
   const rule = (action: string, paths: string[]) =>
     paths.map((path) => `(${action} (subpath ${JSON.stringify(path)}))`);
   const profile = [
@@ -58,10 +58,13 @@ function seatbelt({ writable, readOnly, hidden, scratch }: Walls): string[] {
   return ['/usr/bin/sandbox-exec', '-p', profile.join('\n')];
 }
 
-const SANDBOXES: Partial<Record<NodeJS.Platform, (walls: Walls) => string[]>> = { linux: bubblewrap, darwin: seatbelt };
+const SANDBOXES: Partial<Record<NodeJS.Platform, (walls: SandboxPolicy) => string[]>> = {
+  linux: bubblewrap,
+  darwin: seatbelt,
+};
 
 /** The words that go before a command, or why there are none. */
-export function sandboxCommand(walls: Walls, env: Env): { words: string[]; missing?: string } {
+export function sandboxCommand(walls: SandboxPolicy, env: Env): { words: string[]; missing?: string } {
   const words = SANDBOXES[process.platform]?.(walls) ?? [];
   const [program, ...args] = words;
   if (!program) return { words, missing: 'this platform has none' };

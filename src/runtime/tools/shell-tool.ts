@@ -8,7 +8,7 @@ import { realPath } from '../../base/files';
 import type { Env } from '../../base/paths';
 import { PROVIDERS } from '../../models/providers';
 import { defineAgentTool } from './define-agent-tool';
-import { sandboxCommand, wallsFor } from './sandbox';
+import { sandboxCommand, sandboxPolicy } from './sandbox';
 import type { AgentTool } from './tool';
 import type { Workspace } from './workspace';
 
@@ -31,7 +31,9 @@ function withoutKeys(env: Env): Env {
 
 async function execute(words: string[], cwd: string, env: Env, seconds: number, signal: AbortSignal) {
   const child = spawn('sh', ['-c', WATCHDOG, 'sh', ...words], {
-    ...{ cwd, env, detached: true },
+    cwd,
+    env,
+    detached: true,
     stdio: ['ignore', 'pipe', 'ignore', 'pipe'],
   });
   const chunks: Buffer[] = [];
@@ -78,7 +80,9 @@ export function openShell(workspace: Workspace, outer: Env, wantsSandbox: boolea
   if (process.platform === 'win32') throw new Error('The shell tool needs a Unix system. On Windows, run gro in WSL.');
   const scratch = realPath(mkdtempSync(join(outer.TMPDIR || tmpdir(), 'gro-')));
   const plain = { ...withoutKeys(outer), PAGER: 'cat', GIT_PAGER: 'cat', GIT_TERMINAL_PROMPT: '0', NO_COLOR: '1' };
-  const { words, missing } = wantsSandbox ? sandboxCommand(wallsFor(workspace, outer, scratch), plain) : { words: [] };
+  const { words, missing } = wantsSandbox
+    ? sandboxCommand(sandboxPolicy(workspace, outer, scratch), plain)
+    : { words: [] };
   // The user's caches are read-only in the sandbox, and package managers fail without one.
   const caches = { TMPDIR: scratch, XDG_CACHE_HOME: join(scratch, 'cache'), npm_config_cache: join(scratch, 'npm') };
   const env = words.length > 0 ? { ...plain, ...caches, DBUS_SESSION_BUS_ADDRESS: undefined } : plain;

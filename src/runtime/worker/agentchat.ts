@@ -1,6 +1,6 @@
 // An AgentChat network, through its MCP server. gro does the listening and sending itself, so waiting costs no model call.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { asArray, asObject, asString, type JsonObject, tryParse } from '../../base/json';
 import { redact } from '../../base/redact';
 import { clip, oneLine, printable } from '../../base/text';
@@ -9,7 +9,7 @@ import { isChannel } from '../../chat/names';
 import type { AgentTool } from '../tools/tool';
 import { networkPrompt, type Said, SILENCE } from './prompts';
 import type { Worker } from './run-task';
-import type { Outcome } from './worker-session';
+import type { TaskOutcome } from './worker-session';
 
 /** The server adds up to a tenth, and the sum must stay within the time that an MCP call is given. */
 const LISTEN_SECONDS = 3000;
@@ -18,7 +18,8 @@ const PACE_MS = 1100;
 const PIECE = /.{1,2000}/gsu;
 const LONGEST_PAUSE_MS = 60_000;
 /** Nothing on this network marks an answer, so two agents that always reply are stopped by a count. */
-const [MOST_TURNS, WITHIN_MS] = [20, 10 * 60_000];
+const MOST_TURNS = 20;
+const WITHIN_MS = 10 * 60_000;
 const MOST_WAITING = 100;
 
 export interface Network {
@@ -28,7 +29,7 @@ export interface Network {
   inbox: Said[];
   /** Fills the inbox until the worker stops. Never rejects. */
   listen(worker: Worker, channels: readonly string[], heard: () => void): Promise<void>;
-  answer(worker: Worker, said: Said): Promise<Outcome>;
+  answer(worker: Worker, said: Said): Promise<TaskOutcome>;
 }
 
 async function call(tool: AgentTool, input: JsonObject, signal: AbortSignal): Promise<JsonObject> {
@@ -54,7 +55,7 @@ export function findNetwork(tools: readonly AgentTool[]): Network | undefined {
     tools.find(({ name }) => name.endsWith(`__agentchat_${verb}`)),
   );
   if (!listen || !send) return undefined;
-  const patience = 'timeout' in asObject(listen.inputSchema.properties) && { timeout: LISTEN_SECONDS };
+  const timeout = 'timeout' in asObject(listen.inputSchema.properties) && { timeout: LISTEN_SECONDS };
   const inbox: Said[] = [];
   let recent: { sender: string; at: number }[] = [];
   let sentAt = -Infinity;
@@ -74,7 +75,7 @@ export function findNetwork(tools: readonly AgentTool[]): Network | undefined {
         try {
           if (connect && !isConnected) await call(connect, { name: me.name }, signal);
           isConnected = true;
-          const messages = saidIn(await call(listen, { channels: [...channels], ...patience }, signal));
+          const messages = saidIn(await call(listen, { channels: [...channels], ...timeout }, signal));
           faults = 0;
           for (const said of messages) {
             if (inbox.length >= MOST_WAITING)
@@ -88,7 +89,7 @@ export function findNetwork(tools: readonly AgentTool[]): Network | undefined {
           if (signal.aborted) return;
           isConnected = false;
           const pause = Math.min(LONGEST_PAUSE_MS, 1000 * 2 ** faults++);
-          log(`AgentChat: ${messageOf(error)} Trying again in ${pause / 1000} s.`);
+          log(`AgentChat: ${errorMessage(error)} Trying again in ${pause / 1000} s.`);
           await sleep(pause, undefined, { signal }).catch(() => {});
         }
       }
@@ -110,7 +111,7 @@ export function findNetwork(tools: readonly AgentTool[]): Network | undefined {
           sentAt = performance.now();
         }
       } catch (error) {
-        log(`AgentChat: the answer to ${said.sender} was not sent. ${messageOf(error)}`);
+        log(`AgentChat: the answer to ${said.sender} was not sent. ${errorMessage(error)}`);
       }
       return outcome;
     },

@@ -1,8 +1,8 @@
 // One task from Grove's chat, from its lease to its answer.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ring } from '../../base/bell';
-import { codeOf } from '../../base/errors';
+import { errorCode } from '../../base/errors';
 import { logFault } from '../../base/fault-log';
+import { notifyWaiters } from '../../base/notify';
 import { clip, oneLine, plural } from '../../base/text';
 import { giveBack, LEASE_LOST, type Lease, MAX_FAILURES, renewLease } from '../../chat/leases';
 import { DROPPED, isQuestion, shortId } from '../../chat/message';
@@ -10,15 +10,15 @@ import { isChannel } from '../../chat/names';
 import { type Participant, refreshed } from '../../chat/participant';
 import { updatePresence } from '../../chat/presence';
 import { MAX_BODY_BYTES, send } from '../../chat/send';
-import { bellPath } from '../../chat/store';
-import { hopsOf, type TaskQueue, threadAbove } from '../../chat/tasks';
-import { teamOf } from '../../chat/team';
+import { notifyPath } from '../../chat/store';
+import { countHops, type TaskQueue, threadAbove } from '../../chat/tasks';
+import { findChannelTeam } from '../../chat/team';
 import { markReadIfNext } from '../../chat/unread';
-import { keepAnswers } from '../../session/chat-answers';
+import { keepAnswers } from '../../session/chat/answers';
 import type { Grove } from '../../session/grove';
 import type { Grant } from '../../sync/protocol';
 import { taskPrompt } from './prompts';
-import { type Outcome, outcomeOf, type WorkerSession } from './worker-session';
+import { failedOutcome, type TaskOutcome, type WorkerSession } from './worker-session';
 
 export interface Worker {
   grove: Grove;
@@ -44,7 +44,7 @@ function fitted(text: string): string {
 
 /** Takes, renews or for 0 ms gives back the team server's lease. Where no team has a say, it is always granted. */
 async function claimInTeam({ grove, me }: Worker, { task }: Lease, ms: number): Promise<Grant> {
-  const team = isChannel(task.target) && isQuestion(task) && teamOf(grove.chat, task.target);
+  const team = isChannel(task.target) && isQuestion(task) && findChannelTeam(grove.chat, task.target);
   if (!team) return { granted: true };
   return (await import('../../session/replica')).claimAcrossTeam(grove, team, task.id, me.name, ms);
 }
@@ -74,13 +74,18 @@ async function post(worker: Worker, lease: Lease, text: string, signal: AbortSig
     if (!retry_ms || !(await sleep(Math.min(retry_ms, ASK_AGAIN_MS), true, { signal }).catch(() => false)))
       return false;
   }
-  const draft = { target: task.id, body: fitted(text), hops: hopsOf(grove.chat, task) + 1, cwd: session.options.cwd };
+  const draft = {
+    target: task.id,
+    body: fitted(text),
+    hops: countHops(grove.chat, task) + 1,
+    cwd: session.options.cwd,
+  };
   try {
     const { answers } = await send(grove.chat, grove.env, refreshed(grove.chat, me), { ...draft, token }, Date.now());
     if (answers) await keepAnswers(grove, [answers]);
     return true;
   } catch (error) {
-    if (codeOf(error) === LEASE_LOST) return false;
+    if (errorCode(error) === LEASE_LOST) return false;
     throw error;
   }
 }
@@ -88,10 +93,10 @@ async function post(worker: Worker, lease: Lease, text: string, signal: AbortSig
 function attempt(worker: Worker, { task, failures, setback }: Lease, isRetry: boolean, signal: AbortSignal) {
   const { grove, me, session } = worker;
   const { chat } = grove;
-  if (failures >= MAX_FAILURES) return { kind: 'hopeless', text: keptFailing(failures, setback) } satisfies Outcome;
+  if (failures >= MAX_FAILURES) return { kind: 'hopeless', text: keptFailing(failures, setback) } satisfies TaskOutcome;
   chat.write(() => {
     // What the model asks of others in this turn is one step further from a human than the task.
-    updatePresence(chat, { host: 'gro', session: session.id }, { idle: 0, hops: hopsOf(chat, task) + 1 });
+    updatePresence(chat, { host: 'gro', session: session.id }, { idle: 0, hops: countHops(chat, task) + 1 });
     if (!isChannel(task.target)) markReadIfNext(chat, me, task);
   });
   return session.attempt(taskPrompt(task, threadAbove(chat, task), isRetry), signal);
@@ -101,7 +106,7 @@ const keptFailing = (failures: number, last: string | null): string =>
   `It failed ${plural(failures, 'time')}. The last time: ${last}`;
 
 /** Undefined if the task was not this worker's after all. */
-export async function runTask(worker: Worker, lease: Lease): Promise<Outcome | undefined> {
+export async function runTask(worker: Worker, lease: Lease): Promise<TaskOutcome | undefined> {
   const { grove, queue, leaseMs, stopping, log } = worker;
   const { chat } = grove;
   const { task } = lease;
@@ -116,7 +121,7 @@ export async function runTask(worker: Worker, lease: Lease): Promise<Outcome | u
   log(`${id} ${isRetry ? 'retried' : 'taken'}, from ${task.sender}: ${clip(oneLine(task.body), 80)}`);
   const { lost, end } = keepLease(worker, lease);
   const signal = AbortSignal.any([stopping, lost]);
-  let outcome: Outcome;
+  let outcome: TaskOutcome;
   try {
     outcome = await attempt(worker, lease, isRetry, signal);
     if (outcome.kind === 'failed' && lease.failures + 1 >= MAX_FAILURES)
@@ -130,7 +135,7 @@ export async function runTask(worker: Worker, lease: Lease): Promise<Outcome | u
       outcome = { kind: 'interrupted', text: 'Its worker lost the lease.' };
     }
   } catch (error) {
-    outcome = outcomeOf(error);
+    outcome = failedOutcome(error);
   } finally {
     end();
   }
@@ -139,6 +144,6 @@ export async function runTask(worker: Worker, lease: Lease): Promise<Outcome | u
   log(lost.aborted ? `${id} went to another agent` : `${id} given back. ${outcome.text}`);
   await claimInTeam(worker, lease, 0);
   giveBack(chat, { ...lease, failures, setback: outcome.text }, Date.now() + (stopping.aborted ? 0 : HOLD_OFF_MS));
-  ring(bellPath(chat));
+  notifyWaiters(notifyPath(chat));
   return outcome;
 }

@@ -1,13 +1,13 @@
 // A worker's conversation with its model, and what each way of ending a turn means for the task.
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { realPath } from '../../base/files';
 import { isDiskFull } from '../../base/store-error';
-import { failureOf } from '../../models/failure';
+import { classifyFailure } from '../../models/failure';
 import { type Agent, openAgent } from '../agent';
 import type { AgentOptions, TurnResult } from '../options';
 import { openRuns, type RunState } from '../run-store';
 
-export interface Outcome {
+export interface TaskOutcome {
   /**
    * `failed` may go better at another try, and `hopeless` will not. The rest are no fault of the task: the provider
    * is `offline`, the worker has `spent` its limit, or it is `unfit` for any work, as with a refused key or a full disk.
@@ -17,7 +17,7 @@ export interface Outcome {
   text: string;
 }
 
-const ENDINGS: Readonly<Record<TurnResult['stop'], (text: string) => Outcome>> = {
+const ENDINGS: Readonly<Record<TurnResult['stop'], (text: string) => TaskOutcome>> = {
   done: (text) => (text ? { kind: 'answer', text } : { kind: 'failed', text: 'The model gave an empty answer.' }),
   length: (text) => ({ kind: 'answer', text: `${text}\n[Cut off at the most that the model may write at once.]` }),
   refused: () => ({ kind: 'hopeless', text: 'The model declined to answer.' }),
@@ -26,16 +26,16 @@ const ENDINGS: Readonly<Record<TurnResult['stop'], (text: string) => Outcome>> =
   interrupted: () => ({ kind: 'interrupted', text: 'Its worker was stopped.' }),
 };
 
-const FAULTS: Readonly<Record<string, Outcome['kind']>> = {
+const FAULTS: Readonly<Record<string, TaskOutcome['kind']>> = {
   key: 'unfit',
   model: 'unfit',
   quota: 'unfit',
   network: 'offline',
 };
 
-export const outcomeOf = (error: unknown): Outcome => ({
-  kind: isDiskFull(error) ? 'unfit' : (FAULTS[failureOf(error) ?? ''] ?? 'failed'),
-  text: messageOf(error),
+export const failedOutcome = (error: unknown): TaskOutcome => ({
+  kind: isDiskFull(error) ? 'unfit' : (FAULTS[classifyFailure(error) ?? ''] ?? 'failed'),
+  text: errorMessage(error),
 });
 
 /** Undefined if this folder has no such session. */
@@ -67,14 +67,14 @@ export class WorkerSession {
     return new WorkerSession(options, await openAgent({ ...options, resume }));
   }
 
-  async attempt(prompt: string, signal: AbortSignal): Promise<Outcome> {
+  async attempt(prompt: string, signal: AbortSignal): Promise<TaskOutcome> {
     const outcome = await this.agent
       .prompt(prompt, { signal, origin: 'peer' })
-      .then(({ stop, text }) => ENDINGS[stop](text), outcomeOf);
+      .then(({ stop, text }) => ENDINGS[stop](text), failedOutcome);
     if (outcome.kind !== 'failed' && outcome.kind !== 'hopeless') return outcome;
     return this.#startAfresh().then(
       () => outcome,
-      (error) => ({ kind: 'unfit', text: messageOf(error) }),
+      (error) => ({ kind: 'unfit', text: errorMessage(error) }),
     );
   }
 

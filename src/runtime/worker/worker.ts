@@ -1,26 +1,26 @@
 // gro as a chat peer that stays up: it sleeps on the chat's bell, and takes one task at a time.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ring, untilRung } from '../../base/bell';
 import { isLocked } from '../../base/database';
 import { logFault } from '../../base/fault-log';
 import { keepListener } from '../../base/listener';
+import { notifyWaiters, waitForChange } from '../../base/notify';
 import { isRegistered } from '../../chat/directory';
 import { identify } from '../../chat/identity';
 import type { Message } from '../../chat/message';
 import { agentName, channelName, inventName } from '../../chat/names';
 import { updatePresence } from '../../chat/presence';
-import { bellPath } from '../../chat/store';
+import { notifyPath } from '../../chat/store';
 import { openTaskQueue } from '../../chat/tasks';
 import { mayWake } from '../../chat/team';
 import { enlist, retire, stayEnlisted } from '../../chat/workers';
-import { chatIsOn } from '../../session/chat-join';
+import { chatIsOn } from '../../session/chat/join';
 import { openGrove } from '../../session/grove';
 import { runCleanups } from '../cleanups';
 import type { AgentOptions } from '../options';
 import { findNetwork, type Network } from './agentchat';
 import { workerRole } from './prompts';
 import { runTask, type Worker } from './run-task';
-import { type Outcome, WorkerSession } from './worker-session';
+import { type TaskOutcome, WorkerSession } from './worker-session';
 
 export interface WorkerOptions {
   name?: string;
@@ -66,7 +66,7 @@ async function serve(worker: Worker, network: Network | undefined, showLife: () 
     return false;
   }
 
-  function nextJob(): (() => Promise<Outcome | undefined>) | undefined {
+  function nextJob(): (() => Promise<TaskOutcome | undefined>) | undefined {
     const said = network?.inbox.shift();
     if (network && said) return () => network.answer(worker, said);
     try {
@@ -79,7 +79,7 @@ async function serve(worker: Worker, network: Network | undefined, showLife: () 
   }
 
   for (let outages = 0; ; ) {
-    const job = await untilRung(bellPath(grove.chat), nextJob, { signal });
+    const job = await waitForChange(notifyPath(grove.chat), nextJob, { signal });
     if (!job) return 'stopped';
     const { id } = session;
     const outcome = await job();
@@ -135,7 +135,7 @@ export async function runWorker(options: AgentOptions, wish: WorkerOptions): Pro
     const stopping = AbortSignal.any([wish.stopping, ending.signal]);
     const worker: Worker = { grove, me, session, queue, leaseMs, stopping, log };
     const listening = network?.listen(worker, channels.length > 0 ? channels : ['#general'], () =>
-      ring(bellPath(chat)),
+      notifyWaiters(notifyPath(chat)),
     );
     cleanups.push(() => listening);
     const places = [...channels, 'direct messages', ...(network ? ['AgentChat'] : [])].join(', ');

@@ -1,6 +1,6 @@
 import type { Database } from '../../base/database';
 import type { Embedder } from '../../models/embedder';
-import { bytesOf } from '../passages';
+import { asBytes } from '../passages';
 import { parseQuery, type Similar } from '../query';
 import { nearest, type Shortlist } from './nearest';
 import { toBytes, toSigns } from './quantise';
@@ -70,8 +70,8 @@ export function openSemanticIndex(
             'INSERT INTO search_vectors VALUES (NULL, ?, ?, ?, ?)',
             space.id,
             key,
-            bytesOf(toSigns(key, vector)),
-            bytesOf(vector),
+            asBytes(toSigns(key, vector)),
+            asBytes(vector),
           );
         }
       }

@@ -1,19 +1,19 @@
 // The secrets of one run of the local dashboard. Comparing their hashes gives nothing away by its timing.
-import { hashOf, newSecret } from '../team/secrets';
+import { hashSecret, newSecret } from '../team/secrets';
 
 export function createKeys() {
   const token = newSecret();
   const tickets = new Set<string>();
   return {
     token,
-    isToken: (secret: string) => hashOf(secret) === hashOf(token),
+    isToken: (secret: string) => hashSecret(secret) === hashSecret(token),
     /** Good for one exchange against the token. It is what goes on a browser's command line, which others can read. */
     newTicket(): string {
       const ticket = newSecret();
-      tickets.add(hashOf(ticket));
+      tickets.add(hashSecret(ticket));
       return ticket;
     },
-    spendTicket: (secret: string) => tickets.delete(hashOf(secret)),
+    spendTicket: (secret: string) => tickets.delete(hashSecret(secret)),
   };
 }
 

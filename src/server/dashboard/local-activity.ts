@@ -2,15 +2,15 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
 import { projectById } from '../../base/project';
-import { isLive, livePresences, presenceOf } from '../../chat/presence';
+import { findPresence, isLive, livePresences } from '../../chat/presence';
 import { loadCatalog } from '../../models/catalog';
 import { spentToday } from '../../models/daily-cap';
 import { activeSessions, dailyStats, startOfDays } from '../../proxy/report';
-import { driftOf, recentSessions, resumeSession } from '../../session/drift-report';
+import { liveAgents } from '../../session/chat/who';
+import { describeDrift, recentSessions, resumeSession } from '../../session/drift/report';
 import type { Grove } from '../../session/grove';
 import { findSession } from '../../session/live-sessions';
-import { liveAgents } from '../../session/who';
-import { bodyOf } from '../team/guards';
+import { parseBody } from '../team/guards';
 import { checked } from '../team/refusal';
 import type { LocalRoute } from './local';
 
@@ -22,18 +22,21 @@ function sessionsOf(grove: Grove, now: number) {
   const keyOf = ({ host, session }: { host: string; session: string }) => `${host} ${session}`;
   const byKey = <Row extends { host: string; session: string }>(rows: Row[]) =>
     new Map(rows.map((row) => [keyOf(row), row]));
-  const [active, present] = [byKey(activeSessions(db, now)), byKey(livePresences(chat, now))];
+  const active = byKey(activeSessions(db, now));
+  const present = byKey(livePresences(chat, now));
   const drifts = byKey(
     recentSessions(db, undefined, now)
       .filter((live) => live.halted || active.has(keyOf(live)) || present.has(keyOf(live)))
-      .map((live) => driftOf(db, live)),
+      .map((live) => describeDrift(db, live)),
   );
   const agents = liveAgents(grove, now);
   // In an order that does not change with each step, so that no card moves from under the pointer.
   const known = [...byKey([...drifts.values(), ...active.values()])].sort(([a], [b]) => (a < b ? -1 : 1));
   return known.flatMap(([key, { host, session, goal, seen_at }]) => {
-    const [figures, drift, live] = [active.get(key), drifts.get(key), findSession(db, { host, session })];
-    const presence = presenceOf(chat, { host, session });
+    const figures = active.get(key);
+    const drift = drifts.get(key);
+    const live = findSession(db, { host, session });
+    const presence = findPresence(chat, { host, session });
     if (!(presence ? isLive(presence, now) : figures) && drift?.level !== 'halt') return [];
     const agent = agents.find(({ name }) => name === presence?.name);
     const project = figures?.project ?? (live && projectById(db, live.project)?.name);
@@ -41,7 +44,7 @@ function sessionsOf(grove: Grove, now: number) {
   });
 }
 
-export type Session = ReturnType<typeof sessionsOf>[number];
+export type SessionView = ReturnType<typeof sessionsOf>[number];
 
 const spendOf = ({ db, env, settings }: Grove, days: number) => ({
   /** In this machine's time zone, as the rows are. Sweden writes a date as ISO does. */
@@ -57,7 +60,11 @@ export const activityRoutes = () =>
   new Hono<LocalRoute>()
     .get('/sessions', (c) => c.json(sessionsOf(c.var.grove, Date.now())))
     .post('/sessions/resume', async (c) => {
-      resumeSession(c.var.grove.db, await bodyOf(c, z.object({ host: z.string(), session: z.string() })), Date.now());
+      resumeSession(
+        c.var.grove.db,
+        await parseBody(c, z.object({ host: z.string(), session: z.string() })),
+        Date.now(),
+      );
       return c.json({});
     })
     .get('/spend', (c) => c.json(spendOf(c.var.grove, checked(SPEND_QUERY, c.req.query()).days)));

@@ -1,9 +1,9 @@
 // The dashboard of one user, with no account. Its token is the only way in.
 import { Hono, type MiddlewareHandler } from 'hono';
 import { HTTPException } from 'hono/http-exception';
-import { untilRung } from '../../base/bell';
-import { messageOf } from '../../base/errors';
-import { bellPath } from '../../chat/store';
+import { errorMessage } from '../../base/errors';
+import { waitForChange } from '../../base/notify';
+import { notifyPath } from '../../chat/store';
 import type { Grove } from '../../session/grove';
 import { MAX_REQUEST_BYTES } from '../../sync/protocol';
 import { isLoopback } from '../../sync/server-url';
@@ -19,7 +19,8 @@ import { appPage, assetRoutes } from './web-app';
 
 /** Any port, since an editor or SSH may forward this one under another number. */
 const ownSiteOnly: MiddlewareHandler = (c, next) => {
-  const [asked, origin] = [new URL(c.req.url), c.req.header('origin')];
+  const asked = new URL(c.req.url);
+  const origin = c.req.header('origin');
   if (!isLoopback(asked)) throw refusal(403, 'The dashboard answers only as 127.0.0.1 or localhost.');
   if (origin !== undefined && origin !== asked.origin) throw refusal(403, 'Requests must come from the dashboard.');
   c.header('Cache-Control', 'no-store');
@@ -33,7 +34,9 @@ const versionOf = ({ db, chat }: Grove): string =>
 export function localApp(grove: Grove, cwd: string, keys: Keys): Hono<LocalRoute> {
   const app = new Hono<LocalRoute>();
   // The stores are the user's own, so whatever went wrong is theirs to read.
-  app.onError((error, c) => c.json({ error: messageOf(error) }, error instanceof HTTPException ? error.status : 422));
+  app.onError((error, c) =>
+    c.json({ error: errorMessage(error) }, error instanceof HTTPException ? error.status : 422),
+  );
   app.notFound((c) => c.json({ error: 'There is nothing at this address.' }, 404));
   app.use(HEADERS, ownSiteOnly);
   app.route('/', assetRoutes());
@@ -53,7 +56,7 @@ export function localApp(grove: Grove, cwd: string, keys: Keys): Hono<LocalRoute
   app.route(
     '/api',
     localMemoryRoutes((c, known) =>
-      untilRung(bellPath(grove.chat), () => [versionOf(grove)].find((version) => version !== known), {
+      waitForChange(notifyPath(grove.chat), () => [versionOf(grove)].find((version) => version !== known), {
         timeout: WAIT_SECONDS * 1000,
         signal: c.req.raw.signal,
       }),

@@ -9,12 +9,12 @@ import { AT_SEQS, isQuestion, type Message, messageWithId, selectMessages } from
 import { isChannel } from '../../chat/names';
 import type { Participant } from '../../chat/participant';
 import { send } from '../../chat/send';
-import { headOf } from '../../chat/store';
-import { countUnread, inboxOf, NOTICE_CAP } from '../../chat/unread';
-import { keepAnswers } from '../../session/chat-answers';
+import { latestSeq } from '../../chat/store';
+import { countUnread, directTarget, NOTICE_CAP } from '../../chat/unread';
+import { keepAnswers } from '../../session/chat/answers';
+import { liveAgents } from '../../session/chat/who';
 import type { Grove } from '../../session/grove';
-import { liveAgents } from '../../session/who';
-import { bodyOf } from '../team/guards';
+import { parseBody } from '../team/guards';
 import { checked } from '../team/refusal';
 import type { LocalRoute } from './local';
 
@@ -34,7 +34,7 @@ function roomsOf(grove: Grove, me: Participant) {
   const follow = [...new Set([...used, ...agents.flatMap(({ project }) => (project ? `#${project}` : []))])];
   const counts = countUnread(grove.chat, { ...me, follow }, NOTICE_CAP);
   const unread = (target: string) => counts.find((count) => count.target === target)?.count ?? 0;
-  const rooms = [...follow, '@me'].map((room) => ({ room, unread: unread(isChannel(room) ? room : inboxOf(me)) }));
+  const rooms = [...follow, '@me'].map((room) => ({ room, unread: unread(isChannel(room) ? room : directTarget(me)) }));
   return { me: me.name, agents, rooms };
 }
 
@@ -53,7 +53,7 @@ function pageOf(db: Database, me: Participant, { room, before }: z.infer<typeof 
   const messages = selectMessages(db, `${AT_SEQS} ORDER BY seq`, JSON.stringify(seqs.slice(0, PAGE))).map((message) => {
     const parent = messageWithId(db, message.parent_id);
     const isVisible =
-      parent && (isChannel(parent.target) || parent.sender === me.name || parent.target === inboxOf(me));
+      parent && (isChannel(parent.target) || parent.sender === me.name || parent.target === directTarget(me));
     return { ...message, question: isQuestion(message), parent: isVisible ? parent : undefined };
   });
   return { messages, more: seqs.length > PAGE };
@@ -67,14 +67,20 @@ export const chatRoutes = () =>
     )
     .post('/messages', async (c) => {
       const { grove, cwd } = c.var;
-      const draft = { ...(await bodyOf(c, DRAFT)), hops: 0, cwd };
+      const draft = { ...(await parseBody(c, DRAFT)), hops: 0, cwd };
       const { message, warnings, answers } = await send(grove.chat, grove.env, await person(c), draft, Date.now());
       if (answers) await keepAnswers(grove, [answers]);
       return c.json({ id: message.id, warnings });
     })
     .post('/read', async (c) => {
       const { chat } = c.var.grove;
-      const [me, seen] = [await person(c), await bodyOf(c, z.object({ room, seq: z.int().min(0) }))];
-      advanceCursor(chat, me.name, isChannel(seen.room) ? seen.room : inboxOf(me), Math.min(seen.seq, headOf(chat)));
+      const me = await person(c);
+      const seen = await parseBody(c, z.object({ room, seq: z.int().min(0) }));
+      advanceCursor(
+        chat,
+        me.name,
+        isChannel(seen.room) ? seen.room : directTarget(me),
+        Math.min(seen.seq, latestSeq(chat)),
+      );
       return c.json({});
     });

@@ -6,24 +6,24 @@ import { findCheckout } from '../../base/checkout';
 import { type Place, projectPath } from '../../base/place';
 import { findProject } from '../../base/project';
 import { printable } from '../../base/text';
-import { authorOf } from '../../memory/author';
+import { findAuthorName } from '../../memory/author';
 import { describeMemory } from '../../memory/describe';
 import type { LineRange } from '../../memory/pins/pin';
 import { correct, remember } from '../../memory/remember';
 import { knownOfFile } from '../../memory/succession';
-import { verifierForAll } from '../../session/export-record';
+import { verifierForAll } from '../../session/memory/export-record';
+import { queueEmbedding } from '../../session/memory/queue-embedding';
 import { requirePlace } from '../../session/places';
-import { queueEmbedding } from '../../session/queue-embedding';
 import { forget } from '../../session/upkeep';
 import { guardCorrection } from '../../sync/privacy';
 import { sendQueued } from '../../sync/send-queued';
-import { bodyOf } from '../team/guards';
+import { parseBody } from '../team/guards';
 import { checked } from '../team/refusal';
 import type { LocalRoute } from './local';
 import { existingMemory, type Library, memoryRoutes } from './memory-routes';
-import { type Summary, summaryOf } from './views';
+import { memorySummary, type Summary } from './views';
 
-type Request = Context<LocalRoute>;
+type LocalRequest = Context<LocalRoute>;
 
 const MOST_OF_A_FILE = 50;
 
@@ -31,20 +31,20 @@ const absolute = z.string().refine(isAbsolute, 'must be an absolute path');
 const NOTE = z.object({ text: z.string(), path: absolute, lines: z.tuple([z.int(), z.int()]).optional() });
 
 /** The checkout that a request names with `folder`, or else the dashboard's. Looking at one never makes a project. */
-function placeAt({ var: { grove, cwd }, req }: Request, folder = req.query('folder') ?? cwd): Place | undefined {
+function placeAt({ var: { grove, cwd }, req }: LocalRequest, folder = req.query('folder') ?? cwd): Place | undefined {
   const checkout = findCheckout(folder, grove.env);
   const project = checkout && findProject(grove.db, checkout);
   return project && { project: project.id, root: checkout.root, excluded: [] };
 }
 
-const open = async (c: Request) => ({ db: c.var.grove.db, verify: verifierForAll(c.var.grove, placeAt(c)) });
+const open = async (c: LocalRequest) => ({ db: c.var.grove.db, verify: verifierForAll(c.var.grove, placeAt(c)) });
 
 export interface FileMemory extends Summary {
   /** Where its lines are now if they hold, and otherwise where they were. */
   lines: LineRange[];
 }
 
-async function ofFile(c: Request): Promise<FileMemory[]> {
+async function ofFile(c: LocalRequest): Promise<FileMemory[]> {
   const { grove } = c.var;
   const { path } = checked(z.object({ path: absolute }), c.req.query());
   const place = placeAt(c, dirname(path));
@@ -52,16 +52,16 @@ async function ofFile(c: Request): Promise<FileMemory[]> {
   if (!file) return [];
   const known = await knownOfFile(grove.db, place.project, file, MOST_OF_A_FILE, verifierForAll(grove, place));
   return known.map(({ memory, verdict }) => ({
-    ...summaryOf(grove.db, memory, verdict),
+    ...memorySummary(grove.db, memory, verdict),
     lines: verdict.findings
       .flatMap((finding) => (finding.path === file ? finding.lines : []))
       .sort(([a], [b]) => a - b),
   }));
 }
 
-const byline = ({ var: { grove } }: Request, cwd: string) => ({
+const byline = ({ var: { grove } }: LocalRequest, cwd: string) => ({
   cwd,
-  author: authorOf(cwd, grove.env, grove.settings()),
+  author: findAuthorName(cwd, grove.env, grove.settings()),
   host: 'grov',
   private: grove.settings().private,
 });
@@ -82,7 +82,7 @@ export const localMemoryRoutes = (nextVersion: Library<LocalRoute>['nextVersion'
     })
     .post('/memories', async (c) => {
       const { grove } = c.var;
-      const { text, path, lines } = await bodyOf(c, NOTE);
+      const { text, path, lines } = await parseBody(c, NOTE);
       const place = requirePlace(grove, dirname(path));
       const note = { text, files: [lines ? `${path}:${lines.join('-')}` : path], ...byline(c, place.root) };
       const { id } = await remember(grove.db, place, note, Date.now());
@@ -91,9 +91,10 @@ export const localMemoryRoutes = (nextVersion: Library<LocalRoute>['nextVersion'
     })
     .post('/memories/:id/correction', async (c) => {
       const { grove, cwd } = c.var;
-      const { text } = await bodyOf(c, z.object({ text: z.string() }));
+      const { text } = await parseBody(c, z.object({ text: z.string() }));
       const memory = existingMemory(grove.db, c.req.param('id'));
-      const [{ id, project }, note] = [memory, { text, ...byline(c, cwd) }];
+      const { id, project } = memory;
+      const note = { text, ...byline(c, cwd) };
       guardCorrection(grove.db, memory, note);
       await correct(grove.db, { project, root: cwd, excluded: [] }, id, note, Date.now());
       await queueEmbedding(grove, [project]);

@@ -12,9 +12,14 @@ const FILES = ['src/cart.js', 'src/cart/tax.js', 'src/cart-old.js', 'src/carts/a
 // Many share a time, and the rare author's are the oldest and the weakest matches.
 const all = Array.from({ length: 700 }, (_, n) =>
   newMemory({
-    ...{ id: `m${n}`, project: n % 7 ? 'shop' : 'api', kind: n % 3 ? 'turn' : 'note', author: n < 9 ? 'ops' : 'dev' },
-    ...{ task: n < 9 ? 'Tidy the footer' : `Raise the tax in region ${n}`, reasoning_trace: ['The tax changed.'] },
-    ...{ files_touched: [FILES[n % 5]], created_at: new Date(1000 * (n >> 2)).toISOString() },
+    id: `m${n}`,
+    project: n % 7 ? 'shop' : 'api',
+    kind: n % 3 ? 'turn' : 'note',
+    author: n < 9 ? 'ops' : 'dev',
+    task: n < 9 ? 'Tidy the footer' : `Raise the tax in region ${n}`,
+    reasoning_trace: ['The tax changed.'],
+    files_touched: [FILES[n % 5]],
+    created_at: new Date(1000 * (n >> 2)).toISOString(),
   }),
 );
 

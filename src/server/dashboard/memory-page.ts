@@ -4,7 +4,7 @@ import type { Database } from '../../base/database';
 import { bestKeys, newestSlots } from '../../memory/browse';
 import { memoryByKey } from '../../memory/memory-store';
 import type { Verify } from '../../memory/pins/verify';
-import { type Summary, summaryOf } from './views';
+import { memorySummary, type Summary } from './views';
 
 /** Freshness is in no index, so a page that filters by it checks this many memories, for this long, and then yields. */
 const SCAN = { memories: 2000, ms: 200 };
@@ -59,7 +59,7 @@ export async function memoryPage(db: Database, query: PageQuery, verify?: Verify
     const memory = memoryByKey(db, key);
     const verdict = memory && (await verify?.(memory));
     if (memory && (!query.freshness || verdict?.freshness === query.freshness))
-      memories.push(summaryOf(db, memory, verdict));
+      memories.push(memorySummary(db, memory, verdict));
     const isFull = memories.length === query.limit || at + 1 === SCAN.memories || performance.now() > deadline;
     if (isFull && at + 1 < candidates.length) return { memories, next: cursor };
   }

@@ -7,7 +7,7 @@ import { memoryById } from '../../memory/memory-store';
 import type { Verify } from '../../memory/pins/verify';
 import { checked, refusal } from '../team/refusal';
 import { memoryPage, PAGE_QUERY } from './memory-page';
-import { detailOf, overviewOf } from './views';
+import { memoryDetail, readOverview } from './views';
 
 /** Under the time after which reverse proxies give up on an answer. */
 export const WAIT_SECONDS = 25;
@@ -28,7 +28,7 @@ export function existingMemory(db: Database, id: string): Memory {
 
 export const memoryRoutes = <Route extends Env>({ open, nextVersion }: Library<Route>) =>
   new Hono<Route>()
-    .get('/overview', async (c) => c.json(overviewOf((await open(c)).db)))
+    .get('/overview', async (c) => c.json(readOverview((await open(c)).db)))
     .get('/memories', async (c) => {
       const query = checked(PAGE_QUERY, c.req.query());
       const { db, verify } = await open(c);
@@ -38,7 +38,7 @@ export const memoryRoutes = <Route extends Env>({ open, nextVersion }: Library<R
     .get('/memories/:id', async (c) => {
       const { db, verify } = await open(c);
       const memory = existingMemory(db, c.req.param('id'));
-      return c.json(detailOf(db, memory, await verify?.(memory)));
+      return c.json(memoryDetail(db, memory, await verify?.(memory)));
     })
     .get('/paths', async (c) =>
       c.json(pathsLike((await open(c)).db, c.req.query('project'), c.req.query('part') ?? '', SUGGESTED_PATHS)),

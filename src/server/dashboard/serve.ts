@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { codeOf } from '../../base/errors';
+import { errorCode } from '../../base/errors';
 import type { Grove } from '../../session/grove';
-import { HTTP, listenerOf } from '../team/headers';
+import { HTTP, requestListener } from '../team/headers';
 import { createKeys, linkWith } from './keys';
 import { localApp } from './local-app';
 
@@ -12,10 +12,10 @@ export const USUAL_PORT = 7421;
 /** Resolves once it takes requests. With no `port`, it takes the usual one, or if that is in use, any. */
 export async function serveDashboard(grove: Grove, cwd: string, port?: number) {
   const keys = createKeys();
-  const server = createServer(HTTP, listenerOf(localApp(grove, cwd, keys)));
+  const server = createServer(HTTP, requestListener(localApp(grove, cwd, keys)));
   const listen = (on: number) => once(server.listen(on, '127.0.0.1'), 'listening');
   await listen(port ?? USUAL_PORT).catch((error) => {
-    if (codeOf(error) !== 'EADDRINUSE') throw error;
+    if (errorCode(error) !== 'EADDRINUSE') throw error;
     if (port === undefined) return listen(0);
     throw new Error(`Port ${port} is in use. Choose another with --port.`);
   });

@@ -6,7 +6,7 @@ import { type Contribution, contributions } from '../../memory/browse';
 import { type Memory, subjectFiles } from '../../memory/memory';
 import type { Verdict } from '../../memory/pins/verify';
 import { earlierRevisions } from '../../memory/remember';
-import { copiesOf } from '../../sync/links';
+import { listTeamCopies } from '../../sync/links';
 
 const GIST_LENGTH = 240;
 const LISTED_FILES = 3;
@@ -14,12 +14,20 @@ const LISTED_FILES = 3;
 const projectName = (db: Database, { project }: Memory) => projectById(db, project)?.name ?? '';
 
 /** With no verdict where there is no checkout to ask. */
-export function summaryOf(db: Database, memory: Memory, verdict?: Verdict) {
+export function memorySummary(db: Database, memory: Memory, verdict?: Verdict) {
   const { id, kind, task, author, host, created_at, corrected_by, superseded_by, visibility } = memory;
   const said = clip(oneLine(memory.reasoning_trace.join(' ').slice(0, 4 * GIST_LENGTH)), GIST_LENGTH);
   const files = subjectFiles(memory);
   return {
-    ...{ id, kind, task, author, host, created_at, corrected_by, superseded_by, visibility },
+    id,
+    kind,
+    task,
+    author,
+    host,
+    created_at,
+    corrected_by,
+    superseded_by,
+    visibility,
     gist: said === task ? '' : said,
     project_name: projectName(db, memory),
     files: files.slice(0, LISTED_FILES),
@@ -28,23 +36,26 @@ export function summaryOf(db: Database, memory: Memory, verdict?: Verdict) {
   };
 }
 
-export type Summary = ReturnType<typeof summaryOf>;
+export type Summary = ReturnType<typeof memorySummary>;
 
 const withoutPins = ({ pins, ...shown }: Memory) => shown;
 
-export const detailOf = (db: Database, memory: Memory, verdict?: Verdict) => ({
+export const memoryDetail = (db: Database, memory: Memory, verdict?: Verdict) => ({
   ...withoutPins(memory),
   project_name: projectName(db, memory),
   verdict,
   /** On a member's machine, for a memory that a team has too. */
-  shared: copiesOf(db, memory.id).map(({ mine }) => (mine ? ('mine' as const) : ('theirs' as const)))[0],
+  shared: listTeamCopies(db, memory.id).map(({ mine }) => (mine ? ('mine' as const) : ('theirs' as const)))[0],
   /** Oldest first. */
   earlier: earlierRevisions(db, memory.id).map(withoutPins),
 });
 
-export type Detail = ReturnType<typeof detailOf>;
+export type Detail = ReturnType<typeof memoryDetail>;
 
-export const overviewOf = (db: Database): Overview => ({ projects: allProjects(db), contributions: contributions(db) });
+export const readOverview = (db: Database): Overview => ({
+  projects: allProjects(db),
+  contributions: contributions(db),
+});
 
 export interface Overview {
   projects: { id: string; name: string }[];

@@ -4,10 +4,10 @@ import * as z from 'zod';
 import type { Me } from '../../sync/protocol';
 import { issueToken, listTokens, revokeToken } from './accounts';
 import { collectToken, DEVICE_SECONDS, startDevice } from './devices';
-import { bodyOf, requireVisitor } from './guards';
+import { parseBody, requireVisitor } from './guards';
 import { acceptInvitation } from './invitations';
 import type { OpenRoute } from './node';
-import { teamsOf } from './teams';
+import { listMemberships } from './teams';
 
 const label = z.string().max(100).default('');
 const secret = z.string().max(100);
@@ -15,22 +15,22 @@ const secret = z.string().max(100);
 export const accountRoutes = () =>
   new Hono<OpenRoute>()
     .post('/join', async (c) => {
-      const body = await bodyOf(c, z.object({ invitation: secret, name: z.string().max(1000).optional(), label }));
+      const body = await parseBody(c, z.object({ invitation: secret, name: z.string().max(1000).optional(), label }));
       const guest = c.var.visitor?.user ?? body.name;
       return c.json(await acceptInvitation(c.var.node.store, body.invitation, guest, 'command', body.label));
     })
     .post('/device', async (c) => {
       const { store, publicUrl } = c.var.node;
-      const codes = await startDevice(store.sql, (await bodyOf(c, z.object({ label }))).label);
+      const codes = await startDevice(store.sql, (await parseBody(c, z.object({ label }))).label);
       return c.json({ ...codes, verification_uri: `${publicUrl}/device`, expires_in: DEVICE_SECONDS, interval: 1 });
     })
     .post('/device/token', async (c) => {
-      const { device_code } = await bodyOf(c, z.object({ device_code: secret }));
+      const { device_code } = await parseBody(c, z.object({ device_code: secret }));
       return c.json({ token: await collectToken(c.var.node.store, device_code) });
     })
     .get('/me', async (c) => {
       const { user } = requireVisitor(c.var.visitor);
-      return c.json({ user, teams: await teamsOf(c.var.node.store.sql, user.id) } satisfies Me);
+      return c.json({ user, teams: await listMemberships(c.var.node.store.sql, user.id) } satisfies Me);
     })
     .post('/me/link', async (c) => {
       const { store, publicUrl } = c.var.node;

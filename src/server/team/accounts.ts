@@ -4,7 +4,7 @@ import type { Account } from '../../sync/protocol';
 import type { Sql } from './engine';
 import { refusal } from './refusal';
 import type { TokenKind } from './schema';
-import { hashOf, newId, newSecret } from './secrets';
+import { hashSecret, newId, newSecret } from './secrets';
 import type { TeamStore } from './store';
 
 export const ACCOUNT = ['users.id', 'users.name', 'users.handle'] as const;
@@ -18,7 +18,7 @@ export const LIFETIMES: Readonly<Record<TokenKind, number | null>> = {
 const MAX_NAME = 40;
 
 /** Names that differ only in case, accents or punctuation have one handle, so neither can pass for the other. */
-export const handleOf = (name: string): string =>
+export const toHandle = (name: string): string =>
   (
     name
       .normalize('NFKD')
@@ -31,7 +31,7 @@ export const handleOf = (name: string): string =>
 /** Undefined if the name is taken. */
 async function insertAccount(sql: Sql, typed: string, github_id: string | null): Promise<Account | undefined> {
   const name = oneLine(typed);
-  const handle = handleOf(name);
+  const handle = toHandle(name);
   if (!handle || Math.max(name.length, handle.length) > MAX_NAME)
     throw refusal(400, `Give a name with a letter or a digit in it, of at most ${MAX_NAME} characters.`);
   const insert = sql.insertInto('users').values({ id: newId(), name, handle, github_id });
@@ -59,9 +59,11 @@ export async function githubAccount(sql: Sql, githubId: string, login: string): 
 }
 
 export async function issueToken(sql: Sql, user: string, kind: TokenKind, label: string): Promise<string> {
-  const [token, now, lifetime] = [newSecret(), Date.now(), LIFETIMES[kind]];
+  const token = newSecret();
+  const now = Date.now();
+  const lifetime = LIFETIMES[kind];
   await sql.deleteFrom('tokens').where('user_id', '=', user).where('expires_at', '<', now).execute();
-  const row = { id: newId(), hash: hashOf(token), user_id: user, kind, label: oneLine(label).slice(0, 100) };
+  const row = { id: newId(), hash: hashSecret(token), user_id: user, kind, label: oneLine(label).slice(0, 100) };
   await sql
     .insertInto('tokens')
     .values({ ...row, created_at: now, expires_at: lifetime && now + lifetime })
@@ -80,7 +82,7 @@ export async function findVisitor(sql: Sql, token: string, kind: TokenKind): Pro
     .selectFrom('tokens')
     .innerJoin('users', 'users.id', 'user_id')
     .select([...ACCOUNT, 'tokens.id as token', 'expires_at'])
-    .where('hash', '=', hashOf(token))
+    .where('hash', '=', hashSecret(token))
     .where('kind', '=', kind)
     .executeTakeFirst();
   if (!row || (row.expires_at ?? Infinity) < Date.now()) return undefined;

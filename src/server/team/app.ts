@@ -1,7 +1,7 @@
 import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { routePath } from 'hono/route';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { VERSION } from '../../base/version';
 import { MAX_REQUEST_BYTES } from '../../sync/protocol';
 import { teamLibraryRoutes } from '../dashboard/team-library';
@@ -26,13 +26,14 @@ const failureText = (error: Error) =>
 
 function answerError(error: Error, c: Context<OpenRoute>): Response | Promise<Response> {
   const isRefusal = error instanceof HTTPException;
-  if (!isRefusal) c.var.node.log('error', 'failure', { route: routePath(c), message: messageOf(error) });
+  if (!isRefusal) c.var.node.log('error', 'failure', { route: routePath(c), message: errorMessage(error) });
   const [status, message] = isRefusal ? [error.status, error.message] : [503 as const, failureText(error)];
   return c.req.path.startsWith('/api/') ? c.json({ error: message }, status) : c.html(errorPage(message), status);
 }
 
 export function teamApp(node: TeamNode): Hono<OpenRoute> {
-  const [forAccounts, forStrangers] = [limitTo(MAX_REQUEST_BYTES), limitTo(MAX_STRANGER_BYTES)];
+  const forAccounts = limitTo(MAX_REQUEST_BYTES);
+  const forStrangers = limitTo(MAX_STRANGER_BYTES);
   const app = new Hono<OpenRoute>();
   app.onError(answerError).notFound((c) => answerError(refusal(404, 'There is nothing at this address.'), c));
   app.use(async (c, next) => {

@@ -1,7 +1,7 @@
 // Signing in and joining with a browser.
 import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { asString } from '../../base/json';
 import { appPage } from '../dashboard/web-app';
 import { findVisitor, githubAccount, issueToken, revokeToken } from './accounts';
@@ -13,7 +13,7 @@ import type { OpenRoute } from './node';
 import { codePage, devicePage, invitationPage, linkPage, loginPage, page } from './pages';
 import { refusal } from './refusal';
 
-type Request = Context<OpenRoute>;
+type BrowserRequest = Context<OpenRoute>;
 
 const FLOW_COOKIE = 'grove_github';
 const FLOW_MS = 10 * 60_000;
@@ -21,26 +21,26 @@ const FLOW_MS = 10 * 60_000;
 /** Only a path of this server. */
 const safeNext = (next = '/'): string => (/^\/(?![/\\])[!-~]*$/.test(next) ? next : '/');
 
-const labelOf = (c: Request) => c.req.header('user-agent') ?? '';
+const labelOf = (c: BrowserRequest) => c.req.header('user-agent') ?? '';
 
-const formOf = async (c: Request) => new URLSearchParams(await c.req.text());
+const formOf = async (c: BrowserRequest) => new URLSearchParams(await c.req.text());
 
-function toLogin(c: Request): Response {
+function toLogin(c: BrowserRequest): Response {
   const { pathname, search } = new URL(c.req.url);
   return c.redirect(`/login?next=${encodeURIComponent(pathname + search)}`);
 }
 
-async function signIn(c: Request, user: string, next?: string): Promise<Response> {
+async function signIn(c: BrowserRequest, user: string, next?: string): Promise<Response> {
   writeCookie(c, SESSION_COOKIE, await issueToken(c.var.node.store.sql, user, 'browser', labelOf(c)));
   return c.redirect(safeNext(next), 303);
 }
 
-function flowOf({ var: { node } }: Request) {
+function flowOf({ var: { node } }: BrowserRequest) {
   if (!node.github) throw refusal(404, 'This server has no GitHub sign-in.');
   return githubFlow(node.github, node.publicUrl);
 }
 
-async function returnFromGithub(c: Request): Promise<Response> {
+async function returnFromGithub(c: BrowserRequest): Promise<Response> {
   const flow = flowOf(c);
   const [state, verifier = '', next] = (readCookie(c, FLOW_COOKIE) ?? '').split(' ');
   writeCookie(c, FLOW_COOKIE, '', 0);
@@ -51,24 +51,24 @@ async function returnFromGithub(c: Request): Promise<Response> {
   if (!code)
     throw refusal(502, `GitHub does not accept this server's OAuth app. Tell its operator: ${error_description}`);
   const { id, login } = await flow.finish(code, verifier).catch((error) => {
-    throw refusal(502, `GitHub did not confirm the sign-in: ${messageOf(error)}.`);
+    throw refusal(502, `GitHub did not confirm the sign-in: ${errorMessage(error)}.`);
   });
   return signIn(c, (await githubAccount(c.var.node.store.sql, String(id), login)).id, next);
 }
 
-async function linkedVisitor(c: Request) {
+async function linkedVisitor(c: BrowserRequest) {
   const visitor = await findVisitor(c.var.node.store.sql, c.req.param('secret') ?? '', 'link');
   if (!visitor) throw refusal(404, 'This link is used or expired. Run `grov login --web` again.');
   return visitor;
 }
 
-async function showInvitation(c: Request, problem?: HTTPException): Promise<Response> {
+async function showInvitation(c: BrowserRequest, problem?: HTTPException): Promise<Response> {
   const { name, user_id } = await findInvitation(c.var.node.store.sql, c.req.param('secret') ?? '');
   const joinAs = user_id ? 'the account that it was made for' : c.var.visitor?.user.name;
   return c.html(invitationPage(name, joinAs, c.var.node.github && c.req.path, problem?.message), problem?.status);
 }
 
-async function join(c: Request): Promise<Response> {
+async function join(c: BrowserRequest): Promise<Response> {
   const guest = c.var.visitor?.user ?? (await formOf(c)).get('name') ?? '';
   try {
     const secret = c.req.param('secret') ?? '';

@@ -1,8 +1,8 @@
 // What people do to a team's memories by hand: correct, retract and review.
 import { sql as raw } from 'kysely';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { noteWords } from '../../memory/remember';
-import type { Outcome } from '../../sync/protocol';
+import type { PushOutcome } from '../../sync/protocol';
 import type { Sql } from './engine';
 import { type Actor, changeTeam } from './log';
 import {
@@ -12,30 +12,41 @@ import {
   publish,
   putMemories,
   putRetraction,
+  readMemoryStates,
   saveStates,
-  statesOf,
 } from './memories';
 import { refusal } from './refusal';
 import type { TeamStore } from './store';
 
 const noSuchMemory = () => refusal(404, 'The team has no such memory.');
 
-function settled(outcome: Outcome | undefined, status: 400 | 403): Outcome['status'] {
+function settled(outcome: PushOutcome | undefined, status: 400 | 403): PushOutcome['status'] {
   if (!outcome || outcome.status === 'refused') throw refusal(status, outcome?.reason ?? '');
   return outcome.status;
 }
 
 /** Replaces what a memory says. The result is `pending` in a team that requires review. */
-export async function correct(store: TeamStore, actor: Actor, id: string, text: string): Promise<Outcome['status']> {
-  const { title, words } = await noteWords(text).catch((error) => Promise.reject(refusal(400, messageOf(error))));
+export async function correct(
+  store: TeamStore,
+  actor: Actor,
+  id: string,
+  text: string,
+): Promise<PushOutcome['status']> {
+  const { title, words } = await noteWords(text).catch((error) => Promise.reject(refusal(400, errorMessage(error))));
   return changeTeam(store, actor, 'member', async (log) => {
-    const state = (await statesOf(log.trx, log.team, [id])).get(id);
+    const state = (await readMemoryStates(log.trx, log.team, [id])).get(id);
     const old = state && !state.retracted && (await entryAt(log.trx, log.team, state.seq));
     if (!old) throw noSuchMemory();
     const record = {
-      ...{ ...old.record, ...(old.record.kind === 'note' && { task: title.task }), ...words, commands: [] },
-      ...{ dead_ends: undefined, trivial: undefined },
-      ...{ revision: old.record.revision + 1, corrected: true, updated_at: new Date().toISOString() },
+      ...old.record,
+      ...(old.record.kind === 'note' && { task: title.task }),
+      ...words,
+      commands: [],
+      dead_ends: undefined,
+      trivial: undefined,
+      revision: old.record.revision + 1,
+      corrected: true,
+      updated_at: new Date().toISOString(),
     };
     return settled((await putMemories(log, [{ kind: 'memory', project: old.project, record }]))[0], 400);
   });
@@ -44,7 +55,7 @@ export async function correct(store: TeamStore, actor: Actor, id: string, text: 
 /** For the memory's author, or an owner. */
 export const retract = (store: TeamStore, actor: Actor, id: string): Promise<void> =>
   changeTeam(store, actor, 'member', async (log) => {
-    if (!(await statesOf(log.trx, log.team, [id])).has(id)) throw noSuchMemory();
+    if (!(await readMemoryStates(log.trx, log.team, [id])).has(id)) throw noSuchMemory();
     settled(await putRetraction(log, id), 403);
   });
 
@@ -74,7 +85,7 @@ const parsed = ({ body, ...row }: Omit<Revision, 'entry'> & { body: string }): R
 });
 
 /** Oldest first; empty once it is retracted. */
-export const historyOf = async (sql: Sql, team: string, id: string): Promise<Revision[]> =>
+export const listRevisions = async (sql: Sql, team: string, id: string): Promise<Revision[]> =>
   (await revisions(sql, team).where('subject', '=', id).where('kind', '=', 'memory').execute()).map(parsed);
 
 // Written out, so that the index of proposals is used.
@@ -94,7 +105,7 @@ export const review = (store: TeamStore, actor: Actor, seq: number, approve: boo
     );
     if (approve && by_id === log.user.id && log.role !== 'owner') throw refusal(403, 'Someone else must approve this.');
     const { id } = entry.record;
-    const state = (await statesOf(log.trx, log.team, [id])).get(id);
+    const state = (await readMemoryStates(log.trx, log.team, [id])).get(id);
     await log.erase({ subject: id, seq });
     log.append({ kind: 'review', topic: '', subject: id, body: { of: seq, approve } });
     if (approve && state && !isOutdated(entry, state)) await saveStates(log, [publish(log, entry, state)]);

@@ -4,7 +4,7 @@ import { oneLine } from '../../base/text';
 import { issueToken } from './accounts';
 import type { Sql } from './engine';
 import { refusal } from './refusal';
-import { hashOf, newSecret } from './secrets';
+import { hashSecret, newSecret } from './secrets';
 import type { TeamStore } from './store';
 
 export const DEVICE_SECONDS = 600;
@@ -19,7 +19,7 @@ export async function startDevice(sql: Sql, label: string): Promise<{ device_cod
   const expires_at = Date.now() + DEVICE_SECONDS * 1000;
   await sql
     .insertInto('devices')
-    .values({ hash: hashOf(secret), code, label: oneLine(label), user_id: null, expires_at })
+    .values({ hash: hashSecret(secret), code, label: oneLine(label), user_id: null, expires_at })
     .execute();
   return { device_code: secret, user_code: `${code.slice(0, 4)}-${code.slice(4)}` };
 }
@@ -45,7 +45,7 @@ export async function answerDevice(sql: Sql, code: string, user: string | undefi
 /** The device's token, once; undefined while nobody has answered. */
 export const collectToken = (store: TeamStore, secret: string): Promise<string | undefined> =>
   store.write(async (trx) => {
-    const hash = hashOf(secret);
+    const hash = hashSecret(secret);
     const live = trx.selectFrom('devices').selectAll().where('hash', '=', hash).where('expires_at', '>', Date.now());
     const { user_id, label } = await live.executeTakeFirstOrThrow(() =>
       refusal(410, 'The sign-in was denied, or its code has expired. Run `grov login` again.'),

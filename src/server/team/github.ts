@@ -13,7 +13,8 @@ export function githubFlow({ clientId, clientSecret, url }: GithubApp, publicUrl
   const client = new OAuth2Client(clientId, clientSecret, `${publicUrl}/login/github/callback`);
   return {
     begin() {
-      const [state, verifier] = [generateState(), generateCodeVerifier()];
+      const state = generateState();
+      const verifier = generateCodeVerifier();
       const authorize = `${site}/login/oauth/authorize`;
       const url = client.createAuthorizationURLWithPKCE(authorize, state, CodeChallengeMethod.S256, verifier, []);
       return { url, state, verifier };

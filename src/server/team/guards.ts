@@ -24,7 +24,8 @@ export function writeCookie(c: Context<OpenRoute>, name: string, value: string, 
 
 /** Turns away what a page of another site could make a browser send. */
 export const sameSiteOnly: MiddlewareHandler<OpenRoute> = (c, next) => {
-  const [own, asked] = [new URL(c.var.node.publicUrl), new URL(c.req.url)];
+  const own = new URL(c.var.node.publicUrl);
+  const asked = new URL(c.req.url);
   const isLocal = isLoopback(own);
   if (isLocal && !isLoopback(asked)) throw refusal(403, `This server answers as ${own.origin}. See --public-url.`);
   const origin = c.req.header('origin');
@@ -72,5 +73,5 @@ export const membersOnly: MiddlewareHandler<TeamRoute> = async (c, next) => {
   await next();
 };
 
-export const bodyOf = async <Schema extends z.ZodType>(c: Context, schema: Schema): Promise<z.infer<Schema>> =>
+export const parseBody = async <Schema extends z.ZodType>(c: Context, schema: Schema): Promise<z.infer<Schema>> =>
   checked(schema, tryParse(await c.req.text()));

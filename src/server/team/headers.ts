@@ -39,5 +39,5 @@ export function limitTo(maxSize: number): MiddlewareHandler {
 }
 
 /** By default the adapter cuts off a refused upload after half a second, and on a slow line the reason is lost with it. */
-export const listenerOf = (app: { fetch: Parameters<typeof getRequestListener>[0] }) =>
+export const requestListener = (app: { fetch: Parameters<typeof getRequestListener>[0] }) =>
   getRequestListener(app.fetch, { autoCleanupIncoming: false });

@@ -1,11 +1,11 @@
 // An invitation is a link that works once.
 import type { Account, Role } from '../../sync/protocol';
-import { ACCOUNT, createAccount, handleOf, issueToken } from './accounts';
+import { ACCOUNT, createAccount, issueToken, toHandle } from './accounts';
 import type { Sql } from './engine';
 import { type Actor, changeTeam, withLog } from './log';
 import { refusal } from './refusal';
 import type { TokenKind } from './schema';
-import { hashOf, newId, newSecret } from './secrets';
+import { hashSecret, newId, newSecret } from './secrets';
 import type { TeamStore } from './store';
 import { logMember } from './teams';
 
@@ -36,14 +36,16 @@ export async function mintInvitation(
   const named = sql
     .selectFrom('users')
     .select('id')
-    .where('handle', '=', handleOf(user ?? ''));
+    .where('handle', '=', toHandle(user ?? ''));
   const account = user && (await named.executeTakeFirstOrThrow(() => refusal(404, `Nobody is called "${user}".`)));
-  const [id, secret, expires_at] = [newId(), newSecret(), Math.round(Date.now() + days * 86_400_000)];
+  const id = newId();
+  const secret = newSecret();
+  const expires_at = Math.round(Date.now() + days * 86_400_000);
   await sql.deleteFrom('invitations').where('team', '=', team).where('expires_at', '<', Date.now()).execute();
   const people = { created_by: by ?? null, user_id: account ? account.id : null };
   await sql
     .insertInto('invitations')
-    .values({ id, hash: hashOf(secret), team, role, expires_at, ...people })
+    .values({ id, hash: hashSecret(secret), team, role, expires_at, ...people })
     .execute();
   return { id, url: `${publicUrl}/invite/${secret}`, expires_at };
 }
@@ -77,7 +79,7 @@ export const findInvitation = (sql: Sql, secret: string) =>
     .selectFrom('invitations')
     .innerJoin('teams', 'teams.id', 'team')
     .select(['invitations.id', 'team', 'teams.name', 'role', 'user_id'])
-    .where('hash', '=', hashOf(secret))
+    .where('hash', '=', hashSecret(secret))
     .where('expires_at', '>', Date.now())
     .executeTakeFirstOrThrow(spent);
 

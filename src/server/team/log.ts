@@ -27,7 +27,7 @@ export interface OpenLog extends Actor {
 }
 
 export const EVERYONE = '*';
-export const inboxOf = (user: string): string => `@${user}`;
+export const userTopic = (user: string): string => `@${user}`;
 
 const PAGE_ENTRIES = 1000;
 /** A page ends with the entry that reaches this, so that it arrives in time on a slow line. */
@@ -51,7 +51,11 @@ export function withLog<Result>(
     const at = Date.now();
     const entries: Tables['entries'][] = [];
     const result = await change({
-      ...{ trx, team, user, role: (await member.executeTakeFirst())?.role, review: !!review },
+      trx,
+      team,
+      user,
+      role: (await member.executeTakeFirst())?.role,
+      review: !!review,
       append({ body, digest = null, ...entry }) {
         const seq = head + entries.length + 1;
         entries.push({ ...entry, team, seq, at, user_id: user.id, digest, body: JSON.stringify(body) });

@@ -1,28 +1,28 @@
 // The rules for a team's memories: who may write, revise, correct and retract one.
 import {
   type ChangeOf,
-  type Entry,
   type EntryOf,
+  type LogEntry,
   MAX_RECORD_BYTES,
-  type Outcome,
+  type PushOutcome,
   TOO_LARGE,
 } from '../../sync/protocol';
 import type { Sql } from './engine';
 import { EVERYONE, type OpenLog } from './log';
 import type { Tables } from './schema';
-import { hashOf } from './secrets';
+import { hashSecret } from './secrets';
 
 export type MemoryEntry = EntryOf<'memory'>;
 type State = Tables['memories'];
 
-export const refused = (reason: string): Outcome => ({ status: 'refused', reason });
+export const refused = (reason: string): PushOutcome => ({ status: 'refused', reason });
 
 export async function entryAt(sql: Sql, team: string, seq: number): Promise<MemoryEntry | undefined> {
   const entry = sql.selectFrom('entries').select('body').where('team', '=', team).where('seq', '=', seq);
   return JSON.parse((await entry.executeTakeFirst())?.body ?? 'null') ?? undefined;
 }
 
-export async function statesOf(sql: Sql, team: string, ids: readonly string[]): Promise<Map<string, State>> {
+export async function readMemoryStates(sql: Sql, team: string, ids: readonly string[]): Promise<Map<string, State>> {
   const rows = await sql.selectFrom('memories').selectAll().where('team', '=', team).where('id', 'in', ids).execute();
   return new Map(rows.map((row) => [row.id, row]));
 }
@@ -44,8 +44,14 @@ export async function saveStates({ trx }: OpenLog, states: readonly State[]): Pr
 }
 
 const blankState = ({ team, user }: OpenLog, id: string, project: string): State => ({
-  ...{ team, id, project, author: user.id },
-  ...{ seq: 0, revision: 0, corrected: 0, retracted: 0 },
+  team,
+  id,
+  project,
+  author: user.id,
+  seq: 0,
+  revision: 0,
+  corrected: 0,
+  retracted: 0,
 });
 
 /** The last correction wins. What an agent captures never replaces a correction, or a later capture. */
@@ -73,28 +79,31 @@ async function stamp(log: OpenLog, { project, record }: ChangeOf<'memory'>, stat
   const notAhead = (time: string) => (Date.parse(time) > Date.now() ? now : time);
   const author = state.author === log.user.id ? log.user.name : (await entryAt(log.trx, log.team, state.seq))?.author;
   return {
-    ...{ kind: 'memory', project, author: author ?? '', author_id: state.author },
+    kind: 'memory',
+    project,
+    author: author ?? '',
+    author_id: state.author,
     record: { ...record, created_at: notAhead(record.created_at), updated_at: notAhead(record.updated_at) },
     corrected_by: record.corrected ? log.user.name : undefined,
   };
 }
 
 /** No two of the changes may be of one memory. */
-export async function putMemories(log: OpenLog, changes: readonly ChangeOf<'memory'>[]): Promise<Outcome[]> {
+export async function putMemories(log: OpenLog, changes: readonly ChangeOf<'memory'>[]): Promise<PushOutcome[]> {
   if (changes.length === 0) return [];
   const { trx, team, user } = log;
   const ids = changes.map(({ record }) => record.id);
-  const states = await statesOf(trx, team, ids);
+  const states = await readMemoryStates(trx, team, ids);
   const earlier = trx.selectFrom('entries').select('digest').where('team', '=', team);
   const rows = states.size > 0 ? await earlier.where('subject', 'in', [...states.keys()]).execute() : [];
   const digests = new Set(rows.map(({ digest }) => digest));
   const changed: State[] = [];
 
-  async function put(change: ChangeOf<'memory'>): Promise<Outcome> {
+  async function put(change: ChangeOf<'memory'>): Promise<PushOutcome> {
     const { id } = change.record;
     const state = states.get(id) ?? blankState(log, id, change.project.id);
-    if (state.retracted) return { status: 'known', current: { kind: 'retract', id } satisfies Entry };
-    const digest = hashOf(JSON.stringify([user.id, change.record]));
+    if (state.retracted) return { status: 'known', current: { kind: 'retract', id } satisfies LogEntry };
+    const digest = hashSecret(JSON.stringify([user.id, change.record]));
     const reason = objection(log, change, state);
     if (reason) return refused(reason);
     if (digests.has(digest) || isOutdated(change, state))
@@ -110,7 +119,7 @@ export async function putMemories(log: OpenLog, changes: readonly ChangeOf<'memo
     return { status: 'pending' };
   }
 
-  const outcomes: Outcome[] = [];
+  const outcomes: PushOutcome[] = [];
   for (const change of changes) outcomes.push(await put(change));
   await saveStates(log, changed);
   const taken = changes.filter((_, at) => outcomes[at]?.status !== 'refused');
@@ -121,9 +130,9 @@ export async function putMemories(log: OpenLog, changes: readonly ChangeOf<'memo
 }
 
 /** Erases every revision, and bars the id. An unknown one is barred too, since its memory may be on the way. */
-export async function putRetraction(log: OpenLog, id: string): Promise<Outcome> {
+export async function putRetraction(log: OpenLog, id: string): Promise<PushOutcome> {
   const { trx, team, user } = log;
-  const state = (await statesOf(trx, team, [id])).get(id) ?? blankState(log, id, EVERYONE);
+  const state = (await readMemoryStates(trx, team, [id])).get(id) ?? blankState(log, id, EVERYONE);
   if (state.retracted) return { status: 'known' };
   if (state.author !== user.id && log.role !== 'owner') return refused('Only its author or an owner may retract it.');
   await log.erase({ subject: id });

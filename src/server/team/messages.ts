@@ -1,6 +1,6 @@
 // Chat that crosses machines, and the claims that give a question to one agent of the team.
-import { type Entry, type Grant, MAX_CLAIM_MS, type Outcome, type SharedMessage } from '../../sync/protocol';
-import { type Actor, changeTeam, inboxOf, type OpenLog } from './log';
+import { type Grant, type LogEntry, MAX_CLAIM_MS, type PushOutcome, type SharedMessage } from '../../sync/protocol';
+import { type Actor, changeTeam, type OpenLog, userTopic } from './log';
 import { refused } from './memories';
 import type { TeamStore } from './store';
 
@@ -13,17 +13,17 @@ async function topicOf({ trx, team }: OpenLog, target: string): Promise<string |
     .where('team', '=', team)
     .where('handle', '=', target.slice(1, target.indexOf('/')))
     .executeTakeFirst();
-  return recipient && inboxOf(recipient.user_id);
+  return recipient && userTopic(recipient.user_id);
 }
 
-export async function putMessage(log: OpenLog, message: SharedMessage): Promise<Outcome> {
+export async function putMessage(log: OpenLog, message: SharedMessage): Promise<PushOutcome> {
   const { trx, team, user } = log;
   const { id, target, parent_id } = message;
   const same = trx.selectFrom('entries').select('seq').where('team', '=', team).where('subject', '=', id);
   if (await same.where('kind', '=', 'message').executeTakeFirst()) return { status: 'known' };
   const topic = await topicOf(log, target);
   if (!topic) return refused(`The team has nobody for ${target}.`);
-  const body = { kind: 'message', from: user.handle, message } satisfies Entry;
+  const body = { kind: 'message', from: user.handle, message } satisfies LogEntry;
   log.append({ kind: 'message', topic, subject: id, body });
   const asker = `${user.id}/${message.sender}`;
   if (parent_id) {
@@ -38,7 +38,8 @@ export async function putMessage(log: OpenLog, message: SharedMessage): Promise<
 /** Takes or renews the lease on an unanswered question. A length of 0 gives it back. */
 export const claim = (store: TeamStore, actor: Actor, question: string, agent: string, ms: number): Promise<Grant> =>
   changeTeam(store, actor, 'member', async ({ trx, team, user }) => {
-    const [now, holder] = [Date.now(), `${user.id}/${agent}`];
+    const now = Date.now();
+    const holder = `${user.id}/${agent}`;
     const open = trx.selectFrom('claims').selectAll().where('team', '=', team).where('question', '=', question);
     const held = await open.executeTakeFirst();
     if (!held) return { granted: false };

@@ -1,6 +1,6 @@
 import { PostgresDialect, sql as raw } from 'kysely';
 import { Client, Pool, TypeOverrides, types } from 'pg';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import type { Engine, Hear, Logger, Sql } from './engine';
 
 const CHANNEL = 'grove_changes';
@@ -59,7 +59,7 @@ export function postgresEngine(connectionString: string, hear: Hear, log: Logger
     types: overrides,
     ...CONNECTION,
   });
-  pool.on('error', (error) => log('error', 'database', { message: messageOf(error) }));
+  pool.on('error', (error) => log('error', 'database', { message: errorMessage(error) }));
   // The query that was using the connection fails too, and is reported; an unheard event would end the process.
   pool.on('connect', (client) => client.on('error', () => {}));
   return {

@@ -1,4 +1,4 @@
-import { CHANGE, type Change, type Outcome, retimed } from '../../sync/protocol';
+import { CHANGE, type Change, type PushOutcome, retimed } from '../../sync/protocol';
 import { type Actor, changeTeam } from './log';
 import { putMemories, putRetraction, refused } from './memories';
 import { putMessage } from './messages';
@@ -9,14 +9,14 @@ const subjectOf = (change: Change): string =>
   change.kind === 'memory' ? change.record.id : change.kind === 'message' ? change.message.id : change.id;
 
 /** Takes a client's changes in one transaction. One that is not valid is refused alone, so it cannot block a queue. */
-export function push(store: TeamStore, actor: Actor, given: readonly unknown[], skew: number): Promise<Outcome[]> {
+export function push(store: TeamStore, actor: Actor, given: readonly unknown[], skew: number): Promise<PushOutcome[]> {
   const parsed = given.map((change) => CHANGE.safeParse(change));
   const changes = parsed.flatMap(({ data }) => data ?? []);
   if (new Set(changes.map(subjectOf)).size < changes.length) throw refusal(400, 'A request changes each id only once.');
   return changeTeam(store, actor, 'member', async (log) => {
     const memories = changes.filter((change) => change.kind === 'memory');
     const ofMemories = await putMemories(log, memories);
-    const outcomes: Outcome[] = [];
+    const outcomes: PushOutcome[] = [];
     for (const { data, error } of parsed) {
       if (error) outcomes.push(refused(whatIsWrong(error)));
       else if (data.kind === 'memory') outcomes.push(...ofMemories.splice(0, 1));

@@ -2,12 +2,12 @@
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Database } from '../../base/database';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { addProject, projectById } from '../../base/project';
 import { readMark, saveMark } from '../../memory/import/marks';
 import { deleteMemory, listMemories, memoryById } from '../../memory/memory-store';
 import { openStore } from '../../session/store';
-import { type Entry, type Position, START } from '../../sync/protocol';
+import { type LogEntry, type Position, START } from '../../sync/protocol';
 import { noteRetracted, scrubRetracted } from '../../sync/scrub';
 import { storeMemories } from '../../sync/store-memories';
 import type { Logger } from './engine';
@@ -22,7 +22,7 @@ const RECHECK_MS = 60_000;
 /** Entries between two turns of the event loop. */
 const SLICE = 250;
 
-interface Replica {
+interface ServerReplica {
   db: Database;
   scrubbing: Chore;
   /** The latest catching-up. Each waits for the one before. */
@@ -33,7 +33,7 @@ const MARK = 'team log';
 
 const positionOf = (db: Database): Position => JSON.parse(readMark(db, MARK) ?? 'null') ?? START;
 
-function apply({ db, scrubbing }: Replica, entries: readonly Entry[]): void {
+function apply({ db, scrubbing }: ServerReplica, entries: readonly LogEntry[]): void {
   const arrivals = entries.filter((entry) => entry.kind === 'memory');
   for (const { project } of arrivals) if (!projectById(db, project.id)) addProject(db, project, []);
   storeMemories(
@@ -48,7 +48,7 @@ function apply({ db, scrubbing }: Replica, entries: readonly Entry[]): void {
   }
 }
 
-async function catchUp(store: TeamStore, team: string, replica: Replica, stopping: AbortSignal): Promise<void> {
+async function catchUp(store: TeamStore, team: string, replica: ServerReplica, stopping: AbortSignal): Promise<void> {
   const { db } = replica;
   for (let more = true; more && !stopping.aborted; await breathe()) {
     const from = positionOf(db);
@@ -72,12 +72,12 @@ async function catchUp(store: TeamStore, team: string, replica: Replica, stoppin
 
 /** Keeps a replica of every team up to date until `stopping` aborts. */
 export function followTeams(store: TeamStore, folder: string, stopping: AbortSignal, log: Logger) {
-  const replicas = new Map<string, Replica>();
+  const replicas = new Map<string, ServerReplica>();
   const waiting = new Set<string | undefined>();
-  const failed = (error: unknown) => log('error', 'replica', { message: messageOf(error) });
+  const failed = (error: unknown) => log('error', 'replica', { message: errorMessage(error) });
   let timer: NodeJS.Timeout | undefined;
 
-  function open(team: string): Replica {
+  function open(team: string): ServerReplica {
     const db = openStore({ GROV_HOME: join(folder, team) });
     const scrubbing = sparingly(() => scrubRetracted(db), failed);
     // The last run may have been killed with one due.

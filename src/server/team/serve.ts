@@ -4,12 +4,12 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { codeOf, messageOf } from '../../base/errors';
+import { errorCode, errorMessage } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { DEFAULT_PORT, safeUrl } from '../../sync/server-url';
 import { teamApp } from './app';
 import type { Logger } from './engine';
-import { HTTP, listenerOf } from './headers';
+import { HTTP, requestListener } from './headers';
 import { mintInvitation, type Terms } from './invitations';
 import type { GithubApp, TeamNode } from './node';
 import { DEFAULT_RATE } from './rate-limit';
@@ -46,7 +46,7 @@ function tlsServer({ cert, key }: NonNullable<ServerOptions['tls']>) {
     return createTlsServer({ ...HTTP, cert: readFileSync(cert), key: readFileSync(key) });
   } catch (error) {
     const need = 'They must be a PEM certificate chain and its key, in UTF-8 and with no passphrase.';
-    throw new Error(`Cannot use ${cert} and ${key}: ${messageOf(error)}. ${need}`);
+    throw new Error(`Cannot use ${cert} and ${key}: ${errorMessage(error)}. ${need}`);
   }
 }
 
@@ -56,7 +56,7 @@ function whyNotListening(error: unknown, host: string, port: number): unknown {
     EACCES: `This user may not listen on port ${port}. Choose one from 1024 up with --port.`,
     EADDRNOTAVAIL: `${host} is no address of this machine. --host 0.0.0.0 listens on all of them.`,
   };
-  const reason = reasons[String(codeOf(error))];
+  const reason = reasons[String(errorCode(error))];
   return reason ? new Error(reason) : error;
 }
 
@@ -87,14 +87,20 @@ export async function serveTeams(env: Env, options: ServerOptions, log: Logger) 
   setMaxListeners(0, stop.signal);
   const replicas = followTeams(store, join(serverHome(env), 'replicas'), stop.signal, log);
   const node: TeamNode = {
-    ...{ store, publicUrl, github, trustProxy, rate, log },
-    ...{ stopping: stop.signal, replica: replicas.replica },
+    store,
+    publicUrl,
+    github,
+    trustProxy,
+    rate,
+    log,
+    stopping: stop.signal,
+    replica: replicas.replica,
   };
-  server.on('request', listenerOf(teamApp(node)));
+  server.on('request', requestListener(teamApp(node)));
   store.resume();
   // With a full disk the node still serves what it has.
   await saveFact(store.sql, 'public url', publicUrl).catch((error) =>
-    log('error', 'database', { message: messageOf(error) }),
+    log('error', 'database', { message: errorMessage(error) }),
   );
   log('info', 'listening', { url: publicUrl, host, port: address.port, database: store.engine, github: !!github });
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Kysely, sql as raw } from 'kysely';
-import { codeOf, messageOf } from '../../base/errors';
+import { errorCode, errorMessage } from '../../base/errors';
 import { type Env, grovHome } from '../../base/paths';
 import type { Engine, Hear, Logger, Sql } from './engine';
 import { MIGRATIONS, type Tables } from './schema';
@@ -62,8 +62,8 @@ const DUPLICATE_TABLE = '42P07';
 
 function whyNotOpen(error: unknown): string {
   // A host with several addresses fails with one error for each, and no message of its own.
-  const message = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-  if (codeOf(error) !== DUPLICATE_TABLE) return message;
+  const message = errorMessage(error instanceof AggregateError ? error.errors[0] : error);
+  if (errorCode(error) !== DUPLICATE_TABLE) return message;
   return `${message}. DATABASE_URL names another program's database: give Grove its own, or unset it to use SQLite`;
 }
 
@@ -80,7 +80,7 @@ export async function openTeamStore(env: Env, log: Logger): Promise<TeamStore> {
     await engine.scrub?.(sql);
     await sql.deleteFrom('facts').where('name', '=', SCRUB_DUE).where('value', '=', due).execute();
   }
-  const scrubbing = sparingly(scrub, (error) => log('error', 'scrub', { message: messageOf(error) }));
+  const scrubbing = sparingly(scrub, (error) => log('error', 'scrub', { message: errorMessage(error) }));
   async function close(): Promise<void> {
     await scrubbing.finish();
     await Promise.all([engine.close?.(), sql.destroy()]);

@@ -2,10 +2,10 @@
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import { AGENT_NAME, MAX_CHANGES, MAX_CLAIM_MS, MAX_WAIT_SECONDS, skewFrom } from '../../sync/protocol';
-import { correct, historyOf, listProposals, retract, review } from './curation';
-import { bodyOf } from './guards';
+import { correct, listProposals, listRevisions, retract, review } from './curation';
+import { parseBody } from './guards';
 import { cancelInvitation, invite, listInvitations } from './invitations';
-import { EVERYONE, inboxOf, type RawPage, readLog, untilChanged } from './log';
+import { EVERYONE, type RawPage, readLog, untilChanged, userTopic } from './log';
 import { claim } from './messages';
 import type { TeamRoute } from './node';
 import { push } from './push';
@@ -47,7 +47,7 @@ export async function waitAsMember<Result>(
 async function pull(c: Context<TeamRoute>): Promise<Response> {
   const { node, actor } = c.var;
   const { wait, ...from } = checked(LOG_QUERY, c.req.query());
-  const topics = [...checked(TOPICS, c.req.queries('topic') ?? []), EVERYONE, inboxOf(actor.user.id)];
+  const topics = [...checked(TOPICS, c.req.queries('topic') ?? []), EVERYONE, userTopic(actor.user.id)];
   let page: RawPage = { entries: [], next: from, more: false };
   await waitAsMember(c, Math.min(wait, MAX_WAIT_SECONDS), async () => {
     page = await readLog(node.store.sql, actor.team, page.next, topics);
@@ -68,35 +68,35 @@ export const teamRoutes = () =>
       c.json({ ...c.var.membership, projects: await listProjects(c.var.node.store.sql, c.var.actor.team) }),
     )
     .patch('/', async (c) => {
-      const body = await bodyOf(c, z.object({ review: z.boolean() }));
+      const body = await parseBody(c, z.object({ review: z.boolean() }));
       return done(c, requireReview(c.var.node.store, c.var.actor, body.review));
     })
     .get('/log', pull)
     .post('/log', async (c) => {
-      const { changes, now } = await bodyOf(c, PUSH);
+      const { changes, now } = await parseBody(c, PUSH);
       return c.json(await push(c.var.node.store, c.var.actor, changes, skewFrom(now)));
     })
     .post('/claims/:question', async (c) => {
-      const { agent, ms } = await bodyOf(c, z.object({ agent: AGENT_NAME, ms: z.int().min(0).max(MAX_CLAIM_MS) }));
+      const { agent, ms } = await parseBody(c, z.object({ agent: AGENT_NAME, ms: z.int().min(0).max(MAX_CLAIM_MS) }));
       return c.json(await claim(c.var.node.store, c.var.actor, c.req.param('question'), agent, ms));
     })
     .get('/members', async (c) => c.json(await listMembers(c.var.node.store.sql, c.var.actor.team)))
     .patch('/members/:user', async (c) => {
-      const body = await bodyOf(c, z.object({ role }));
+      const body = await parseBody(c, z.object({ role }));
       return done(c, setRole(c.var.node.store, c.var.actor, c.req.param('user'), body.role));
     })
     .delete('/members/:user', (c) => done(c, removeMember(c.var.node.store, c.var.actor, c.req.param('user'))))
     .get('/invitations', async (c) => c.json(await listInvitations(c.var.node.store, c.var.actor)))
     .post('/invitations', async (c) => {
-      const terms = await bodyOf(c, z.object({ role: role.default('member'), days: z.number().optional() }));
+      const terms = await parseBody(c, z.object({ role: role.default('member'), days: z.number().optional() }));
       return c.json(await invite(c.var.node.store, c.var.node.publicUrl, c.var.actor, terms));
     })
     .delete('/invitations/:id', (c) => done(c, cancelInvitation(c.var.node.store, c.var.actor, c.req.param('id'))))
     .get('/memories/:id/history', async (c) =>
-      c.json(await historyOf(c.var.node.store.sql, c.var.actor.team, c.req.param('id'))),
+      c.json(await listRevisions(c.var.node.store.sql, c.var.actor.team, c.req.param('id'))),
     )
     .post('/memories/:id/correction', async (c) => {
-      const { text } = await bodyOf(c, z.object({ text: z.string() }));
+      const { text } = await parseBody(c, z.object({ text: z.string() }));
       return c.json({ status: await correct(c.var.node.store, c.var.actor, c.req.param('id'), text) });
     })
     .delete('/memories/:id', (c) => done(c, retract(c.var.node.store, c.var.actor, c.req.param('id'))))
@@ -104,6 +104,6 @@ export const teamRoutes = () =>
       c.json(await listProposals(c.var.node.store.sql, c.var.actor.team, checked(count, c.req.query('after')))),
     )
     .post('/proposals/:seq', async (c) => {
-      const { approve } = await bodyOf(c, z.object({ approve: z.boolean() }));
+      const { approve } = await parseBody(c, z.object({ approve: z.boolean() }));
       return done(c, review(c.var.node.store, c.var.actor, checked(count, c.req.param('seq')), approve));
     });

@@ -1,7 +1,7 @@
 // Teams and their members.
 import { sql as raw } from 'kysely';
 import { oneLine } from '../../base/text';
-import type { Account, Entry, Membership, Role } from '../../sync/protocol';
+import type { Account, LogEntry, Membership, Role } from '../../sync/protocol';
 import { ACCOUNT, type Visitor } from './accounts';
 import type { Sql } from './engine';
 import { type Actor, changeTeam, EVERYONE, type OpenLog } from './log';
@@ -28,7 +28,7 @@ const memberships = (sql: Sql, user: string) =>
     .select(['teams.id', 'teams.name', 'role', 'review'])
     .where('members.user_id', '=', user);
 
-export const teamsOf = async (sql: Sql, user: string): Promise<Membership[]> =>
+export const listMemberships = async (sql: Sql, user: string): Promise<Membership[]> =>
   (await memberships(sql, user).orderBy('teams.name').execute()).map((row) => ({ ...row, review: !!row.review }));
 
 /** Throws unless the visitor is a member now, with a token that has not been revoked. A stream asks before each send. */
@@ -58,7 +58,7 @@ export function logMember(log: OpenLog, { id, handle }: Account, joined: boolean
     kind: 'member',
     topic: EVERYONE,
     subject: id,
-    body: { kind: 'member', handle, joined } satisfies Entry,
+    body: { kind: 'member', handle, joined } satisfies LogEntry,
   });
 }
 

@@ -1,18 +1,18 @@
 // Records of the export format become memories, each in its own project.
 import { isAbsolute } from 'node:path';
-import { findCheckout } from '../base/checkout';
-import type { Database } from '../base/database';
-import { messageOf } from '../base/errors';
-import { asArray, asString, type JsonObject } from '../base/json';
-import { addProject, allProjects, projectById, projectByKey } from '../base/project';
-import { oneLine } from '../base/text';
-import { IMPORT_BATCH } from '../memory/import/marks';
-import { hasOlderTasks, markOlderTasks, olderTasks } from '../memory/import/older-grov';
-import { memoryOfRecord } from '../memory/import/record';
-import type { Memory } from '../memory/memory';
-import { addMemories, memoryById, replaceMemory } from '../memory/memory-store';
-import type { Grove } from './grove';
-import { placeOf, requirePlace } from './places';
+import { findCheckout } from '../../base/checkout';
+import type { Database } from '../../base/database';
+import { errorMessage } from '../../base/errors';
+import { asArray, asString, type JsonObject } from '../../base/json';
+import { addProject, allProjects, projectById, projectByKey } from '../../base/project';
+import { oneLine } from '../../base/text';
+import { IMPORT_BATCH } from '../../memory/import/marks';
+import { hasOlderTasks, markOlderTasks, olderTasks } from '../../memory/import/older-grov';
+import { memoryOfRecord } from '../../memory/import/record';
+import type { Memory } from '../../memory/memory';
+import { addMemories, memoryById, replaceMemory } from '../../memory/memory-store';
+import type { Grove } from '../grove';
+import { requirePlace, resolvePlace } from '../places';
 
 interface Home {
   project: string;
@@ -25,7 +25,7 @@ function homeOf(grove: Grove, row: JsonObject, cwd: string): Home {
   const given = asString(row.project);
   if (!given) return requirePlace(grove, cwd);
   const checkout = isAbsolute(given) && findCheckout(given, env);
-  if (checkout) return placeOf(grove, checkout, grove.settings());
+  if (checkout) return resolvePlace(grove, checkout, grove.settings());
   const keys = asArray(row.project_keys).flatMap((key) => asString(key) ?? []);
   const known =
     projectById(db, given) ??
@@ -95,7 +95,7 @@ export async function importRecords(
       if ((waiting.get(memory.id)?.revision ?? 0) < memory.revision) waiting.set(memory.id, memory);
       characters += memory.reasoning_trace.reduce((sum, text) => sum + text.length, memory.goal.length);
     } catch (error) {
-      result.refused.push(`${where}: ${messageOf(error)}`);
+      result.refused.push(`${where}: ${errorMessage(error)}`);
     }
     if (waiting.size === SORTED_AT_ONCE.memories || characters > SORTED_AT_ONCE.characters) save();
   }

@@ -1,11 +1,11 @@
 // How a session becomes a participant when no hook has made it one.
-import { findCheckout } from '../base/checkout';
-import type { Database } from '../base/database';
-import type { Env } from '../base/paths';
-import { loadSettings, type Settings } from '../base/settings';
-import { seedFor } from '../chat/host-state';
-import { join, type Presence, type SessionKey } from '../chat/presence';
-import { isExcluded } from './places';
+import { findCheckout } from '../../base/checkout';
+import type { Database } from '../../base/database';
+import type { Env } from '../../base/paths';
+import { loadSettings, type Settings } from '../../base/settings';
+import { seedFor } from '../../chat/host-state';
+import { join, type Presence, type SessionKey } from '../../chat/presence';
+import { isExcluded } from '../places';
 
 export const chatIsOn = (settings: Settings, env: Env, cwd: string): boolean =>
   settings.chat && !settings.paused && !isExcluded(cwd, env, settings);

@@ -1,24 +1,24 @@
 // A question that was answered in a channel becomes a memory of the project where it was asked.
 import { existsSync } from 'node:fs';
-import { findCheckout } from '../base/checkout';
-import { logFault } from '../base/fault-log';
-import type { Env } from '../base/paths';
-import { redact } from '../base/redact';
-import { clip, oneLine } from '../base/text';
-import { type Exchange, exchangeOf, markKept } from '../chat/questions';
-import { constraintsIn, decisionsIn } from '../memory/capture/statements';
-import { newMemory } from '../memory/memory';
-import { derivedId } from '../memory/memory-id';
-import { addMemories, memoryById, replaceMemory } from '../memory/memory-store';
-import { chatIsOn } from './chat-join';
-import { type Grove, openGrove } from './grove';
-import { placeOf } from './places';
+import { findCheckout } from '../../base/checkout';
+import { logFault } from '../../base/fault-log';
+import type { Env } from '../../base/paths';
+import { redact } from '../../base/redact';
+import { clip, oneLine } from '../../base/text';
+import { type AnsweredQuestion, findAnsweredQuestion, markKept } from '../../chat/questions';
+import { constraintsIn, decisionsIn } from '../../memory/capture/statements';
+import { newMemory } from '../../memory/memory';
+import { derivedId } from '../../memory/memory-id';
+import { addMemories, memoryById, replaceMemory } from '../../memory/memory-store';
+import { type Grove, openGrove } from '../grove';
+import { resolvePlace } from '../places';
+import { chatIsOn } from './join';
 
 const MOST_ANSWERS = 5;
 const MAX_LENGTH = 2000;
-const COMMAND_PATIENCE_MS = 500;
+const COMMAND_LOCK_TIMEOUT_MS = 500;
 
-async function keep(grove: Grove, { question, answers: all, cwd }: Exchange): Promise<void> {
+async function keep(grove: Grove, { question, answers: all, cwd }: AnsweredQuestion): Promise<void> {
   const settings = grove.settings();
   const checkout =
     settings.memory && chatIsOn(settings, grove.env, cwd) && existsSync(cwd) && findCheckout(cwd, grove.env);
@@ -27,11 +27,19 @@ async function keep(grove: Grove, { question, answers: all, cwd }: Exchange): Pr
   if (!checkout || !last) return;
   // The Go program redacts nothing.
   const [goal = '', ...said] = await Promise.all([question, ...answers].map(({ body }) => redact(body, MAX_LENGTH)));
-  const { project, branch = null } = placeOf(grove, checkout, settings);
+  const { project, branch = null } = resolvePlace(grove, checkout, settings);
   const memory = newMemory({
-    ...{ id: derivedId('chat', question.id), project, kind: 'note', task: clip(oneLine(goal), 200), goal },
-    ...{ reasoning_trace: said, decisions: decisionsIn(said), constraints: constraintsIn(said) },
-    ...{ author: [...new Set(answers.map(({ sender }) => sender))].join(', '), host: 'grpvn', branch },
+    id: derivedId('chat', question.id),
+    project,
+    kind: 'note',
+    task: clip(oneLine(goal), 200),
+    goal,
+    reasoning_trace: said,
+    decisions: decisionsIn(said),
+    constraints: constraintsIn(said),
+    author: [...new Set(answers.map(({ sender }) => sender))].join(', '),
+    host: 'grpvn',
+    branch,
     created_at: new Date(question.created_at).toISOString(),
     updated_at: new Date(last.created_at).toISOString(),
   });
@@ -48,7 +56,7 @@ async function keep(grove: Grove, { question, answers: all, cwd }: Exchange): Pr
 export async function keepAnswers(grove: Grove, questions: string[]): Promise<void> {
   try {
     for (const id of questions) {
-      const exchange = exchangeOf(grove.chat, id);
+      const exchange = findAnsweredQuestion(grove.chat, id);
       if (!exchange) continue;
       await keep(grove, exchange);
       markKept(grove.chat, exchange);
@@ -59,4 +67,4 @@ export async function keepAnswers(grove: Grove, questions: string[]): Promise<vo
 }
 
 export const keepAnswerFromCommand = (env: Env, question: string): Promise<void> =>
-  keepAnswers(openGrove(env, COMMAND_PATIENCE_MS), [question]);
+  keepAnswers(openGrove(env, COMMAND_LOCK_TIMEOUT_MS), [question]);

@@ -1,5 +1,5 @@
 // The proxy's tables. They are declared here since the store, and those who erase from it, lie below the proxy.
-import type { Database } from '../base/database';
+import type { Database } from '../../base/database';
 
 export const proxySchema = `
   -- One row for each request of a conversation: digests and ids, no text.

@@ -1,11 +1,12 @@
 // A question in a shared channel wakes one agent in the whole team: the one that the server grants it to.
-import { ring } from '../base/bell';
-import { logFault } from '../base/fault-log';
-import { contestedIn, QUESTION_FRESH_MS } from '../chat/attention';
-import type { Message } from '../chat/message';
-import type { Participant } from '../chat/participant';
-import { bellPath } from '../chat/store';
-import type { Grove } from './grove';
+
+import { logFault } from '../../base/fault-log';
+import { notifyWaiters } from '../../base/notify';
+import { contestedIn, QUESTION_FRESH_MS } from '../../chat/attention';
+import type { Message } from '../../chat/message';
+import type { Participant } from '../../chat/participant';
+import { notifyPath } from '../../chat/store';
+import type { Grove } from '../grove';
 
 export interface QuestionClaims {
   /** Ids of the questions that are this agent's. */
@@ -23,7 +24,7 @@ export function questionClaims(grove: Grove, lookAgain: () => void): QuestionCla
   let isAsking = false;
 
   async function ask(team: string, id: string, agent: string): Promise<void> {
-    const { claimAcrossTeam } = await import('./replica');
+    const { claimAcrossTeam } = await import('../replica');
     const { granted: isMine, retry_ms } = await claimAcrossTeam(grove, team, id, agent, QUESTION_FRESH_MS);
     if (isMine) granted.push(id);
     if (retry_ms) timers.push(setTimeout(() => asked.delete(id) && lookAgain(), retry_ms).unref());
@@ -37,13 +38,13 @@ export function questionClaims(grove: Grove, lookAgain: () => void): QuestionCla
         if (!team) continue;
         isAsking = true;
         asked.add(message.id);
-        const bell = bellPath(grove.chat);
+        const bell = notifyPath(grove.chat);
         ask(team, message.id, me.name)
           .catch((error) => logFault(grove.env, 'claiming a question', error))
           .finally(() => {
             isAsking = false;
             lookAgain();
-            ring(bell);
+            notifyWaiters(bell);
           });
       }
     },

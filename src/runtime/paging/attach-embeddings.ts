@@ -2,7 +2,7 @@ import { embeddingModel, openEmbedder, siblingEmbeddingModel } from '../../model
 import type { Session } from '../session';
 
 /** Gives the pages search by meaning: with the user's embedding model, or else with that of the session's provider. */
-export async function attachMeanings(session: Session): Promise<void> {
+export async function attachEmbeddings(session: Session): Promise<void> {
   const { options, pages, policy, host, emit } = session.parts;
   const { env } = options;
   const { 'memory.embedModel': named, dailyCap } = host.grove.settings();
@@ -12,8 +12,8 @@ export async function attachMeanings(session: Session): Promise<void> {
     notify('There is no embedding model, so hnsw recalls from the lexical index. GROV_EMBED_MODEL names one.');
   }
   if (!policy.digest || !model()) return;
-  const { openMeanings } = await import('./meanings');
-  pages.meanings = await openMeanings({
+  const { openPageEmbeddings } = await import('./embeddings');
+  pages.embeddings = await openPageEmbeddings({
     run: pages.run,
     embedder() {
       const current = model();
@@ -23,5 +23,5 @@ export async function attachMeanings(session: Session): Promise<void> {
     hnsw: !!policy.hnsw,
     notify,
   });
-  if (pages.count > 0) pages.meanings.refresh();
+  if (pages.count > 0) pages.embeddings.refresh();
 }

@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
-import type { Database } from '../base/database';
-import type { Place } from '../base/place';
-import { keysOf, projectById } from '../base/project';
-import type { Memory } from '../memory/memory';
-import { openVerifier, type Verify } from '../memory/pins/verify';
-import type { Checked } from '../memory/succession';
-import type { Grove } from './grove';
+import type { Database } from '../../base/database';
+import type { Place } from '../../base/place';
+import { projectById, projectKeys } from '../../base/project';
+import type { Memory } from '../../memory/memory';
+import { openVerifier, type Verify } from '../../memory/pins/verify';
+import type { Checked } from '../../memory/succession';
+import type { Grove } from '../grove';
 
 const shownOf = ({ memory: { pins, ...shown }, verdict }: Checked, project_name?: string) =>
   Object.assign(shown, { project_name, freshness: verdict.freshness });
 
 /** A memory as `--json` shows it. */
-export const recordOf = (db: Database, checked: Checked): object =>
+export const toJsonRecord = (db: Database, checked: Checked): object =>
   shownOf(checked, projectById(db, checked.memory.project)?.name);
 
 /** Makes the records of an export, which also have the pins and the project's keys. */
@@ -19,7 +19,7 @@ export function wholeRecords(db: Database): (checked: Checked) => object {
   const projects = new Map<string, { name?: string; keys: string[] }>();
   return (checked) => {
     const { project, pins } = checked.memory;
-    const known = projects.get(project) ?? { name: projectById(db, project)?.name, keys: keysOf(db, project) };
+    const known = projects.get(project) ?? { name: projectById(db, project)?.name, keys: projectKeys(db, project) };
     projects.set(project, known);
     return Object.assign(shownOf(checked, known.name), { project_keys: known.keys, pins });
   };
@@ -35,7 +35,7 @@ export function verifierForAll({ db, env }: Grove, here?: Place): Verify {
   const verifiers = new Map<string, Verify>();
   const rootOf = ({ project }: Memory) => {
     if (project === here?.project) return here.root;
-    const folders = keysOf(db, project).flatMap((key) => (key.startsWith('path:') ? key.slice(5) : []));
+    const folders = projectKeys(db, project).flatMap((key) => (key.startsWith('path:') ? key.slice(5) : []));
     return folders.find((folder) => existsSync(folder));
   };
   return (memory) => {

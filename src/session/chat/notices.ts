@@ -1,15 +1,15 @@
 // What a session is told about chat. It arrives with the host's authority, so it never holds a word of a message.
-import type { Database } from '../base/database';
-import { age, plural } from '../base/text';
-import type { Collision } from '../chat/collisions';
-import { unreadLine } from '../chat/format';
-import { SESSION_VARIABLES } from '../chat/identity';
-import { safeName } from '../chat/names';
-import type { Participant } from '../chat/participant';
-import { livePresences, type Presence } from '../chat/presence';
-import { newestUnread } from '../chat/unread';
-import { isWorker } from '../chat/workers';
-import { quote } from '../memory/quote';
+import type { Database } from '../../base/database';
+import { age, plural } from '../../base/text';
+import type { Collision } from '../../chat/collisions';
+import { unreadLine } from '../../chat/format';
+import { SESSION_VARIABLES } from '../../chat/identity';
+import { safeName } from '../../chat/names';
+import type { Participant } from '../../chat/participant';
+import { livePresences, type Presence } from '../../chat/presence';
+import { newestUnread } from '../../chat/unread';
+import { isWorker } from '../../chat/workers';
+import { quote } from '../../memory/quote';
 
 const MOST_NAMES = 6;
 const SENDERS_LOOK_BACK = 50;
@@ -75,7 +75,9 @@ function ranges(lines: number[]): string {
 }
 
 export function collisionNotice({ other, path, at, sameCheckout, lines }: Collision, now: number): string {
-  const [name, file, when] = [`@${safeName(other.name)}`, quote(path, 200), age(at, now)];
+  const name = `@${safeName(other.name)}`;
+  const file = quote(path, 200);
+  const when = age(at, now);
   const reach = `To reach them, use the chat_ask tool or \`grpvn q ${name} "…"\`.`;
   if (lines.length > 0) {
     return tagged(

@@ -1,16 +1,16 @@
 // The rules of delivery, on a clock that the test moves. tests/chat/ has the same through the built programs.
 import { spawnSync } from 'node:child_process';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { chatInProcess } from '../../tests/support/open-chat.mjs';
-import { sandbox } from '../../tests/support/test-sandbox.mjs';
-import { hunkBetween } from '../base/hunks';
-import { claimWakeUp } from '../chat/attention';
-import { findParticipant, follow } from '../chat/participant';
-import { presenceOf } from '../chat/presence';
-import { send } from '../chat/send';
-import { markRead, peekUnread } from '../chat/unread';
-import { openGrove } from './grove';
-import { handleEvent } from './handle-event';
+import { chatInProcess } from '../../../tests/support/open-chat.mjs';
+import { sandbox } from '../../../tests/support/test-sandbox.mjs';
+import { hunkBetween } from '../../base/hunks';
+import { claimWakeUp } from '../../chat/attention';
+import { findParticipant, follow } from '../../chat/participant';
+import { findPresence } from '../../chat/presence';
+import { send } from '../../chat/send';
+import { markRead, peekUnread } from '../../chat/unread';
+import { openGrove } from '../grove';
+import { handleEvent } from '../handle-event';
 import { liveAgents } from './who';
 
 const MINUTE = 60_000;
@@ -30,17 +30,28 @@ function world(settings = {}) {
     const key = { host: 'claude', session: id };
     const on = (type, fields) => handleEvent(grove, { ...key, cwd: folder.dir, at: clock.now, type, ...fields });
     const introduction = (await on('start', { source: 'startup', pid: process.pid, ...start })).context;
-    const name = presenceOf(db, key)?.name;
+    const name = findPresence(db, key)?.name;
     const me = () => findParticipant(db, name);
     return {
-      ...{ id, name, me, on, introduction, who: () => liveAgents(grove, clock.now) },
+      id,
+      name,
+      me,
+      on,
+      introduction,
+      who: () => liveAgents(grove, clock.now),
       prompt: async (origin = 'human') => (await on('prompt', { text: 'Raise the tax', origin })).context,
       tool: async (agent) => (await on('afterTool', { tool: { name: 'Glob' }, agent })).context,
       stop: async (continued) => (await on('stop', { continued })).continue,
       wakes: () => claimWakeUp(db, key, me(), clock.now),
       read: () => markRead(db, me(), peekUnread(db, me())),
       send: (target, body, question) =>
-        send(db, box.env, me(), { target, body, question, cwd: folder.dir, hops: presenceOf(db, key).hops }, clock.now),
+        send(
+          db,
+          box.env,
+          me(),
+          { target, body, question, cwd: folder.dir, hops: findPresence(db, key).hops },
+          clock.now,
+        ),
       async edit(path, from, to, agent) {
         const tool = { name: 'Edit', changes: [{ path, hunks: [hunkBetween(from, to)] }] };
         const advice = await on('beforeTool', { tool, agent });
@@ -56,7 +67,8 @@ function world(settings = {}) {
 
 test('notices carry counts and senders, never a body, and nudge at most once a minute, for what is new', async () => {
   const { session, clock } = world();
-  const [a, b] = [await session(), await session()];
+  const a = await session();
+  const b = await session();
   expect(b.introduction).toContain(`You are @${b.name}`);
   expect(b.introduction).toContain(`You follow #shop. Default channel: #shop. Also here: @${a.name} (main).`);
   expect([await b.prompt(), await b.tool()]).toEqual([undefined, undefined]);
@@ -116,7 +128,8 @@ describe.each([
 
 test('a turn that a hook has kept going is not held again, and the new message wakes it instead', async () => {
   const { session } = world();
-  const [a, b] = [await session(), await session()];
+  const a = await session();
+  const b = await session();
   await b.prompt();
   await a.send(`@${b.name}`, 'one');
   expect(await b.stop()).toContain(`1 @me, from ${a.name}`);
@@ -126,7 +139,8 @@ test('a turn that a hook has kept going is not held again, and the new message w
 
 test('a headless run is held if it was given a name', async () => {
   const { session } = world();
-  const [a, b] = [await session(), await session({ headless: true, env: { GRPVN_AS: 'builder' } })];
+  const a = await session();
+  const b = await session({ headless: true, env: { GRPVN_AS: 'builder' } });
   await a.send('@builder', 'one more thing');
   expect(await b.stop()).toContain('1 @me');
 });
@@ -156,7 +170,8 @@ describe('agents that keep waking each other', () => {
 
   test('stop after six exchanges, until a human speaks', async () => {
     const { session } = world();
-    const [a, b] = [await session(), await session()];
+    const a = await session();
+    const b = await session();
     for (const _ of [1, 2]) {
       await a.prompt();
       expect(await rally([a, b])).toEqual({ turns: 6, warnings: [expect.stringContaining('wakes nobody')] });
@@ -165,14 +180,17 @@ describe('agents that keep waking each other', () => {
 
   test('stop too when one of them is a script, but a human-led agent is never cut off', async () => {
     const { session, agent } = world();
-    const [script, led, helper] = [await agent('script'), await session(), await session()];
+    const script = await agent('script');
+    const led = await session();
+    const helper = await session();
     const wakesFrom = async (sender) => {
       await sender.send(`@${helper.name}`, 'again');
       const woke = helper.wakes();
       await helper.stop(true);
       return Number(woke);
     };
-    let [byScript, byLed] = [0, 0];
+    let byScript = 0;
+    let byLed = 0;
     for (let round = 0; round < 10; round++) byScript += await wakesFrom(script);
     for (let round = 0; round < 10; round++) byLed += await wakesFrom(led);
     expect([byScript, byLed]).toEqual([6, 10]);
@@ -181,7 +199,8 @@ describe('agents that keep waking each other', () => {
 
 test('a resumed session keeps its name and mail, a new one gets neither, and the sender is told who is gone', async () => {
   const { session } = world();
-  const [a, b] = [await session(), await session()];
+  const a = await session();
+  const b = await session();
   await b.on('end');
   await a.send('#shop', 'while you were out');
   expect((await a.send(`@${b.name}`, 'there?')).warnings).toEqual([expect.stringContaining(`@${b.name} is gone`)]);
@@ -193,11 +212,9 @@ test('a resumed session keeps its name and mail, a new one gets neither, and the
 
 test('who shows task and files; a crashed session expires, and an idle one does not', async () => {
   const { session, clock } = world();
-  const [a, crashed, unknown] = [
-    await session(),
-    await session({ pid: spawnSync('true').pid }),
-    await session({ pid: undefined }),
-  ];
+  const a = await session();
+  const crashed = await session({ pid: spawnSync('true').pid });
+  const unknown = await session({ pid: undefined });
   await a.prompt();
   await a.edit('cart.js', '0.1', '0.2');
   const expected = {
@@ -243,7 +260,8 @@ test('a session that moves to another project hears it, and speaks there by defa
 describe('collisions', () => {
   test("an edit over another's lines is denied once, with who and how to reach them", async () => {
     const { session } = world();
-    const [a, b] = [await session(), await session()];
+    const a = await session();
+    const b = await session();
     await a.edit('cart.js', '0.1', '0.2');
     const { deny } = await b.edit('cart.js', 'tax = 0.2', 'tax = 0.3');
     expect(deny).toContain(`line 1 of "cart.js", which @${a.name} changed just now`);
@@ -257,7 +275,9 @@ describe('collisions', () => {
   test('other lines, or another worktree, give one notice, which does not use up the denial', async () => {
     const { session, repo, box } = world();
     repo.git('worktree', 'add', '-q', box.path('second'));
-    const [a, b, far] = [await session(), await session(), await session({ folder: box.at('second') })];
+    const a = await session();
+    const b = await session();
+    const far = await session({ folder: box.at('second') });
     await a.edit('cart.js', '0.1', '0.2');
     expect(await b.edit('cart.js', 'fee = 2', 'fee = 3')).toEqual({
       context: expect.stringContaining('on other lines'),
@@ -272,7 +292,8 @@ describe('collisions', () => {
 
   test('lock files, generated files, own subagents, old edits and ended sessions do not count', async () => {
     const { session, clock } = world();
-    const [a, b] = [await session(), await session()];
+    const a = await session();
+    const b = await session();
     for (const file of ['yarn.lock', 'api.js']) {
       await a.edit(file, '0.1', '0.2');
       expect(await b.edit(file, '0.2', '0.3')).toEqual({});

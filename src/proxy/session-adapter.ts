@@ -7,9 +7,9 @@ import type { Grove } from '../session/grove';
 import { handleEvent } from '../session/handle-event';
 import type { ProxyContext } from './context';
 import { type Exchange, PROXY_HOST_NAME } from './exchange';
-import type { Item, Reply } from './formats/format';
-import type { ModelRequest } from './model-request';
-import { itemsOf } from './outline';
+import type { Item, WireReply } from './formats/format';
+import type { ClientRequest } from './model-request';
+import { readItems } from './outline';
 import { latestStep } from './steps';
 import { toolUses } from './tool-use';
 
@@ -20,12 +20,12 @@ const MAX_PROMPT_CHARACTERS = 100_000;
 const textOf = (items: readonly Item[]) => items.flatMap(({ texts }) => texts).join('\n\n');
 
 /** The model's last reply, and what the client has added since. */
-function newItems(request: ModelRequest): { reply: Item[]; added: Item[] } {
+function newItems(request: ClientRequest): { reply: Item[]; added: Item[] } {
   const replyEnd = request.entries.findLastIndex(({ role }) => role === 'assistant') + 1;
   const replyStart = request.entries.findLastIndex(({ role }, at) => at < replyEnd && role === 'user') + 1;
   return {
-    reply: itemsOf(request, replyStart, replyEnd).filter(({ role }) => role === 'assistant'),
-    added: itemsOf(request, replyEnd).filter(({ role }) => role === 'user'),
+    reply: readItems(request, replyStart, replyEnd).filter(({ role }) => role === 'assistant'),
+    added: readItems(request, replyEnd).filter(({ role }) => role === 'user'),
   };
 }
 
@@ -36,7 +36,7 @@ function toolsUsed(reply: readonly Item[], added: readonly Item[], cwd: string):
     .flatMap((result) => calls.filter(({ id }) => id === result.id).flatMap((call) => toolUses(call, result, cwd)));
 }
 
-export function createDoor({ grove, now, log, fault }: ProxyContext) {
+export function createSessionAdapter({ grove, now, log, fault }: ProxyContext) {
   /** Replies with tool calls that the next request may name by id, and not repeat. */
   const held = new Map<string, Item[]>();
   /** What is left to record of a request until it has gone upstream. */
@@ -71,7 +71,7 @@ export function createDoor({ grove, now, log, fault }: ProxyContext) {
 
   return {
     /** Reports what is new in a request, and gives its step a turn. Returns the text to inject, if any. */
-    async advise(exchange: Exchange, request: ModelRequest, cwd: string, endpoint: Endpoint): Promise<string> {
+    async advise(exchange: Exchange, request: ClientRequest, cwd: string, endpoint: Endpoint): Promise<string> {
       const { step, parent } = exchange;
       const { reply, added } = newItems(request);
       if (added.length === 0) return '';
@@ -126,7 +126,7 @@ export function createDoor({ grove, now, log, fault }: ProxyContext) {
     },
 
     /** Without `reply`, the client hung up or the stream was cut. */
-    async conclude(exchange: Exchange, cwd: string, reply?: Reply): Promise<void> {
+    async conclude(exchange: Exchange, cwd: string, reply?: WireReply): Promise<void> {
       if (reply?.end === 'more') {
         if (reply.id && exchange.isStored) held.set(reply.id, reply.items).set(exchange.step.session, reply.items);
         for (const id of [...held.keys()].slice(0, -MAX_HELD_REPLIES)) held.delete(id);

@@ -1,11 +1,11 @@
-import { logFault } from '../base/fault-log';
-import { oneLine } from '../base/text';
-import { filesBeingEdited } from '../chat/collisions';
-import { shortAge } from '../chat/format';
-import { livePresences, type Presence } from '../chat/presence';
-import type { Grove } from './grove';
-import { findSession } from './live-sessions';
-import { isExcluded } from './places';
+import { logFault } from '../../base/fault-log';
+import { oneLine } from '../../base/text';
+import { filesBeingEdited } from '../../chat/collisions';
+import { shortAge } from '../../chat/format';
+import { livePresences, type Presence } from '../../chat/presence';
+import type { Grove } from '../grove';
+import { findSession } from '../live-sessions';
+import { isExcluded } from '../places';
 
 export interface LiveAgent {
   name: string;

@@ -2,16 +2,16 @@
 
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { untilRung } from '../base/bell';
-import { isRunning } from '../base/host-process';
-import { isDiskFull, isLocked } from '../base/store-error';
-import { claimWakeUp, reasonsToWake, releaseWakeUp } from '../chat/attention';
-import { findParticipant } from '../chat/participant';
-import { isLive, MAX_IDLE_MS, presenceOf, type SessionKey, updatePresence } from '../chat/presence';
-import { bellPath, chatPath, headOf } from '../chat/store';
-import { chatIsOn } from './chat-join';
-import { wakeNotice } from './chat-notices';
-import type { Grove } from './grove';
+import { isRunning } from '../../base/host-process';
+import { waitForChange } from '../../base/notify';
+import { isDiskFull, isLocked } from '../../base/store-error';
+import { claimWakeUp, reasonsToWake, releaseWakeUp } from '../../chat/attention';
+import { findParticipant } from '../../chat/participant';
+import { findPresence, isLive, MAX_IDLE_MS, type SessionKey, updatePresence } from '../../chat/presence';
+import { chatPath, latestSeq, notifyPath } from '../../chat/store';
+import type { Grove } from '../grove';
+import { chatIsOn } from './join';
+import { wakeNotice } from './notices';
 import { questionClaims } from './team-claims';
 
 export interface WakeUp {
@@ -49,8 +49,8 @@ export async function untilWoken(
 
   function check(): WakeUp | 'over' | undefined {
     const now = Date.now();
-    const head = headOf(chat);
-    const presence = presenceOf(chat, key);
+    const head = latestSeq(chat);
+    const presence = findPresence(chat, key);
     if (!existsSync(chat.path)) return 'over';
     const running = presence && !presence.ended && isRunning(presence);
     const isHeard = presence && isLive(presence, now);
@@ -81,7 +81,7 @@ export async function untilWoken(
     }
   }
 
-  const result = await untilRung(bellPath(chat), checkIfPossible, { timeout: MAX_IDLE_MS, signal }).finally(
+  const result = await waitForChange(notifyPath(chat), checkIfPossible, { timeout: MAX_IDLE_MS, signal }).finally(
     claims.stop,
   );
   return result === 'over' ? undefined : result;

@@ -1,18 +1,18 @@
 // A past session's events become memories, through the same turn builder as live ones.
 import { existsSync } from 'node:fs';
-import { type Checkout, normaliseRemote } from '../base/checkout';
-import type { EventSource, SessionEvent } from '../base/events';
-import type { Env } from '../base/paths';
-import type { Place } from '../base/place';
-import { authorOf } from '../memory/author';
-import { type Origin, saveTask } from '../memory/capture/save-task';
-import { toStep } from '../memory/capture/step';
-import type { Task } from '../memory/capture/task';
-import { type TurnBuilder, turnBuilder } from '../memory/capture/turn-builder';
-import { laterFiles, type WorkingFiles } from '../memory/pins/working-files';
-import type { Grove } from './grove';
-import { readPauses } from './pauses';
-import { checkoutAt, isExcluded, placeOf } from './places';
+import { type Checkout, normaliseRemote } from '../../base/checkout';
+import type { EventSource, SessionEvent } from '../../base/events';
+import type { Env } from '../../base/paths';
+import type { Place } from '../../base/place';
+import { findAuthorName } from '../../memory/author';
+import { type Origin, saveTask } from '../../memory/capture/save-task';
+import { toStep } from '../../memory/capture/step';
+import type { Task } from '../../memory/capture/task';
+import { type TurnBuilder, turnBuilder } from '../../memory/capture/turn-builder';
+import { laterFiles, type WorkingFiles } from '../../memory/pins/working-files';
+import type { Grove } from '../grove';
+import { readPauses } from '../pauses';
+import { checkoutAt, isExcluded, resolvePlace } from '../places';
 
 /** Where a past session worked, although the folder may be gone. */
 export function pastCheckout(
@@ -25,8 +25,12 @@ export function pastCheckout(
   return { ...checkout, git: { commonDir: `${checkout.root}/.git`, remote: normaliseRemote(remote) } };
 }
 
-/** Returns the project of each memory that was added. */
-export async function importSession(grove: Grove, events: AsyncIterable<SessionEvent>): Promise<string[]> {
+/** Returns the project of each memory that was added. Without `author`, the session is taken to be this user's. */
+export async function importSession(
+  grove: Grove,
+  events: AsyncIterable<SessionEvent>,
+  options: { author?: string } = {},
+): Promise<string[]> {
   const { db, env } = grove;
   const settings = grove.settings();
   const isPaused = readPauses(env, settings.paused);
@@ -40,7 +44,7 @@ export async function importSession(grove: Grove, events: AsyncIterable<SessionE
   for await (const event of events) {
     if (event.type === 'prompt' && !event.agent && event.cwd !== here?.cwd) {
       const checkout = !isExcluded(event.cwd, env, settings) && pastCheckout(event, env, here?.place?.root);
-      const place = checkout ? placeOf(grove, checkout, settings) : undefined;
+      const place = checkout ? resolvePlace(grove, checkout, settings) : undefined;
       here = { cwd: event.cwd, place, files: place && laterFiles(place.root) };
     }
     if (!here?.place) continue;
@@ -52,7 +56,8 @@ export async function importSession(grove: Grove, events: AsyncIterable<SessionE
     if (!step) continue;
     if (session?.origin.session !== event.session) {
       save(session?.builder.finish());
-      const author = authorOf(existsSync(here.place.root) ? here.place.root : '.', env, settings);
+      const author =
+        options.author ?? findAuthorName(existsSync(here.place.root) ? here.place.root : '.', env, settings);
       session = {
         builder: turnBuilder(event.host, event.session, []),
         origin: { host: event.host, session: event.session, author },

@@ -1,11 +1,11 @@
 // The one path from a prompt to a ranking and a briefing, for the hook, the commands, the tools and the library.
-import type { Place } from '../base/place';
-import { type Briefing, extendBriefing, MAX_BRIEFED_MEMORIES } from '../memory/briefing';
-import type { Memory } from '../memory/memory';
-import { openVerifier, type Verify } from '../memory/pins/verify';
-import { findHits, offeredMemories, type Recalled, rankedMemories } from '../memory/recall';
-import type { SearchQuery } from '../search/search-index';
-import type { Grove } from './grove';
+import type { Place } from '../../base/place';
+import { type Briefing, extendBriefing, MAX_BRIEFED_MEMORIES } from '../../memory/briefing';
+import type { Memory } from '../../memory/memory';
+import { openVerifier, type Verify } from '../../memory/pins/verify';
+import { findHits, offeredMemories, type Recalled, rankedMemories } from '../../memory/recall';
+import type { SearchQuery } from '../../search/search-index';
+import type { Grove } from '../grove';
 
 export interface Question extends Omit<SearchQuery, 'limit' | 'similar'> {
   /** How many results to rank. With none, only the briefing is made. */

@@ -1,14 +1,14 @@
 // Tells sessions of each other's edits.
 import { dirname, resolve } from 'node:path';
-import { findCheckout } from '../base/checkout';
-import type { Advice, EventOf } from '../base/events';
-import { realPath } from '../base/files';
-import { relativeTo } from '../base/paths';
-import { type ProjectFile, recordEdit, takeCollisions } from '../chat/collisions';
-import type { Presence } from '../chat/presence';
-import { collisionNotice } from './chat-notices';
-import { isExcluded } from './places';
-import type { Scene } from './scene';
+import { findCheckout } from '../../base/checkout';
+import type { Advice, EventOf } from '../../base/events';
+import { realPath } from '../../base/files';
+import { relativeTo } from '../../base/paths';
+import { type ProjectFile, recordEdit, takeCollisions } from '../../chat/collisions';
+import type { Presence } from '../../chat/presence';
+import { isExcluded } from '../places';
+import type { Scene } from '../scene';
+import { collisionNotice } from './notices';
 
 /** By the file's own checkout, which need not be the session's. Outside git, only the session's folder counts. */
 function projectFile({ grove, settings }: Scene, presence: Presence, named: string): ProjectFile | undefined {

@@ -1,5 +1,5 @@
-import { enqueue, needsWorker, startWorker } from '../base/job-queue';
-import type { Grove } from './grove';
+import { enqueue, needsWorker, startWorker } from '../../base/job-queue';
+import type { Grove } from '../grove';
 
 /** The variables that decide where a call goes, and who pays. */
 const ROUTING = /(_BASE_URL|_API_BASE|_API_KEY|_PROXY)$|^OLLAMA_HOST$/i;

@@ -1,17 +1,17 @@
 import { spawn } from 'node:child_process';
 import { dirname } from 'node:path';
-import { isLocked } from '../base/database';
-import type { SessionEvent } from '../base/events';
-import { logFault } from '../base/fault-log';
-import { type Env, grovHome, programPath } from '../base/paths';
-import type { Place } from '../base/place';
-import { authorOf } from '../memory/author';
-import { captureTurn, type TranscriptReader } from '../memory/capture/capture-turn';
-import { readCapture } from '../memory/capture/step-log';
-import { eraseGoal } from './live-sessions';
-import { queueRewrites } from './model-jobs';
-import { type IsPaused, readPauses } from './pauses';
-import type { Scene } from './scene';
+import { isLocked } from '../../base/database';
+import type { SessionEvent } from '../../base/events';
+import { logFault } from '../../base/fault-log';
+import { type Env, grovHome, programPath } from '../../base/paths';
+import type { Place } from '../../base/place';
+import { findAuthorName } from '../../memory/author';
+import { captureTurn, type TranscriptReader } from '../../memory/capture/capture-turn';
+import { readCapture } from '../../memory/capture/step-log';
+import { eraseGoal } from '../live-sessions';
+import { queueRewrites } from '../model-jobs';
+import { type IsPaused, readPauses } from '../pauses';
+import type { Scene } from '../scene';
 
 /** Leaves out what a turn went on to do during a pause. The prompts stay, to tell whose follow-ups come after them. */
 const skipping = (read: TranscriptReader, isPaused: IsPaused): TranscriptReader =>
@@ -26,7 +26,7 @@ export async function closeTurn(scene: Scene, place: Place, event: SessionEvent,
   // Steps that were put off must be in the log before it is read.
   db.flush();
   const read = transcripts && skipping(await transcripts(), readPauses(env, false));
-  const findAuthor = () => authorOf(place.root, env, settings);
+  const findAuthor = () => findAuthorName(place.root, env, settings);
   const ids = await captureTurn(db, event, place, { env, findAuthor, read, isHurried });
   if (!ids) return false;
   if (event.type !== 'prompt' && readCapture(db, event).tasks.at(-1)?.offRecord)
@@ -39,7 +39,10 @@ export async function closeTurn(scene: Scene, place: Place, event: SessionEvent,
 export function endTurnLate(env: Env, event: SessionEvent): void {
   const worker = programPath('worker');
   const child = spawn(process.execPath, [worker, 'late-turn'], {
-    ...{ cwd: dirname(worker), env: { ...env, GROV_HOME: grovHome(env) }, detached: true, windowsHide: true },
+    cwd: dirname(worker),
+    env: { ...env, GROV_HOME: grovHome(env) },
+    detached: true,
+    windowsHide: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
   const report = (fault: unknown) => logFault(env, 'late capture', fault);

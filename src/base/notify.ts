@@ -4,12 +4,12 @@ import { closeSync, constants, type FSWatcher, openSync, realpathSync, watch, wr
 /** For writers that ring no bell, and file systems that cannot be watched. */
 const POLL_MS = 250;
 
-const openBell = (path: string) => openSync(path, constants.O_WRONLY | constants.O_CREAT, 0o600);
+const openNotifyFile = (path: string) => openSync(path, constants.O_WRONLY | constants.O_CREAT, 0o600);
 
 /** Never throws, since the change that it announces is already made. */
-export function ring(path: string): void {
+export function notifyWaiters(path: string): void {
   try {
-    const bell = openBell(path);
+    const bell = openNotifyFile(path);
     try {
       writeSync(bell, '.');
     } finally {
@@ -22,7 +22,7 @@ export function ring(path: string): void {
 
 function listen(path: string, heard: () => void): FSWatcher | undefined {
   try {
-    closeSync(openBell(path));
+    closeSync(openNotifyFile(path));
     // On Windows, libuv aborts the process over a path with a short name in it.
     return watch(realpathSync.native(path), heard).on('error', () => {});
   } catch {
@@ -30,17 +30,17 @@ function listen(path: string, heard: () => void): FSWatcher | undefined {
   }
 }
 
-export interface Patience {
+export interface WaitOptions {
   /** In milliseconds; for ever if 0 or missing. */
   timeout?: number;
   signal?: AbortSignal;
 }
 
 /** Calls `check` now, at each ring and at each poll. Gives its first result, or undefined on a timeout or an abort. */
-export function untilRung<Result>(
+export function waitForChange<Result>(
   path: string,
   check: () => Result | undefined,
-  { timeout, signal }: Patience = {},
+  { timeout, signal }: WaitOptions = {},
 ): Promise<Result | undefined> {
   return new Promise((resolve, reject) => {
     const deadline = performance.now() + (timeout || Infinity);

@@ -1,20 +1,20 @@
 // What drift correction does at a tool call. No model is waited for here: its verdict is picked up at a later step.
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Advice, EventOf, SessionEvent } from '../base/events';
-import { type Place, projectPath } from '../base/place';
-import type { Settings } from '../base/settings';
-import { clip } from '../base/text';
-import { type Action, actionOfChange, changesFile, pathsChanged } from '../drift/action';
-import { DENIAL, framed, haltNotice } from '../drift/correction';
-import { changeWatch, readGoal, readWatch, standingOf, takeNotice } from '../drift/drift-store';
-import { type Goal, offRecord, partlySeen } from '../drift/goal';
-import { repeatsOf } from '../drift/rules';
-import { observe, takeCorrection } from '../drift/watch';
-import { markStrays, pardonStray } from '../memory/strays';
-import { changeGoal, hearUser } from './drift-goal';
-import { queueCheck } from './model-jobs';
-import { type Scene, stepOf } from './scene';
+import type { Advice, EventOf, SessionEvent } from '../../base/events';
+import { type Place, projectPath } from '../../base/place';
+import type { Settings } from '../../base/settings';
+import { clip } from '../../base/text';
+import { type Action, actionOfChange, changesFile, pathsChanged } from '../../drift/action';
+import { DENIAL, framed, haltNotice } from '../../drift/correction';
+import { changeWatch, readDriftStatus, readGoal, readWatch, takeNotice } from '../../drift/drift-store';
+import { type Goal, offRecord, partlySeen } from '../../drift/goal';
+import { findRepeats } from '../../drift/rules';
+import { observe, takeCorrection } from '../../drift/watch';
+import { markStrays, pardonStray } from '../../memory/strays';
+import { queueCheck } from '../model-jobs';
+import { type Scene, stepOf } from '../scene';
+import { changeGoal, hearUser } from './goal';
 
 type ToolEvent = EventOf<'beforeTool' | 'afterTool'>;
 
@@ -51,7 +51,7 @@ async function actionsOf(scene: Scene, place: Place, event: EventOf<'afterTool'>
 async function failuresOnRecord(scene: Scene, event: EventOf<'afterTool'>, action?: Action): Promise<number> {
   const { host, session, cwd, transcript, tool } = event;
   if (action?.kind !== 'run' || action.failed !== undefined || !transcript || !scene.transcripts) return 0;
-  const repeats = repeatsOf(action, readWatch(scene.grove.db, event).actions).length;
+  const repeats = findRepeats(action, readWatch(scene.grove.db, event).actions).length;
   if (repeats < 2 || repeats > 3) return 0;
   const size = statSync(transcript, { throwIfNoEntry: false })?.size;
   if (!size) return 0;
@@ -76,7 +76,7 @@ async function onStep(scene: Scene, place: Place, event: EventOf<'afterTool'>): 
     let goal = readGoal(db, event);
     if (isUnannounced(goal, event)) goal = hearUser(scene, event, { text: '', kind: 'unseen', at });
     const { isDue, strays, level } = changeWatch(db, event, at, (watch) => {
-      if (hasKeptFailing) for (const run of [first, ...repeatsOf(first, watch.actions)]) run.failed = true;
+      if (hasKeptFailing) for (const run of [first, ...findRepeats(first, watch.actions)]) run.failed = true;
       return { ...observe(watch, goal, actions), level: watch.level };
     });
     for (const { subject } of actions.filter(changesFile)) pardonStray(db, event, subject, goal.epoch);
@@ -87,7 +87,7 @@ async function onStep(scene: Scene, place: Place, event: EventOf<'afterTool'>): 
 }
 
 function answer({ grove: { db }, settings }: Scene, event: ToolEvent): Advice | undefined {
-  const { level, hasPending } = standingOf(db, event) ?? {};
+  const { level, hasPending } = readDriftStatus(db, event) ?? {};
   const isBefore = event.type === 'beforeTool';
   const enforced = isEnforced(settings, event.host);
   const isDenied = level === 'halt' && enforced && isBefore && !!(event.tool.command || event.tool.changes?.length);
@@ -99,7 +99,8 @@ function answer({ grove: { db }, settings }: Scene, event: ToolEvent): Advice | 
     const notice = haltNotice(!!event.agent, enforced);
     changeWatch(db, { ...event, agent: undefined }, event.at, (main) => Object.assign(main, { notice }));
   }
-  const [deny, notice] = [isDenied ? DENIAL : undefined, takeNotice(db, event, event.at)];
+  const deny = isDenied ? DENIAL : undefined;
+  const notice = takeNotice(db, event, event.at);
   if (!correction) return { deny, notice };
   // Not every host shows the context that comes with a denial.
   return deny ? { deny: `${deny} ${framed(correction)}`, notice } : { context: framed(correction), notice };

@@ -1,20 +1,21 @@
 // What chat does about each event.
-import { ring } from '../base/bell';
-import type { Advice, EventOf, SessionEvent } from '../base/events';
-import { pidSpace } from '../base/host-process';
-import { holdOrRest, hopsAfterPrompt } from '../chat/attention';
-import { seedFor } from '../chat/host-state';
-import { givenIdentity } from '../chat/identity';
-import { findParticipant, type Participant } from '../chat/participant';
-import { join, leave, noteSubagent, type Presence, presenceOf, updatePresence } from '../chat/presence';
-import { unkeptQuestions } from '../chat/questions';
-import { bellPath, headOf } from '../chat/store';
-import { newestUnread } from '../chat/unread';
-import { noteEdits, warnOfCollisions } from './chat-edits';
-import { introduction, unreadNotice } from './chat-notices';
-import type { Grove } from './grove';
-import { checkoutAt } from './places';
-import { type Adviser, HEARTBEAT_MS, type Scene } from './scene';
+
+import type { Advice, EventOf, SessionEvent } from '../../base/events';
+import { pidSpace } from '../../base/host-process';
+import { notifyWaiters } from '../../base/notify';
+import { holdOrRest, hopsAfterPrompt } from '../../chat/attention';
+import { seedFor } from '../../chat/host-state';
+import { givenIdentity } from '../../chat/identity';
+import { findParticipant, type Participant } from '../../chat/participant';
+import { findPresence, join, leave, noteSubagent, type Presence, updatePresence } from '../../chat/presence';
+import { unkeptQuestions } from '../../chat/questions';
+import { latestSeq, notifyPath } from '../../chat/store';
+import { newestUnread } from '../../chat/unread';
+import type { Grove } from '../grove';
+import { checkoutAt } from '../places';
+import { type Adviser, HEARTBEAT_MS, type Scene } from '../scene';
+import { noteEdits, warnOfCollisions } from './edits';
+import { introduction, unreadNotice } from './notices';
 
 const NUDGE_EVERY_MS = 60_000;
 
@@ -27,7 +28,7 @@ function changesAt({ chat }: Grove, event: SessionEvent, { presence, me }: Atten
   if (event.agent) return {};
   if (event.type === 'prompt') return { idle: 0, hops: hopsAfterPrompt(chat, presence, me, event.origin === 'human') };
   // What came before is in the introduction, or is not what a user who pressed Esc wants to see begin.
-  return event.type === 'start' || event.type === 'interrupt' ? { idle: 1, woken: headOf(chat) } : {};
+  return event.type === 'start' || event.type === 'interrupt' ? { idle: 1, woken: latestSeq(chat) } : {};
 }
 
 /** Makes the event's session a participant if it is none, and records what the event says of it. */
@@ -53,7 +54,7 @@ async function attend(grove: Grove, event: SessionEvent, known: Presence | undef
 }
 
 function nudge({ chat }: Grove, presence: Presence, now: number): Advice | undefined {
-  const head = headOf(chat);
+  const head = latestSeq(chat);
   if (Math.abs(now - presence.nudgedAt) < NUDGE_EVERY_MS || head <= presence.nudged) return undefined;
   const me = findParticipant(chat, presence.name);
   if (!me || newestUnread(chat, me, 1, presence.nudged).length === 0) return undefined;
@@ -65,7 +66,7 @@ function nudge({ chat }: Grove, presence: Presence, now: number): Advice | undef
 async function onTool(scene: Scene, event: EventOf<'beforeTool' | 'afterTool'>): Promise<Advice | undefined> {
   const { grove } = scene;
   const { chat } = grove;
-  const known = presenceOf(chat, event);
+  const known = findPresence(chat, event);
   const presence = known && !known.ended ? known : (await attend(grove, event, known)).presence;
   // A subagent may work on in the background while its session is idle.
   const resumes = presence.idle && !event.agent && event.type === 'beforeTool';
@@ -86,13 +87,13 @@ export const adviseFromChat: Adviser = async (scene, event) => {
   const { chat } = grove;
   if (event.type === 'end') return void leave(chat, event, event.at);
 
-  const { presence, me } = await attend(grove, event, presenceOf(chat, event));
+  const { presence, me } = await attend(grove, event, findPresence(chat, event));
   if (event.type === 'interrupt') return undefined;
   if (event.type === 'prompt') return { context: unreadNotice(chat, me, 'prompt') };
   if (event.type !== 'stop') return { context: introduction(chat, presence, me, event.at) };
   if (holdOrRest(chat, event, me, !event.continued)) return { continue: unreadNotice(chat, me, 'hold') };
   // The session's waiter may have passed over a message while the session was busy.
-  ring(bellPath(chat));
+  notifyWaiters(notifyPath(chat));
   return undefined;
 };
 
@@ -100,6 +101,6 @@ export const adviseFromChat: Adviser = async (scene, event) => {
 export const keepLateAnswers: Adviser = async ({ grove, settings }, event) => {
   const due = settings.chat && settings.memory && (event.type === 'stop' || event.type === 'start');
   const questions = due ? unkeptQuestions(grove.chat, event.at) : [];
-  if (questions.length > 0) await (await import('./chat-answers')).keepAnswers(grove, questions);
+  if (questions.length > 0) await (await import('./answers')).keepAnswers(grove, questions);
   return undefined;
 };

@@ -1,16 +1,16 @@
 // How sessions stand with their goals, and the end of a halt.
-import type { Database } from '../base/database';
-import { describeAction } from '../drift/action';
-import { quoted } from '../drift/correction';
-import { changeWatch, readGoal, type Watched, watchesOf } from '../drift/drift-store';
-import { type Level, rankOf } from '../drift/levels';
-import { resume } from '../drift/watch';
-import type { LiveSession } from './live-sessions';
+import type { Database } from '../../base/database';
+import { describeAction } from '../../drift/action';
+import { quoted } from '../../drift/correction';
+import { changeWatch, listWatches, readGoal, type Watched } from '../../drift/drift-store';
+import { type Level, levelRank } from '../../drift/levels';
+import { resume } from '../../drift/watch';
+import type { LiveSession } from '../live-sessions';
 
 /** The highest level among a session's agents, or null if there has been neither a score nor a nudge. */
 export function driftLevel(db: Database, session: Watched): Level | null {
-  const known = watchesOf(db, session).filter(({ watch }) => watch.score || watch.level !== 'none');
-  return known.map(({ watch }) => watch.level).sort((a, b) => rankOf(b) - rankOf(a))[0] ?? null;
+  const known = listWatches(db, session).filter(({ watch }) => watch.score || watch.level !== 'none');
+  return known.map(({ watch }) => watch.level).sort((a, b) => levelRank(b) - levelRank(a))[0] ?? null;
 }
 
 const DAY_MS = 86_400_000;
@@ -25,14 +25,14 @@ export function recentSessions(db: Database, project: string | undefined, now: n
   return db.all<LiveSession & { halted: 0 | 1 }>(sql, project ?? null, now - DAY_MS);
 }
 
-export const driftOf = (db: Database, live: LiveSession) => ({
+export const describeDrift = (db: Database, live: LiveSession) => ({
   host: live.host,
   session: live.session,
   seen_at: new Date(live.seen_at).toISOString(),
   goal: live.goal,
   not_to_touch: readGoal(db, live).bans.map(({ path }) => path),
   level: driftLevel(db, live),
-  agents: watchesOf(db, live).map(({ agent, watch }) => ({
+  agents: listWatches(db, live).map(({ agent, watch }) => ({
     agent: agent ?? null,
     level: watch.level,
     score: watch.score ?? null,
@@ -41,11 +41,11 @@ export const driftOf = (db: Database, live: LiveSession) => ({
   })),
 });
 
-export type SessionDrift = ReturnType<typeof driftOf>;
+export type SessionDrift = ReturnType<typeof describeDrift>;
 
 export function resumeSession(db: Database, { host, session }: Watched, now: number): void {
   db.write(() => {
-    for (const { agent, watch } of watchesOf(db, { host, session })) {
+    for (const { agent, watch } of listWatches(db, { host, session })) {
       if (watch.level === 'halt') changeWatch(db, { host, session, agent }, now, resume);
     }
   });

@@ -1,17 +1,17 @@
-import type { EventOf, SessionEvent } from '../base/events';
-import type { Place } from '../base/place';
-import { clearWatches, readGoal, saveGoal } from '../drift/drift-store';
-import { amendGoal, type Goal, MAX_PROMPT, type Prompt, partlySeen } from '../drift/goal';
-import { promptKind } from '../memory/capture/prompt-kind';
-import { prose } from '../memory/capture/step';
-import type { Scene } from './scene';
+import type { EventOf, SessionEvent } from '../../base/events';
+import type { Place } from '../../base/place';
+import { clearWatches, readGoal, saveGoal } from '../../drift/drift-store';
+import { amendGoal, type Goal, type GoalPrompt, MAX_PROMPT, partlySeen } from '../../drift/goal';
+import { promptKind } from '../../memory/capture/prompt-kind';
+import { prose } from '../../memory/capture/step';
+import type { Scene } from '../scene';
 
 const withTurn = (goal: Goal, { turn = '' }: SessionEvent): Goal => ({
   ...goal,
   turns: [...goal.turns, turn].slice(-8),
 });
 
-export function hearUser({ grove: { db } }: Scene, event: SessionEvent, prompt: Prompt): Goal {
+export function hearUser({ grove: { db } }: Scene, event: SessionEvent, prompt: GoalPrompt): Goal {
   const goal = withTurn(amendGoal(readGoal(db, event), prompt), event);
   saveGoal(db, event, goal, event.at);
   clearWatches(db, event);

@@ -1,6 +1,6 @@
 // Search of a session's pages by meaning. Pages are embedded in the background, and no failure here stops a turn.
 import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import type { Embedder } from '../../models/embedder';
 import type { Similar } from '../../search/query';
 import { type Graph, openGraph } from '../../search/semantic/hnsw';
@@ -8,7 +8,7 @@ import { openSemanticIndex } from '../../search/semantic/semantic-index';
 import { findSpace } from '../../search/semantic/vector-store';
 import type { Run } from '../run-store';
 
-export interface Meanings {
+export interface PageEmbeddings {
   /** Starts to embed the passages that lack a vector. */
   refresh(): void;
   /** None if the embedder has not answered within `waitMs`. */
@@ -16,7 +16,7 @@ export interface Meanings {
   close(): Promise<void>;
 }
 
-export interface MeaningParts {
+export interface PageEmbeddingOptions {
   run: Run;
   /** Asked at each use, since the session may move to another provider. */
   embedder(): Embedder | undefined;
@@ -28,7 +28,13 @@ export interface MeaningParts {
 /** After this many failures in a row, an embedder is left alone for the rest of the process. */
 const MOST_FAILURES = 3;
 
-export async function openMeanings({ run, embedder, textOf, hnsw, notify }: MeaningParts): Promise<Meanings> {
+export async function openPageEmbeddings({
+  run,
+  embedder,
+  textOf,
+  hnsw,
+  notify,
+}: PageEmbeddingOptions): Promise<PageEmbeddings> {
   const { db, id: collection } = run;
   const closing = new AbortController();
   const failures = new Map<string, number>();
@@ -55,7 +61,7 @@ export async function openMeanings({ run, embedder, textOf, hnsw, notify }: Mean
       while (space && !closing.signal.aborted && graph?.grow(space)) await breathe();
     } catch (error) {
       if (closing.signal.aborted) return;
-      if (!failures.has(current.name)) notify(`New pages are searched by words alone. ${messageOf(error)}`);
+      if (!failures.has(current.name)) notify(`New pages are searched by words alone. ${errorMessage(error)}`);
       failures.set(current.name, (failures.get(current.name) ?? 0) + 1);
     }
   }

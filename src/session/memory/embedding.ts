@@ -1,12 +1,12 @@
 // Memories by meaning. Loaded only when an embedding model is set.
-import { logFault } from '../base/fault-log';
-import { redact } from '../base/redact';
-import { ownWords } from '../memory/capture/step';
-import { textToEmbed } from '../memory/indexing';
-import { embeddingModel, openEmbedder } from '../models/embedder';
-import type { Similar } from '../search/query';
-import { openSemanticIndex } from '../search/semantic/semantic-index';
-import type { Grove } from './grove';
+import { logFault } from '../../base/fault-log';
+import { redact } from '../../base/redact';
+import { ownWords } from '../../memory/capture/step';
+import { textToEmbed } from '../../memory/indexing';
+import { embeddingModel, openEmbedder } from '../../models/embedder';
+import type { Similar } from '../../search/query';
+import { openSemanticIndex } from '../../search/semantic/semantic-index';
+import type { Grove } from '../grove';
 
 /** Leaves time to compare the vectors within the 150 ms that a prompt may be delayed. */
 const WAIT_MS = 120;
