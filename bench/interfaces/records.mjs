@@ -58,8 +58,8 @@ export function fillRecords(box, { sessions, steps, runs, jobs, calls, messages 
     db.exec(`${numbers(proxied)} INSERT INTO proxy_steps (id, at, prefix, session, step)
       SELECT 'step-' || n, ${timeOf(proxied, 25)}, hex(randomblob(16)), 'session-' || (n / 100), '{"injections":[]}' FROM copy`);
     // Left by sessions whose environment is gone, so no worker takes them.
-    db.exec(`${numbers(jobs)} INSERT INTO jobs (kind, key, payload, run_at, lane)
-      SELECT 'extract', 'job-' || n, '{}', ${timeOf(jobs, 25)}, 'lane-' || (n % 50) FROM copy`);
+    db.exec(`${numbers(jobs)} INSERT INTO jobs (kind, key, payload, run_at, queue)
+      SELECT 'extract', 'job-' || n, '{}', ${timeOf(jobs, 25)}, 'queue-' || (n % 50) FROM copy`);
   });
 
   inStore(box.path('.grpvn/grpvn.db'), (db) => {

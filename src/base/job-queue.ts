@@ -2,6 +2,7 @@ import { startInBackground } from './background';
 import type { Database } from './database';
 import { type Env, grovHome } from './paths';
 
+/** As format 1 of the store has it. Format 2 renames the column `lane` to `queue`. */
 export const jobsSchema = `
   CREATE TABLE jobs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -33,7 +34,7 @@ export const LEASE_MS = 30_000;
 
 /** Replaces a job of the same kind and key. One that is running now will run again. Jobs must bear repeating. */
 export function enqueue(db: Database, kind: string, key: string, payload: unknown, runAt: number, lane = ''): void {
-  const sql = 'INSERT OR REPLACE INTO jobs (kind, key, payload, run_at, lane) VALUES (?, ?, ?, ?, ?)';
+  const sql = 'INSERT OR REPLACE INTO jobs (kind, key, payload, run_at, queue) VALUES (?, ?, ?, ?, ?)';
   db.run(sql, kind, key, JSON.stringify(payload), runAt, lane);
 }
 
@@ -42,7 +43,7 @@ const IS_DUE = `(attempts = 0 OR run_at NOT BETWEEN ?2 + 1 AND ?2 + (${LEASE_MS}
 
 export const dueJob = (db: Database, now: number, lane = ''): Job | undefined =>
   db.get(
-    `SELECT * FROM jobs WHERE lane = ?1 AND attempts < ${MAX_ATTEMPTS} AND ${IS_DUE} ORDER BY run_at, id LIMIT 1`,
+    `SELECT * FROM jobs WHERE queue = ?1 AND attempts < ${MAX_ATTEMPTS} AND ${IS_DUE} ORDER BY run_at, id LIMIT 1`,
     lane,
     now,
   );
@@ -65,7 +66,7 @@ export const clearFailedJobs = (db: Database): number =>
 
 /** A lane whose environment is gone is never served again. */
 export const expireQueues = (db: Database, before: number): number =>
-  db.run("DELETE FROM jobs WHERE lane != '' AND run_at < ?", before).changes;
+  db.run("DELETE FROM jobs WHERE queue != '' AND run_at < ?", before).changes;
 
 // A lease that ends further ahead than any is given was taken before the clock was set back.
 const LEASE_IS_LIVE = `until BETWEEN ?2 AND ?2 + ${2 * LEASE_MS}`;

@@ -82,6 +82,9 @@ export function memoriesOfFile(
   return db.all<MemoryRow>(sql, project, path, Number(advisingOnly), limit).map(fromRow);
 }
 
+export const memoriesBySession = (db: Database, session: string): Memory[] =>
+  db.all<MemoryRow>("SELECT * FROM memories WHERE record ->> 'session' = ? ORDER BY key", session).map(fromRow);
+
 export const isForgotten = (db: Database, id: string): boolean => !!db.get('SELECT 1 FROM forgotten WHERE id = ?', id);
 
 export const hasCommit = (db: Database, project: string, hash: string): boolean =>

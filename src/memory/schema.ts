@@ -57,3 +57,7 @@ export const memorySchema = `
     at INTEGER NOT NULL, file TEXT, memories TEXT NOT NULL, text TEXT
   );
   CREATE INDEX briefings_by_session ON briefings (host, session, agent, id);`;
+
+/** A query uses this index only if it spells the expression the same way, as `memoriesBySession` does. */
+export const sessionIndex = `
+  CREATE INDEX memories_by_session ON memories (record ->> 'session') WHERE record ->> 'session' IS NOT NULL;`;

@@ -4,7 +4,7 @@ import { jobsSchema } from '../base/job-queue';
 import { type Env, grovHome } from '../base/paths';
 import { projectsSchema } from '../base/project';
 import { driftSchema } from '../drift/drift-store';
-import { memorySchema } from '../memory/schema';
+import { memorySchema, sessionIndex } from '../memory/schema';
 import { ledgerSchema } from '../models/ledger';
 import { searchSchema } from '../search/search-index';
 import { syncSchema } from '../sync/schema';
@@ -12,6 +12,7 @@ import { endpointsSchema } from './endpoints';
 import { sessionsSchema } from './live-sessions';
 import { proxySchema } from './proxy/records';
 
+/** Released, so none of this SQL may change. A change to a table goes in a new format, which new stores run too. */
 const FORMAT_1 = [
   projectsSchema,
   memorySchema,
@@ -25,10 +26,18 @@ const FORMAT_1 = [
   syncSchema,
 ];
 
-const MIGRATIONS: Migration[] = [(db) => db.exec(FORMAT_1.join('\n'))];
+// The first process to open an older store migrates it, and that may be a hook. So a migration must take well under a
+// hook's timeout in a large store: this one reads each memory once, and rewrites none.
+const FORMAT_2 = [sessionIndex, 'ALTER TABLE jobs RENAME COLUMN lane TO queue;'];
+
+const MIGRATIONS = [FORMAT_1, FORMAT_2].map(
+  (statements): Migration =>
+    (db) =>
+      db.exec(statements.join('\n')),
+);
 
 export const storePath = (env: Env): string => join(grovHome(env), 'memory.db');
 
-/** The store that all domains but chat share. Each folder owns its tables; this is where they meet. */
+/** Opens memory.db, which holds the tables of every domain but chat. Each folder declares its own. */
 export const openStore = (env: Env, lockTimeoutMs?: number): Database =>
   new Database(storePath(env), MIGRATIONS, lockTimeoutMs);

@@ -1,7 +1,7 @@
 // Keeping memories and sessions on this machine.
 import type { Database } from '../base/database';
 import { type Memory, shortId } from '../memory/memory';
-import { memoryByKey, replaceMemory } from '../memory/memory-store';
+import { memoriesBySession, replaceMemory } from '../memory/memory-store';
 import type { Note } from '../memory/remember';
 import { listTeamCopies, queueMemory } from './links';
 import { MAKE_SESSION_PRIVATE } from './schema';
@@ -21,16 +21,9 @@ export function makePrivate(db: Database, memory: Memory): boolean {
 
 /** For what the session has taught so far, and whatever it teaches later. Returns its memories. */
 export function makeSessionPrivate(db: Database, session: string): Memory[] {
-  const sql = `SELECT key FROM memories WHERE key > ?2 AND key <= ?3
-    AND record ->> 'session' = ?1`;
-  const between = (from: number, to: number) => db.all<{ key: number }>(sql, session, from, to);
-  // All records are read before the lock is taken. Whatever is stored meanwhile gets a later key.
-  const last = db.value<number>('SELECT max(key) FROM memories') ?? 0;
-  const earlier = between(0, last);
   return db.write(() => {
     db.run(MAKE_SESSION_PRIVATE, session);
-    const rows = [...earlier, ...between(last, Number.MAX_SAFE_INTEGER)];
-    const memories = rows.flatMap(({ key }) => memoryByKey(db, key) ?? []);
+    const memories = memoriesBySession(db, session);
     for (const memory of memories) makePrivate(db, memory);
     return memories;
   });

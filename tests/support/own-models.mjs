@@ -34,7 +34,7 @@ export function query({ env }, sql, ...values) {
 
 /** Waits until no job for a model is running or due. */
 export function modelsIdle(folder) {
-  const sql = `SELECT 1 FROM jobs WHERE lane != '' AND run_at <= ? AND error IS NULL
+  const sql = `SELECT 1 FROM jobs WHERE queue != '' AND run_at <= ? AND error IS NULL
     UNION SELECT 1 FROM leases WHERE name LIKE 'worker _%'`;
   return eventually(() => query(folder, sql, Date.now()).length === 0);
 }
