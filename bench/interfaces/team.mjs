@@ -29,7 +29,7 @@ export async function openTeam(world, env) {
     /** Returns the id of a new memory. */
     async share() {
       const change = note(world.words(30));
-      await call('POST', '/log', { changes: [change] });
+      await call('POST', '/log', { changes: [change], now: Date.now() });
       return change.record.id;
     },
     /** Returns the number of a memory that waits for review. */

@@ -32,8 +32,8 @@ export interface Share {
   team: string;
   id: string;
   since: number;
-  /** The last memory's key when sharing began; null if that was not recorded. */
-  after: number | null;
+  /** The last memory's key when sharing began. */
+  after: number;
   /** The project's id in this store. */
   project: string;
 }
@@ -52,7 +52,7 @@ const startMark = (key: string) => `shared after ${key}`;
 export const allShares = (db: Database): Share[] =>
   db
     .all<Share>('SELECT t.*, project FROM team_projects t CROSS JOIN project_keys USING (key) ORDER BY key')
-    .map((share) => ({ ...share, after: JSON.parse(readMark(db, startMark(share.key)) ?? 'null') }));
+    .map((share) => ({ ...share, after: Number(readMark(db, startMark(share.key))) }));
 
 export const findShare = (db: Database, project: string): Share | undefined =>
   allShares(db).find((share) => share.project === project);
@@ -70,7 +70,7 @@ export function isShareable({ visibility, kind, status, host, pins }: Memory): b
 
 /** Stored since sharing began, and no import of something older. */
 export const isSinceSharing = (db: Database, { since, after }: Share, { id, created_at }: Memory): boolean =>
-  Date.parse(created_at) >= since && !!db.get('SELECT 1 FROM memories WHERE id = ? AND key > ?', id, after ?? 0);
+  Date.parse(created_at) >= since && !!db.get('SELECT 1 FROM memories WHERE id = ? AND key > ?', id, after);
 
 export const listTeamShares = (db: Database, team: string): Share[] =>
   allShares(db).filter((share) => share.team === team);

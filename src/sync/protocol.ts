@@ -113,17 +113,17 @@ export interface Page {
   more: boolean;
   /** The log no longer holds the position that was asked for, so the page starts from nothing. */
   rewound?: boolean;
-  /** The number of the log's last entry. */
+  /** The number of the log's last entry, unless there is nothing new. */
   head?: number;
   /** The server's clock. */
-  now?: number;
+  now: number;
 }
 
 /** A smaller difference between two clocks cannot be told from a slow network. */
 const LEAST_SKEW_MS = 60_000;
 
 /** What to add to a time of the clock that has just read `theirs`, to get one of this machine's. */
-export function skewFrom(theirs = Date.now()): number {
+export function skewFrom(theirs: number): number {
   const skew = Date.now() - theirs;
   return Math.abs(skew) < LEAST_SKEW_MS ? 0 : skew;
 }

@@ -71,9 +71,8 @@ async function send({ call }: TeamConnection, team: string, all: readonly Change
 
 /** Sharing that began in the future would share nothing until then. */
 function followClock({ db }: Replica, team: string): void {
-  for (const { key, since, after } of listTeamShares(db, team))
-    if (since > Date.now() && after !== null)
-      db.run('UPDATE team_projects SET since = ? WHERE key = ?', Date.now() - UNNOTICED_MS, key);
+  for (const { key, since } of listTeamShares(db, team))
+    if (since > Date.now()) db.run('UPDATE team_projects SET since = ? WHERE key = ?', Date.now() - UNNOTICED_MS, key);
 }
 
 function settle(

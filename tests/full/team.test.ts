@@ -123,7 +123,7 @@ test('a write that commits late is not skipped, and a removal on one node ends a
       FOR EACH ROW WHEN (new.body LIKE '%Late%') EXECUTE FUNCTION hold()`);
   const late = lead.push(note('Late'));
   await eventually(async () => (await gate.query('SELECT 1 FROM pg_locks WHERE NOT granted')).rowCount);
-  const early = onTwo('POST', '/log', { changes: [note('Early')] });
+  const early = onTwo('POST', '/log', { changes: [note('Early')], now: Date.now() });
   const opened = sleep(1000).then(() => gate.query('SELECT pg_advisory_unlock(1)'));
   const seen = [];
   while (!seen.includes('Early')) {

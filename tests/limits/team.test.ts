@@ -28,9 +28,10 @@ const padded = (body, bytes) => ({ ...body, pad: 'x'.repeat(bytes - JSON.stringi
 
 test('a request', async () => {
   const [bytes, changes, strangerBytes] = stated('A request to the team server');
+  const now = Date.now();
   const post = async (body) => (await owner.call('POST', '/log', body)).status;
-  expect(await around(bytes, (size) => post(padded({ changes: [] }, size)))).toEqual([200, 413]);
-  expect(await around(changes, (length) => post({ changes: Array.from({ length }, () => note('x')) }))).toEqual([
+  expect(await around(bytes, (size) => post(padded({ changes: [], now }, size)))).toEqual([200, 413]);
+  expect(await around(changes, (length) => post({ changes: Array.from({ length }, () => note('x')), now }))).toEqual([
     200, 400,
   ]);
   const asStranger = async (size) => (await request(server.url, '', 'POST', '/api/device', padded({}, size))).status;

@@ -46,7 +46,16 @@ export function serverRules(environment) {
     await lead.call('DELETE', `/members/${peer.id}`);
     const entries = async () => (await lead.call('GET', `/log?topic=${PROJECT.id}`)).body.entries;
     const before = await entries();
-    const body = { changes: [note('x')], role: 'owner', review: true, text: 'x', approve: true, agent: 'a', ms: 1 };
+    const body = {
+      changes: [note('x')],
+      now: 0,
+      role: 'owner',
+      review: true,
+      text: 'x',
+      approve: true,
+      agent: 'a',
+      ms: 1,
+    };
     const guarded = ROUTES.filter((route) => route.includes(' /api/') && !OPEN.includes(route));
     expect(guarded.length).toBeGreaterThan(18);
     for (const route of guarded) {
@@ -185,7 +194,7 @@ export function serverRules(environment) {
 
   test('bad and oversized requests are refused, and no failure was logged', async () => {
     const { lead } = await team();
-    expect((await lead.call('POST', '/log', { changes: 'none' })).status).toBe(400);
+    expect((await lead.call('POST', '/log', { changes: 'none', now: Date.now() })).status).toBe(400);
     expect((await lead.call('GET', '/memories/a%00/history')).status).toBe(400);
     expect((await lead.call('GET', '/log?seq=-1')).status).toBe(400);
     expect((await request(server.url, undefined, 'POST', '/api/join', { name: 'x'.repeat(20_000) })).status).toBe(413);

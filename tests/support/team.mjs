@@ -69,7 +69,7 @@ export async function join(url, invitation, name) {
     call,
     invite,
     add: async (other, role) => join(url, await invite(role), other),
-    push: async (...changes) => (await call('POST', '/log', { changes })).body,
+    push: async (...changes) => (await call('POST', '/log', { changes, now: Date.now() })).body,
     /** The entries of one kind in the first page of the log. */
     async pull(kind = 'memory', topic = PROJECT.id) {
       const { entries } = (await call('GET', `/log?topic=${encodeURIComponent(topic)}`)).body;

@@ -34,7 +34,10 @@ async function question({ words, unique }, team) {
   const id = ulidAt(Date.now(), Number(unique('').slice(1)));
   const message = { id, sender: 'asker', target: '#work', body: words(16), chain_root: id, chain_depth: 0 };
   const rest = { parent_id: null, question: true, created_at: Date.now() };
-  await team.call('POST', '/log', { changes: [{ kind: 'message', message: { ...message, ...rest } }] });
+  await team.call('POST', '/log', {
+    changes: [{ kind: 'message', message: { ...message, ...rest } }],
+    now: Date.now(),
+  });
   return { question: id };
 }
 
@@ -111,7 +114,7 @@ export const TEAM_ROWS = [
       query: (_, { next }) => ({ ...next, topic: PROJECT.id }),
     },
   ),
-  route(`POST ${TEAM}/log`, /"stored"/, { body: ({ words }) => ({ changes: [note(words(30))] }) }),
+  route(`POST ${TEAM}/log`, /"stored"/, { body: ({ words }) => ({ changes: [note(words(30))], now: Date.now() }) }),
   route(`POST ${TEAM}/claims/:question`, /"granted":true/, { before: question, body: { agent: 'worker', ms: 30_000 } }),
   route(`GET ${TEAM}/members`, /"name":"dev"/),
   route(

@@ -181,7 +181,7 @@ export function applyEdits(earlier: readonly Block[], edits: readonly PinnedEdit
     const whole = parts.length === block.parts.length ? block.whole : undefined;
     if ((block.parts.length > 0 ? parts : absent).length === 0) return [];
     const setting = settingFor(parts, block);
-    if (mayBeCommented) setting.commented &&= parts.map(([, hash, copies]) => [hash, copies]);
+    if (mayBeCommented) setting.commented = parts.map(([, hash, copies]) => [hash, copies]);
     return { ...block, whole, parts, absent, ...setting };
   });
   return [...left, ...edits.flatMap(({ block }) => block ?? [])];

@@ -24,7 +24,7 @@ export interface Block {
   absent: TokenSpan[];
   /** Hashes of the lines that it removed. */
   removed: number[];
-  /** The parts that block comments may hold, and how many copies of each. A block without this is known by tokens alone. */
+  /** The parts that block comments may hold, and how many copies of each. None if it is left out. */
   commented?: [part: number, copies: number][];
   /** Only in a language where indentation has a meaning. */
   indents?: Indent[];

@@ -11,13 +11,13 @@ import { holds } from './verify';
 const textOf = (path, content) => new CodeText(content.split('\n'), syntaxForPath(path));
 
 /** Pins the edits between the versions, as a team would receive them, and returns how to ask whether they hold. */
-function pinned(path, versions, { today = versions.at(-1), isLater = false, alter = (one) => one } = {}) {
+function pinned(path, versions, { today = versions.at(-1), isLater = false } = {}) {
   const edits = versions.slice(1).map((after, at) => {
     const file = { text: today === null ? undefined : textOf(path, today), isLater };
     return pinHunks(path, [hunkBetween(versions[at], after, 1)], file);
   });
   const [{ blocks }] = finishPins([{ path, blocks: edits.reduce(applyEdits, []) }]);
-  const received = blocks.map((one) => alter(block.parse(JSON.parse(JSON.stringify(one)))));
+  const received = blocks.map((one) => block.parse(JSON.parse(JSON.stringify(one))));
   expect(received).not.toEqual([]);
   return (content) => received.every((one) => holds(textOf(path, content), one));
 }
@@ -161,11 +161,4 @@ describe('brackets that are put around an expression', () => {
   ])('in %s: %s (%#)', (path, line, wrapped, isSame) => {
     expect(pinned(path, ['', `${line}\n`])(`${wrapped}\n`)).toBe(isSame);
   });
-});
-
-test('a pin without a setting is known by its tokens alone', () => {
-  const alter = ({ commented, indents, ...tokens }) => tokens;
-  const isIn = pinned('a.py', [PYTHON, NOTIFIED], { alter });
-  expect([isIn(DEDENTED), isIn(`"""\n${NOTIFIED}"""\n`), isIn(PYTHON)]).toEqual([true, true, false]);
-  expect(pinned('a.py', ['', 'total = price + tax\n'], { alter })('total = (\n    price + tax\n)\n')).toBe(false);
 });

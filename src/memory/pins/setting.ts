@@ -83,8 +83,7 @@ function enoughPass(text: CodeText, span: TokenSpan, wanted: number, passes: (st
 }
 
 /** Whether those of a block's lines that are in the text stand there as they did. */
-export function keepsSetting(text: CodeText, { whole, parts, commented, indents = [] }: Block): boolean {
-  if (!commented) return true;
+export function keepsSetting(text: CodeText, { whole, parts, commented = [], indents = [] }: Block): boolean {
   const passesIn = (span: TokenSpan, wanted: number, passes: (within: CodeText, start: number) => boolean) => {
     const within = text.has(span) ? text : (text.unwrapped ?? text);
     return enoughPass(within, span, wanted, (start) => passes(within, start));

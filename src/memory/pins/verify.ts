@@ -32,8 +32,8 @@ const hasTrace = (text: CodeText, { parts }: Block) =>
   parts.some((span, index) => (index < 10 ? text.has(span) : text.findLines(span).length > 0));
 
 export function holds(text: CodeText, block: Block): boolean {
-  const { whole, parts, commented } = block;
-  const isPresent = (span: TokenSpan) => text.has(span, span[2]) || !!(commented && text.unwrapped?.has(span, span[2]));
+  const { whole, parts } = block;
+  const isPresent = (span: TokenSpan) => text.has(span, span[2]) || !!text.unwrapped?.has(span, span[2]);
   if (isUndone(text, block)) return false;
   return ((!!whole && isPresent(whole)) || parts.every(isPresent)) && keepsSetting(text, block);
 }

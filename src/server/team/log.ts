@@ -102,7 +102,7 @@ function requireRole(role: Role | undefined, least: Role): void {
 }
 
 /** A page whose entries are still JSON text. */
-export type RawPage = Omit<Page, 'entries'> & { entries: { seq: number; body: string }[] };
+export type RawPage = Omit<Page, 'entries' | 'now'> & { entries: { seq: number; body: string }[] };
 
 /** The entries after a position: of these topics, or with none given, every memory and retraction. */
 export async function readLog(

@@ -15,7 +15,7 @@ import { listMembers, listProjects, removeMember, requireMembership, requireRevi
 const count = z.coerce.number().int().min(0).default(0);
 const role = z.enum(['owner', 'member']);
 const LOG_QUERY = z.object({ seq: count, at: count, wait: count });
-const PUSH = z.object({ changes: z.array(z.unknown()).max(MAX_CHANGES), now: z.int().optional() });
+const PUSH = z.object({ changes: z.array(z.unknown()).max(MAX_CHANGES), now: z.int() });
 const TOPICS = z.array(z.string().regex(/^([\da-f]{32}|#.+)$/)).max(1000);
 
 /** As `untilChanged`, for at most `seconds`, and only while the caller is there and may read the team. */
