@@ -5,12 +5,13 @@ import { root } from './npm.mjs';
 
 const ROWS = [
   ['base'],
-  ['models'],
+  ['models', 'older/stores'],
   ['search'],
   ['memory', 'chat', 'drift'],
   ['sync'],
   ['session'],
   ['hosts'],
+  ['older'],
   ['tools', 'jobs'],
   ['mcp', 'proxy', 'runtime'],
   ['server'],
@@ -18,7 +19,11 @@ const ROWS = [
 ];
 
 const src = process.argv[2] ?? join(root, 'src');
-const folderOf = (file) => file.split(sep)[0];
+/** The top folder of a file, or its subfolder if that has a row of its own. */
+function folderOf(file) {
+  const [top, sub] = file.split(sep);
+  return ROWS.flat().includes(`${top}/${sub}`) ? `${top}/${sub}` : top;
+}
 const rowOf = (file) => ROWS.findIndex((row) => row.includes(folderOf(file)));
 const files = readdirSync(src, { recursive: true }).filter((file) => /(?<!\.test)\.ts$/.test(file));
 const faults = files.filter((file) => rowOf(file) < 0).map((file) => `${file} is in no row`);

@@ -1,5 +1,5 @@
-import { chmodSync, existsSync } from 'node:fs';
-import type { Database, Migration } from '../base/database';
+import type { Migration } from '../base/database';
+import { adoptGrpvnStore } from '../older/stores/grpvn-store';
 import { TEAM_TABLES } from './team';
 import { WORKER_TABLES } from './workers';
 
@@ -118,29 +118,9 @@ const OWN = `
     PRIMARY KEY (edit, host, session)
   ) WITHOUT ROWID;`;
 
-const COLUMNS_1 = 'id, sender, target, body, chain_root, chain_depth, parent_id, correlation, created_at';
-
-/** Schema 1 had no `seq`, and a primary key cannot be added in place. */
-function rebuildSchema1(db: Database): void {
-  db.exec(`
-    CREATE TABLE IF NOT EXISTS marks (agent_name, message_id, marked_at);
-    CREATE TABLE old_marks AS SELECT * FROM marks;
-    CREATE TABLE old_messages AS SELECT * FROM messages;
-    DROP TABLE marks;
-    DROP TABLE messages;
-    ${SHARED}
-    INSERT INTO messages (${COLUMNS_1}) SELECT ${COLUMNS_1} FROM old_messages ORDER BY id;
-    INSERT INTO marks SELECT agent_name, message_id, marked_at FROM old_marks WHERE message_id IN (SELECT id FROM messages);
-    DROP TABLE old_marks;
-    DROP TABLE old_messages;`);
-}
-
 export const MIGRATIONS: Migration[] = [
   (db) => {
-    // The Go program leaves these readable by everyone, and they hold direct messages too.
-    for (const file of [`${db.path}-wal`, `${db.path}-shm`].filter(existsSync)) chmodSync(file, 0o600);
-    const columns = db.all<{ name: string }>(`SELECT name FROM pragma_table_info('messages')`);
-    if (columns.length > 0 && !columns.some(({ name }) => name === 'seq')) rebuildSchema1(db);
+    adoptGrpvnStore(db, SHARED);
     db.exec(SHARED + DERIVED + OWN + TEAM_TABLES + WORKER_TABLES);
   },
 ];

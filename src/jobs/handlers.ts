@@ -1,7 +1,7 @@
 import { findCheckout } from '../base/checkout';
 import { asString, type JsonObject } from '../base/json';
 import { importCommits } from '../memory/import/commits';
-import { hasOlderTasks } from '../memory/import/older-grov';
+import { importOlderTasks } from '../older/import-tasks';
 import type { Grove } from '../session/grove';
 import { isExcluded, requirePlace } from '../session/places';
 import { expire } from '../session/upkeep';
@@ -13,7 +13,7 @@ export type JobHandler = (grove: Grove, payload: JsonObject) => Promise<void>;
 const catchUp: JobHandler = async (grove, payload) => {
   const { db, env } = grove;
   const settings = grove.settings();
-  if (hasOlderTasks(db)) await (await import('../session/import/records')).importOlderTasks(grove);
+  await importOlderTasks(grove);
   expire(grove, Date.now());
   const root = asString(payload.root) ?? '';
   if (isExcluded(root, env, settings) || !findCheckout(root, env)?.git) return;

@@ -10,8 +10,9 @@ import { VERSION } from '../base/version';
 import { answerHook } from '../hosts/answer-hook';
 import { hostCaller, SESSION_FIELD } from '../hosts/caller';
 import { reportEnd } from '../hosts/unreported-end';
+import { withGrpvnNames } from '../older/aliases';
 import { openGrove } from '../session/grove';
-import { CHAT_TOOLS, LETTER_TOOLS } from '../tools/chat-tools';
+import { CHAT_TOOLS } from '../tools/chat-tools';
 import { MEMORY_TOOLS } from '../tools/memory-tools';
 import type { ToolContext } from '../tools/tool';
 
@@ -46,7 +47,7 @@ export interface McpOptions {
 
 /** Serves on stdin and stdout until the input closes or a signal comes. */
 export function serveMcp(env: Env, cwd: string, options: McpOptions): void {
-  const offered = options.letters ? [...LETTER_TOOLS, ...MEMORY_TOOLS] : [...MEMORY_TOOLS, ...CHAT_TOOLS];
+  const offered = options.letters ? [...withGrpvnNames(CHAT_TOOLS), ...MEMORY_TOOLS] : [...MEMORY_TOOLS, ...CHAT_TOOLS];
   const tools = options.plugin === 'idle' ? [] : offered;
   // Hooks must not wait for the store, and tools must.
   const forHooks = openGrove(env, HOOK_LOCK_TIMEOUT_MS, {}, keepCacheSmall);

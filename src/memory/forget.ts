@@ -1,7 +1,7 @@
 import type { Database } from '../base/database';
+import { eraseOlderTask } from '../older/stores/grov-tasks';
 import { eraseSteps, readCapture, saveCapture } from './capture/step-log';
 import { offRecord } from './capture/task';
-import { eraseOlderTask } from './import/older-grov';
 import type { Memory } from './memory';
 import { deleteMemory } from './memory-store';
 

@@ -79,7 +79,6 @@ function listed(caller: ChatCaller, newestFirst: Message[], order: 'newest' | 'o
 }
 
 interface ChatVerb<Shape extends z.ZodRawShape> {
-  letter: string;
   word: string;
   description: string;
   input: Shape;
@@ -89,8 +88,8 @@ interface ChatVerb<Shape extends z.ZodRawShape> {
   run(caller: ChatCaller, input: z.infer<z.ZodObject<Shape>>): string[] | Promise<string[]>;
 }
 
-function verb<Shape extends z.ZodRawShape>({ letter, word, notice, run, ...about }: ChatVerb<Shape>): [string, Tool] {
-  const tool = defineTool({
+function verb<Shape extends z.ZodRawShape>({ word, notice, run, ...about }: ChatVerb<Shape>): Tool {
+  return defineTool({
     ...about,
     name: `chat_${word}`,
     async run(context, input) {
@@ -100,16 +99,14 @@ function verb<Shape extends z.ZodRawShape>({ letter, word, notice, run, ...about
       return [...result, ...notes(!!unread && `unread: ${unread}`)].join('\n');
     },
   });
-  return [letter, tool];
 }
 
 const optional = (about: string) => z.string().optional().describe(about);
 const draft = { target: optional('#channel, @name, or a message id to reply'), body: z.string() };
 const seconds = z.number().min(0).optional().describe('seconds');
 
-const VERBS = [
+export const CHAT_TOOLS: readonly Tool[] = [
   verb({
-    letter: 'c',
     word: 'check',
     description: 'Count unread chat messages.',
     input: {},
@@ -117,7 +114,6 @@ const VERBS = [
     run: ({ db, me }) => [countsLine(me, countUnread(db, me)) || NONE_UNREAD],
   }),
   verb({
-    letter: 'r',
     word: 'read',
     description: "Read other agents' unread messages.",
     readOnly: false,
@@ -125,7 +121,6 @@ const VERBS = [
     run: (caller, { target }) => read(caller, true, target),
   }),
   verb({
-    letter: 'p',
     word: 'peek',
     description: 'Read without marking read.',
     input: {},
@@ -133,7 +128,6 @@ const VERBS = [
     run: (caller) => read(caller, false),
   }),
   verb({
-    letter: 's',
     word: 'send',
     description: 'Message other agents.',
     input: draft,
@@ -145,7 +139,6 @@ const VERBS = [
     },
   }),
   verb({
-    letter: 'q',
     word: 'ask',
     description: 'Ask other agents; can wait for the answer.',
     readOnly: false,
@@ -160,7 +153,6 @@ const VERBS = [
     },
   }),
   verb({
-    letter: 'g',
     word: 'grep',
     description: 'Search chat (RE2).',
     readOnly: true,
@@ -174,7 +166,6 @@ const VERBS = [
     },
   }),
   verb({
-    letter: 'l',
     word: 'log',
     readOnly: true,
     notice: true,
@@ -193,7 +184,6 @@ const VERBS = [
     },
   }),
   verb({
-    letter: 'm',
     word: 'mark',
     description: 'Bookmark a message. No id: list.',
     readOnly: false,
@@ -206,7 +196,6 @@ const VERBS = [
     },
   }),
   verb({
-    letter: 'w',
     word: 'wait',
     description: 'Wait for a message.',
     readOnly: true,
@@ -217,7 +206,6 @@ const VERBS = [
     },
   }),
   verb({
-    letter: 'i',
     word: 'id',
     description: 'Your chat name; can follow a #channel.',
     readOnly: false,
@@ -229,7 +217,6 @@ const VERBS = [
     },
   }),
   verb({
-    letter: 'who',
     word: 'who',
     description: 'Live agents, their tasks and files.',
     input: {},
@@ -240,8 +227,3 @@ const VERBS = [
     },
   }),
 ];
-
-export const CHAT_TOOLS: readonly Tool[] = VERBS.map(([, tool]) => tool);
-
-/** Under the names that the Go program's server gives them. */
-export const LETTER_TOOLS: readonly Tool[] = VERBS.map(([name, tool]) => ({ ...tool, name }));

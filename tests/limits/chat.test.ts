@@ -7,8 +7,9 @@ import { claimWakeUp } from '../../src/chat/attention';
 import { recordEdit, takeCollisions } from '../../src/chat/collisions';
 import { grep } from '../../src/chat/grep';
 import { join, updatePresence } from '../../src/chat/presence';
+import { withGrpvnNames } from '../../src/older/aliases';
 import { openGrove } from '../../src/session/grove';
-import { LETTER_TOOLS } from '../../src/tools/chat-tools';
+import { CHAT_TOOLS } from '../../src/tools/chat-tools';
 import { CAPPED, stated } from '../support/limits.mjs';
 import { chatInProcess } from '../support/open-chat.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
@@ -68,7 +69,10 @@ test('what a tool reads, lists and waits', async () => {
   const [author, reader] = [await agent('author'), await agent('reader')];
   const grove = openGrove({ ...box.env, GRPVN_AS: 'reader' });
   onTestFinished(grove.close);
-  const call = (name, input) => LETTER_TOOLS.find((tool) => tool.name === name).run({ grove, cwd: box.dir }, input);
+  const call = (name, input) =>
+    withGrpvnNames(CHAT_TOOLS)
+      .find((tool) => tool.name === name)
+      .run({ grove, cwd: box.dir }, input);
 
   for (let count = 0; count < budget / 1000; count++) await author.send('@reader', 'x '.repeat(500));
   const first = await call('r', {});

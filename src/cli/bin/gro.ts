@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { command, withResumeId } from '../gro/command';
+import { command } from '../gro/command';
 import { runProgram } from '../program';
 
-runProgram('gro', (argv) => command('gro', withResumeId(argv)));
+runProgram('gro', (argv) => command('gro', argv));

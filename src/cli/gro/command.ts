@@ -1,18 +1,20 @@
 import { isatty } from 'node:tty';
 import { VERSION } from '../../base/version';
-import { defineCommand } from '../command';
+import { currentGroFlag } from '../../older/aliases';
+import { type Command, defineCommand } from '../command';
 import { print, tell } from '../output';
 import { agentOptions, FLAGS, outputFormat } from './flags';
 
 const SILENT_INPUT_MS = 3000;
 const MAX_INPUT_BYTES = 8 * 1024 * 1024;
 
-/** The parser has no optional values, so a `-r` that no id follows is given an empty one. */
-export function withResumeId(argv: readonly string[]): string[] {
+/** Spells the flags as the parser needs them. It has no optional values, so a `-r` without an id gets an empty one. */
+function normalizeFlags(argv: readonly string[]): string[] {
   const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
   return argv.map((word, at) => {
-    const lacksId = at < end && ['-r', '--resume'].includes(word) && /^(-|$)|\s/.test(argv[at + 1] ?? '');
-    return lacksId ? '--resume=' : word;
+    if (at >= end) return word;
+    const lacksId = ['-r', '--resume'].includes(word) && /^(-|$)|\s/.test(argv[at + 1] ?? '');
+    return lacksId ? '--resume=' : currentGroFlag(word);
   });
 }
 
@@ -38,7 +40,7 @@ async function pipedInput(): Promise<string> {
   return new TextDecoder().decode(Buffer.concat(chunks)).trimEnd();
 }
 
-export const command = defineCommand({
+const gro = defineCommand({
   usage: '[PROMPT]',
   about: 'A coding agent for any model, whose context never overflows. Piped input is added to the prompt.',
   example: 'git diff | gro -p "Review this"',
@@ -80,3 +82,5 @@ export const command = defineCommand({
     return (await import('./print-mode')).answer(options, prompt, format);
   },
 });
+
+export const command: Command = (name, argv) => gro(name, normalizeFlags(argv));

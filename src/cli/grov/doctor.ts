@@ -3,6 +3,8 @@ import { grovHome } from '../../base/paths';
 import { plural, printable } from '../../base/text';
 import { allChecks, type CheckResult, runCheck } from '../../hosts/doctor/doctor';
 import { storeCheck } from '../../hosts/doctor/stores';
+import { OLDER_PROXY_URL } from '../../older/base-urls';
+import { wireReplacingOlder } from '../../older/wiring';
 import { openRuns } from '../../runtime/run-store';
 import { defineCommand, JSON_OPTION } from '../command';
 import { paint, print, printJson } from '../output';
@@ -29,7 +31,8 @@ export const command = defineCommand({
   options: JSON_OPTION,
   async run({ flags, env }) {
     const checks: CheckResult[] = [];
-    for (const check of allChecks([runsCheck])) {
+    const parts = { moreStores: [runsCheck], wire: wireReplacingOlder, removedUrls: [OLDER_PROXY_URL] };
+    for (const check of allChecks(parts)) {
       const result = await runCheck(env, check);
       checks.push(result);
       if (!flags.json) await print(show(result));

@@ -3,7 +3,7 @@ import { errorMessage } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { describeChanges } from '../../hosts/install/describe';
 import { HOSTS, type Host } from '../../hosts/install/hosts';
-import type { FileChanges, wire } from '../../hosts/install/installer';
+import type { FileChanges, HostEditor } from '../../hosts/install/installer';
 import { nearMiss } from '../near-miss';
 import { paint, print, tell } from '../output';
 import { shortPath } from './short-path';
@@ -24,7 +24,7 @@ export function hostsNamed(names: string[]): Host[] {
 export async function editHosts(
   env: Env,
   hosts: readonly Host[],
-  edit: typeof wire,
+  edit: HostEditor,
   dryRun: boolean,
   unchanged?: string,
 ) {

@@ -1,9 +1,10 @@
 import { loadSettings } from '../../base/settings';
 import { HOSTS, isInstalled } from '../../hosts/install/hosts';
-import { ignoredFiles, wire } from '../../hosts/install/installer';
+import { ignoredFiles } from '../../hosts/install/installer';
 import { launcherPath, writeLauncher } from '../../hosts/install/launcher';
 import { isRunFromCache } from '../../hosts/install/npx-copy';
 import { describeOwnModels } from '../../hosts/own-models';
+import { wireReplacingOlder } from '../../older/wiring';
 import { defineCommand } from '../command';
 import { print, tell } from '../output';
 import { DRY_RUN_OPTION, editHosts, HOST_NAMES, hostsNamed } from './edit-hosts';
@@ -36,7 +37,7 @@ export const command = defineCommand({
     if (writeLauncher(env, dryRun)) {
       await print(`${dryRun ? 'Would write' : 'Wrote'} the launcher ${shortPath(env, launcherPath(env))}`);
     }
-    const edited = await editHosts(env, hosts, wire, dryRun, 'already wired');
+    const edited = await editHosts(env, hosts, wireReplacingOlder, dryRun, 'already wired');
     for (const problem of edited.flatMap(([host]) => ignoredFiles(env, host))) {
       tell(`${problem} Grove's hooks will not run until it is plain JSON.`);
     }

@@ -2,7 +2,7 @@ import { findCheckout } from '../../base/checkout';
 import type { Env } from '../../base/paths';
 import type { Place } from '../../base/place';
 import { plural } from '../../base/text';
-import { hasOlderTasks } from '../../memory/import/older-grov';
+import { importOlderTasks } from '../../older/import-tasks';
 import { type Grove, openGrove } from '../../session/grove';
 import { requirePlace } from '../../session/places';
 import { sendQueued } from '../../sync/send-queued';
@@ -12,8 +12,7 @@ import { tell } from '../output';
 export async function withGrove<Result>(env: Env, work: (grove: Grove) => Result | Promise<Result>): Promise<Result> {
   const grove = openGrove(env);
   try {
-    const older =
-      hasOlderTasks(grove.db) && (await (await import('../../session/import/records')).importOlderTasks(grove));
+    const older = await importOlderTasks(grove);
     if (older) tell([`Imported ${plural(older.added.length, 'task')} of the older grov.`, ...older.refused].join('\n'));
     const result = await work(grove);
     await sendQueued(grove);

@@ -1,7 +1,7 @@
 import { fstatSync, readFileSync } from 'node:fs';
 import { logFault } from '../../base/fault-log';
 import { asObject, tryParse } from '../../base/json';
-import { answerChatHook, CHAT_HOOK_FORMATS, CHAT_HOOKS } from '../../hosts/chat-hooks';
+import { answerChatHook, CHAT_HOOK_FORMATS, CHAT_HOOKS } from '../../older/grpvn-hooks';
 import { defineCommand } from '../command';
 import { nearMiss } from '../near-miss';
 import { print } from '../output';

@@ -4,6 +4,7 @@ import type { Env } from '../../base/paths';
 import { loadSettings, readSettingsFile, SETTINGS, settingsPath } from '../../base/settings';
 import { age, plural } from '../../base/text';
 import { HOSTS, isInstalled } from '../install/hosts';
+import type { HostEditor } from '../install/installer';
 import { describeOwnModels } from '../own-models';
 import type { Check, DoctorFinding } from './check';
 import { proxyCheck } from './proxy';
@@ -58,14 +59,22 @@ const faultsCheck: Check = {
   },
 };
 
-/** `moreStores` are those of programs that this folder cannot import. */
-export const allChecks = (moreStores: readonly Check[]): Check[] => [
+/** What the doctor needs from folders above this one. */
+interface DoctorParts {
+  moreStores: readonly Check[];
+  /** The function with which `grov init` wires a host. Whatever it would change is a finding. */
+  wire: HostEditor;
+  /** Base URLs that this function would remove, and which are therefore reported with their host. */
+  removedUrls: readonly string[];
+}
+
+export const allChecks = ({ moreStores, wire, removedUrls }: DoctorParts): Check[] => [
   settingsCheck,
   ...STORE_CHECKS,
   ...moreStores,
   launcherCheck,
-  ...HOSTS.map(hostCheck),
-  proxyCheck,
+  ...HOSTS.map((host) => hostCheck(host, wire)),
+  proxyCheck(removedUrls),
   modelsCheck,
   syncCheck,
   faultsCheck,

@@ -1,7 +1,7 @@
 import type { Env } from '../../base/paths';
 import { loadSettings } from '../../base/settings';
 import { HOSTS, isInstalled } from '../install/hosts';
-import { isDead, OLDER_PROXY } from '../install/older-grov';
+import { refusesConnections } from '../install/refuses-connections';
 import { endpointOfHost, hostEnvironment } from '../own-models';
 import { upstreamUrl } from '../proxy/addresses';
 import { greet, httpOrigin } from '../proxy/handshake';
@@ -11,13 +11,13 @@ import type { Check, DoctorFinding } from './check';
 
 const THIS_MACHINE = /^https?:\/\/(localhost|127\.[\d.]+):\d+/;
 
-/** A host retries such a URL for minutes. Grove's own proxy starts with a session, and the older one's is reported. */
-async function* deadBaseUrls(env: Env): AsyncIterable<DoctorFinding> {
-  const explained = [OLDER_PROXY, ...readRoutes(env).map(({ port }) => httpOrigin({ host: ROUTED_HOST, port }))];
+/** A host retries such a URL for minutes. Grove's own routes are left out, since its proxy starts with a session. */
+async function* deadBaseUrls(env: Env, reportedElsewhere: readonly string[]): AsyncIterable<DoctorFinding> {
+  const ignored = [...reportedElsewhere, ...readRoutes(env).map(({ port }) => httpOrigin({ host: ROUTED_HOST, port }))];
   for (const { name, title } of HOSTS.filter((host) => isInstalled(env, host))) {
     const endpoint = await endpointOfHost(name, hostEnvironment(name, env));
     const origin = THIS_MACHINE.exec(endpoint?.baseUrl ?? '')?.[0];
-    if (!origin || explained.includes(origin) || !(await isDead(origin))) continue;
+    if (!origin || ignored.includes(origin) || !(await refusesConnections(origin))) continue;
     yield {
       problem: `${title} sends its requests to ${origin}, where nothing listens.`,
       fix: "Start that proxy (Grove's is `grov proxy`), or take the base URL out of the host's settings and your shell.",
@@ -25,11 +25,11 @@ async function* deadBaseUrls(env: Env): AsyncIterable<DoctorFinding> {
   }
 }
 
-export const proxyCheck: Check = {
+export const proxyCheck = (reportedElsewhere: readonly string[]): Check => ({
   name: 'Proxy',
   fix: 'Correct that, or run `grov init --no-proxy`.',
   async *run(env) {
-    yield* deadBaseUrls(env);
+    yield* deadBaseUrls(env, reportedElsewhere);
     const routes = readRoutes(env);
     if (routes.length === 0) yield 'No host is routed through it.';
     for (const { host, vendor } of ROUTABLE) {
@@ -47,4 +47,4 @@ export const proxyCheck: Check = {
       }
     }
   },
-};
+});

@@ -7,7 +7,7 @@ import { oneLine } from '../../base/text';
 import { VERSION } from '../../base/version';
 import { describeChanges } from '../install/describe';
 import { codex, HOSTS, type Host, isInstalled } from '../install/hosts';
-import { ignoredFiles, isWired, wire } from '../install/installer';
+import { type HostEditor, ignoredFiles, isWired } from '../install/installer';
 import { launcherPath, launchProgram } from '../install/launcher';
 import { recordedNode } from '../install/launcher-scripts';
 import type { Check, DoctorFinding } from './check';
@@ -54,7 +54,7 @@ async function* probeFindings(env: Env, host: Host): AsyncIterable<DoctorFinding
   }
 }
 
-export const hostCheck = (host: Host): Check => ({
+export const hostCheck = (host: Host, wire: HostEditor): Check => ({
   name: host.title,
   fix: `Correct that, then run \`grov init ${host.name}\`.`,
   async *run(env) {

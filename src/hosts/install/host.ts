@@ -1,16 +1,14 @@
 import type { Env } from '../../base/paths';
-import type { ConfigEntry } from './entries';
+import type { ConfigEdit, ConfigEntry } from './entries';
 import type { ConfigFormat } from './format';
 import type { Launch } from './hook-entries';
-import type { Unroute } from './older-grov';
 
 export interface ConfigFile {
   path: string;
   format: ConfigFormat;
   entries: ConfigEntry[];
-  /** What the older grov and grpvn put there, which Grove's entries replace. */
-  older?: ConfigEntry[];
-  unroute?: Unroute;
+  /** Removes what Grove's entries replace, just before they are added. */
+  cleanUp?(text: string): ConfigEdit | Promise<ConfigEdit>;
   /** Whether the host itself accepts a text, if it is stricter than `format`. */
   accepts?(text: string): boolean;
   /** Neither kind makes a host wired. Hosts may share a `guide`; a `seed` is only a starting point. */

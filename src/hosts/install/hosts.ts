@@ -4,7 +4,6 @@ import { delimiter, join, resolve } from 'node:path';
 import { readText } from '../../base/files';
 import { type Env, homeDir } from '../../base/paths';
 import { SETTINGS } from '../../base/settings';
-import { hostStateFile } from '../../chat/host-state';
 import { PROVIDERS } from '../../models/providers';
 import { SESSION_FIELD } from '../caller';
 import { applicationsFolder, claudeFolder, codexFolder, geminiFolder, xdgFolder } from '../folders';
@@ -13,8 +12,6 @@ import { WRITTEN_BY } from './guides';
 import { antigravityHooks, claudeHooks, codexHooks, cursorHooks, geminiHooks, installed } from './hook-entries';
 import type { Host } from './host';
 import { LAUNCHER_NAME, launcherPath, launchProgram } from './launcher';
-import { OLDER_DOORBELL, OLDER_HOOKS, olderStateVariable } from './older-entries';
-import { unrouteClaude, unrouteCodex } from './older-grov';
 import { opencodePlugin } from './opencode-plugin';
 import {
   allowRule,
@@ -22,13 +19,12 @@ import {
   contextFile,
   hooksFile,
   isPlainJson,
-  olderFile,
   plainEntry,
   serverFile,
-  skillFiles,
+  skillFile,
   stateFile,
 } from './parts';
-import { markedBlocks, wholeFile } from './text-formats';
+import { groveBlock, wholeFile } from './text-formats';
 import { toml } from './toml';
 
 export type { ConfigFile, Host } from './host';
@@ -75,12 +71,10 @@ export const claude: Host = {
         plainEntry('GRPVN_SCOPE', ['env', 'GRPVN_SCOPE'], 'project'),
         ...claudeHooks(installed(env)),
       ]),
-      older: [...OLDER_HOOKS, olderStateVariable(hostStateFile(env, 'claude'))],
-      unroute: unrouteClaude,
       accepts: (text) => isPlainJson(text.replace(/^\ufeff/, '')),
     },
     contextFile(join(claudeFolder(env), 'CLAUDE.md')),
-    ...skillFiles(claudeFolder(env)),
+    skillFile(claudeFolder(env)),
     stateFile(env, 'claude'),
   ],
 };
@@ -98,11 +92,10 @@ export const codex: Host = {
         ...CODEX_SERVER,
       }),
       format: toml,
-      unroute: unrouteCodex,
     },
     { ...hooksFile(join(codexFolder(env), 'hooks.json'), codexHooks(installed(env))), accepts: isPlainJson },
     contextFile(join(codexFolder(env), 'AGENTS.md')),
-    ...skillFiles(codexFolder(env)),
+    skillFile(codexFolder(env)),
     stateFile(env, 'codex'),
   ],
   afterWiring: 'Codex will ask you to trust new hooks when it next starts. Until you do, it runs none of them.',
@@ -117,7 +110,7 @@ const cursor: Host = {
   files: (env) => [
     serverFile(env, join(cursor.folder(env), 'mcp.json'), 'mcpServers', { type: 'stdio', ...serverFor(env, 'cursor') }),
     hooksFile(join(cursor.folder(env), 'hooks.json'), [CURSOR_VERSION, ...cursorHooks(installed(env, 'powershell'))]),
-    ...skillFiles(cursor.folder(env)),
+    skillFile(cursor.folder(env)),
     stateFile(env, 'cursor'),
   ],
 };
@@ -139,7 +132,7 @@ export const gemini: Host = {
       geminiHooks(installed(env, 'powershell')),
     ),
     contextFile(join(geminiFolder(env), 'GEMINI.md')),
-    ...skillFiles(geminiFolder(env)),
+    skillFile(geminiFolder(env)),
     stateFile(env, 'gemini'),
   ],
 };
@@ -157,7 +150,7 @@ const antigravity: Host = {
       accepts: isPlainJson,
     },
     contextFile(join(homeDir(env), '.gemini', 'GEMINI.md')),
-    ...skillFiles(antigravity.folder(env)),
+    skillFile(antigravity.folder(env)),
     stateFile(env, 'antigravity'),
   ],
 };
@@ -173,7 +166,7 @@ function opencodeConfig(folder: string): string {
 function opencodeRules(env: Env, folder: string): string {
   const own = join(folder, 'AGENTS.md');
   const borrowed = join(homeDir(env), '.claude', 'CLAUDE.md');
-  return !existsSync(own) && markedBlocks.remove(readText(borrowed) ?? '', ['block']).trim() ? borrowed : own;
+  return !existsSync(own) && groveBlock.remove(readText(borrowed) ?? '', ['block']).trim() ? borrowed : own;
 }
 
 const opencode: Host = {
@@ -194,9 +187,8 @@ const opencode: Host = {
     return [
       serverFile(env, opencodeConfig(folder), 'mcp', { type: 'local', command: [command, ...args] }),
       { path: join(folder, 'plugins', 'grove.js'), format: wholeFile, entries: [plugin] },
-      olderFile(join(folder, 'plugins', 'grpvn-doorbell.js'), OLDER_DOORBELL),
       contextFile(opencodeRules(env, folder)),
-      ...skillFiles(folder),
+      skillFile(folder),
       stateFile(env, 'opencode'),
     ];
   },

@@ -2,11 +2,9 @@ import { existsSync, readdirSync, rmdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { errorMessage } from '../../base/errors';
 import type { Env } from '../../base/paths';
-import { readRoutes } from '../proxy/routes';
 import { assertWritable, readConfig, replaceConfig } from './config-file';
 import { addEntries, type ConfigChange, type ConfigEdit, find, removeEntries } from './entries';
 import { type ConfigFile, HOSTS, type Host } from './hosts';
-import { isDead, OLDER_PROXY } from './older-grov';
 import { type FileReceipt, readReceipts, saveReceipt } from './receipts';
 import { wholeFile } from './text-formats';
 
@@ -21,10 +19,12 @@ export interface InstallOptions {
   dryRun?: boolean;
   /** The hosts that the same command edits. */
   alongWith?: readonly Host[];
-  isDead?: typeof isDead;
 }
 
-type Editor = (file: ConfigFile, text: string, receipt?: FileReceipt) => ConfigEdit | Promise<ConfigEdit>;
+/** `wire`, `unwire` and their like. Resolves to the files that changed. */
+export type HostEditor = (env: Env, host: Host, options?: InstallOptions) => Promise<FileChanges[]>;
+
+type FileEditor = (file: ConfigFile, text: string, receipt?: FileReceipt) => ConfigEdit | Promise<ConfigEdit>;
 
 const ATTEMPTS = 5;
 
@@ -36,7 +36,13 @@ function madeFor(path: string, receipts: Record<string, FileReceipt>): string[] 
 
 const ownPaths = ({ path, format }: ConfigFile): string[] => (format === wholeFile ? [path, dirname(path)] : []);
 
-async function editFile(env: Env, host: Host, file: ConfigFile, editor: Editor, write: boolean): Promise<FileChanges> {
+async function editFile(
+  env: Env,
+  host: Host,
+  file: ConfigFile,
+  editor: FileEditor,
+  write: boolean,
+): Promise<FileChanges> {
   const { path, kind } = file;
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const receipts = readReceipts(env);
@@ -67,7 +73,7 @@ async function editFile(env: Env, host: Host, file: ConfigFile, editor: Editor, 
 }
 
 /** Every file is tried before any is written, so that a host is not left with hooks and no server. */
-async function editHost(env: Env, host: Host, files: ConfigFile[], editor: Editor, dryRun = false) {
+async function editHost(env: Env, host: Host, files: ConfigFile[], editor: FileEditor, dryRun = false) {
   const pass = async (write: boolean) => {
     const results: FileChanges[] = [];
     for (const file of files) {
@@ -85,24 +91,19 @@ async function editHost(env: Env, host: Host, files: ConfigFile[], editor: Edito
 
 /** Adds or upgrades Grove's entries in a host's config, and returns the files that changed. */
 export function wire(env: Env, host: Host, options: InstallOptions = {}): Promise<FileChanges[]> {
-  const editor: Editor = async ({ path, format, entries, older = [], unroute }, original, receipt) => {
-    const { text, changes, shifted } = removeEntries(format, original, older);
-    const unrouted = unroute?.(format, text) ?? text;
-    const isOurs = readRoutes(env).some(({ file }) => file === path);
-    const isStale = unrouted !== text && !isOurs && (await (options.isDead ?? isDead)(OLDER_PROXY));
-    const edit = addEntries(format, isStale ? unrouted : text, entries, receipt);
-    const what = `the base URL ${OLDER_PROXY}, which the older grov left and where nothing listens`;
-    if (isStale) edit.changes.push({ verb: 'remove', what });
-    return { ...edit, changes: [...edit.changes, ...changes], shifted };
+  const editor: FileEditor = async ({ format, entries, cleanUp }, text, receipt) => {
+    const cleaned = (await cleanUp?.(text)) ?? { text, changes: [] };
+    const edit = addEntries(format, cleaned.text, entries, receipt);
+    return { ...edit, changes: [...edit.changes, ...cleaned.changes], shifted: cleaned.shifted };
   };
   return editHost(env, host, host.files(env), editor, options.dryRun);
 }
 
 export async function unwire(env: Env, host: Host, options: InstallOptions = {}): Promise<FileChanges[]> {
-  const editor: Editor = ({ format, entries }, text, receipt) => removeEntries(format, text, entries, receipt);
+  const editor: FileEditor = ({ format, entries }, text, receipt) => removeEntries(format, text, entries, receipt);
   const staying = HOSTS.filter((other) => other !== host && !options.alongWith?.includes(other) && isWired(env, other));
   const shared = staying.flatMap((other) => other.files(env).map(({ path }) => path));
-  const files = host.files(env).filter(({ path, entries }) => entries.length > 0 && !shared.includes(path));
+  const files = host.files(env).filter(({ path }) => !shared.includes(path));
   return (await editHost(env, host, files.reverse(), editor, options.dryRun)).reverse();
 }
 

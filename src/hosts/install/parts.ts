@@ -9,8 +9,7 @@ import { SERVER_NAME } from './hook-entries';
 import type { ConfigFile } from './host';
 import { jsonc } from './jsonc';
 import { LAUNCHER_NAME, launcherPath } from './launcher';
-import { OLDER_BLOCK, OLDER_HOOKS, OLDER_SKILL, olderServers } from './older-entries';
-import { markedBlocks, wholeFile } from './text-formats';
+import { groveBlock, wholeFile } from './text-formats';
 
 export const SERVER_ENTRY = 'the MCP server';
 
@@ -35,15 +34,10 @@ export function serverFile(
       return /\bgrov\b|grove-agents|dist[\\/]+cli\.js","mcp"/.test(text) ? 'user' : 'stranger';
     },
   };
-  return { path, format: jsonc, entries: [server, ...hooks], older: [...olderServers(table), ...OLDER_HOOKS] };
+  return { path, format: jsonc, entries: [server, ...hooks] };
 }
 
-export const hooksFile = (path: string, entries: ConfigEntry[]): ConfigFile => ({
-  path,
-  format: jsonc,
-  entries,
-  older: OLDER_HOOKS,
-});
+export const hooksFile = (path: string, entries: ConfigEntry[]): ConfigFile => ({ path, format: jsonc, entries });
 
 /** A value that looks the same whoever wrote it. One that is already there stays. */
 export const plainEntry = (name: string, path: ConfigEntry['path'], value: unknown): ConfigEntry => ({
@@ -62,29 +56,16 @@ export const CURSOR_VERSION: ConfigEntry = {
   isNeeded: (document) => Object.values(asObject(asObject(document).hooks)).some((list) => asArray(list).length > 0),
 };
 
-/** A file that only an older program put there. */
-export const olderFile = (path: string, older: ConfigEntry): ConfigFile => ({
-  path,
-  format: wholeFile,
-  entries: [],
-  older: [older],
-  kind: 'guide',
-});
-
-export function skillFiles(folder: string): ConfigFile[] {
+export function skillFile(folder: string): ConfigFile {
   const author = (text: unknown) => (String(text).includes(WRITTEN_BY) ? 'grove' : 'user');
   const skill: ConfigEntry = { name: 'the skill', path: ['text'], value: SKILL, author, keepsEdits: true };
-  return [
-    { path: join(folder, 'skills', 'grove', 'SKILL.md'), format: wholeFile, entries: [skill], kind: 'guide' },
-    olderFile(join(folder, 'skills', 'grpvn', 'SKILL.md'), OLDER_SKILL),
-  ];
+  return { path: join(folder, 'skills', 'grove', 'SKILL.md'), format: wholeFile, entries: [skill], kind: 'guide' };
 }
 
 export const contextFile = (path: string): ConfigFile => ({
   path,
-  format: markedBlocks,
+  format: groveBlock,
   entries: [{ name: "Grove's block", path: ['block'], value: CONTEXT_BLOCK }],
-  older: [OLDER_BLOCK],
   kind: 'guide',
 });
 

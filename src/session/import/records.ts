@@ -7,7 +7,6 @@ import { asArray, asString, type JsonObject } from '../../base/json';
 import { addProject, allProjects, projectById, projectByKey } from '../../base/project';
 import { oneLine } from '../../base/text';
 import { IMPORT_BATCH } from '../../memory/import/marks';
-import { hasOlderTasks, markOlderTasks, olderTasks } from '../../memory/import/older-grov';
 import { memoryOfRecord } from '../../memory/import/record';
 import type { Memory } from '../../memory/memory';
 import { addMemories, memoryById, replaceMemory } from '../../memory/memory-store';
@@ -100,17 +99,5 @@ export async function importRecords(
     if (waiting.size === SORTED_AT_ONCE.memories || characters > SORTED_AT_ONCE.characters) save();
   }
   save();
-  return result;
-}
-
-/** Once for each store. */
-export async function importOlderTasks(grove: Grove): Promise<RecordImport | undefined> {
-  if (!hasOlderTasks(grove.db)) return undefined;
-  const rows = olderTasks(grove.db).map((row) => ({
-    row: { ...row, project: row.project || 'older grov' },
-    where: `task ${row.id}`,
-  }));
-  const result = await importRecords(grove, rows, '');
-  markOlderTasks(grove.db);
   return result;
 }

@@ -6,11 +6,11 @@ import type { Env } from '../base/paths';
 import { hostStateFile, userStateFile } from '../chat/host-state';
 import { SESSION_VARIABLES } from '../chat/identity';
 import { stateScope } from '../chat/state-scope';
+import { adviseOnHook } from '../hosts/answer-hook';
+import { DIALECTS } from '../hosts/dialects/dialects';
+import { answerOfAdvice } from '../hosts/dialects/hook-payload';
+import { readReceipts } from '../hosts/install/receipts';
 import { openGrove } from '../session/grove';
-import { adviseOnHook } from './answer-hook';
-import { DIALECTS } from './dialects/dialects';
-import { answerOfAdvice } from './dialects/hook-payload';
-import { readReceipts } from './install/receipts';
 
 const EVENT_NAMES = {
   'session-start': 'SessionStart',
