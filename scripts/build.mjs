@@ -1,147 +1,196 @@
-// Bundles the package into dist/, as CommonJS, which Node starts faster than ES modules.
+// Builds the package into dist/. It is CommonJS, since the same programs as ES modules take half as long again to start.
 //
-// Each file in src/cli/bin/ is a program, which src/cli/start.ts starts.
-// Each `import('./local')` in the source becomes a bundle of its own, so a
-// command parses only the code that it runs. Bundles share no code: a class is not the same object in two of them.
-import { execFileSync } from 'node:child_process';
+//   dist/chunks-HASH/   All the code, each module once. An `import()` in the source starts a chunk that loads on demand.
+//   dist/NAME.js        For each program in src/cli/bin/: src/cli/start.ts, which loads the program's chunks.
+//   dist/index.js       The library, with its types in dist/types/.
+//   dist/web.*          The dashboard's app.
+import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, watch, writeFileSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
-import { build } from 'esbuild';
-import { licencesOf } from './licences.mjs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  watch,
+  writeFileSync,
+} from 'node:fs';
+import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
+import * as esbuild from 'esbuild';
+import { rolldown } from 'rolldown';
+import { licenceNotices } from './licences.mjs';
 import { root } from './npm.mjs';
 
 const src = join(root, 'src');
 const dist = join(root, 'dist');
 const { version, dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const programs = readdirSync(join(src, 'cli/bin')).map((file) => basename(file, '.ts'));
+const programSource = (name) => join(src, 'cli/bin', `${name}.ts`);
 
-const splitAtDynamicImports = (entries) => ({
-  name: 'split-at-dynamic-imports',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
-      if (kind !== 'dynamic-import' || !resolveDir.startsWith(src)) return undefined;
-      const file = join(resolveDir, `${path}.ts`);
-      const name = relative(src, file).slice(0, -3).replaceAll(/[\\/]/g, '.');
-      entries.set(name, file);
-      return { path: `./${name}.js`, external: true };
-    });
-  },
-});
-
-// The provider adapters import zod as one object, which brings in all of it, with its messages in fifty languages.
-// They also use Node's Headers, which is slow to load.
-const lightenAdapters = {
-  name: 'lighten-adapters',
-  setup(bundler) {
-    const headers = `import { PlainHeaders as Headers } from ${JSON.stringify(join(src, 'models/plain-headers.ts'))};`;
-    bundler.onLoad({ filter: /@ai-sdk[\\/].*\.mjs$/ }, ({ path }) => {
-      const source = readFileSync(path, 'utf8').replace(
-        /^import \{ z(?: as (\w+))? \} from "zod\/v4";$/gm,
-        (_, name = 'z') => `import * as ${name} from "zod/v4";`,
-      );
-      return { contents: path.includes('provider-utils') ? headers + source : source };
-    });
-  },
+/**
+ * Left to itself the bundler makes a chunk for each set of importers, and a hook would open some sixty files. So all
+ * that each of these modules imports goes into one chunk, but for what a chunk further up the list holds.
+ */
+const SHARED_CHUNKS = {
+  'shared-chat': programSource('grpvn'),
+  'shared-session': programSource('hook'),
+  'shared-runtime': join(src, 'runtime/agent.ts'),
 };
 
-// The MCP server's SDK brings a schema validator for forms that a user fills in. Grove has none, and runs one a session.
-const dropFormValidator = {
-  name: 'drop-form-validator',
-  setup(bundler) {
-    bundler.onLoad({ filter: /@modelcontextprotocol[\\/]server[\\/]dist[\\/]shimsNode\.mjs$/ }, () => ({
-      contents: `export { default as process } from 'node:process'; export class DefaultJsonSchemaValidator {}`,
-    }));
-  },
-};
+function chunkOfImports(name, importer) {
+  let imported;
+  return {
+    debugName: name,
+    name(id, graph) {
+      if (!imported) {
+        imported = new Set(graph.getModuleInfo(importer).importedIds);
+        for (const found of imported)
+          for (const next of graph.getModuleInfo(found)?.importedIds ?? []) imported.add(next);
+      }
+      return imported.has(id) ? name : null;
+    },
+  };
+}
 
-const COMMON = { absWorkingDir: root, outdir: dist, write: false, bundle: true, minify: true, metafile: true };
+async function bundleChunks() {
+  const bundle = await rolldown({
+    cwd: root,
+    input: { ...Object.fromEntries(programs.map((name) => [name, programSource(name)])), index: join(src, 'index.ts') },
+    platform: 'node',
+    // Packages with native code stay in node_modules; all others are development dependencies, and are bundled.
+    external: Object.keys({ ...dependencies, ...optionalDependencies }),
+    resolve: { mainFields: ['module', 'main'] },
+    transform: { target: 'node20', define: { 'process.env.GROVE_VERSION': JSON.stringify(version) } },
+  });
+  const { output } = await bundle
+    .generate({
+      format: 'cjs',
+      strict: true,
+      minify: true,
+      // V8 keeps a source that has any other character at two bytes a character.
+      charset: 'ascii',
+      comments: false,
+      dynamicImportInCjs: false,
+      chunkFileNames: '[name].js',
+      codeSplitting: {
+        groups: Object.entries(SHARED_CHUNKS).map(([name, importer]) => chunkOfImports(name, importer)),
+      },
+    })
+    .finally(() => bundle.close());
+  return {
+    files: new Map(output.map(({ fileName, code }) => [fileName, code])),
+    inputs: output.flatMap(({ moduleIds }) => moduleIds),
+  };
+}
 
-const OPTIONS = {
-  ...COMMON,
-  platform: 'node',
-  target: 'node20',
-  format: 'cjs',
-  mainFields: ['module', 'main'],
-  supported: { 'dynamic-import': false },
-  // Packages with native code stay in node_modules; all others are development dependencies, and are bundled.
-  external: Object.keys({ ...dependencies, ...optionalDependencies }),
-  define: { 'process.env.GROVE_VERSION': JSON.stringify(version) },
-};
+const ESBUILD_OPTIONS = { absWorkingDir: root, outdir: dist, write: false, bundle: true, minify: true };
 
-const withHash = (text) => `${text}//${createHash('sha256').update(text).digest('hex').slice(0, 16)}`;
+async function bundleWebApp() {
+  const { outputFiles, metafile } = await esbuild.build({
+    ...ESBUILD_OPTIONS,
+    entryPoints: ['main.tsx', 'styles/index.css', 'icon.svg'].map((file) => join(root, 'web', file)),
+    entryNames: 'web',
+    loader: { '.svg': 'copy' },
+    external: ['/assets/*'],
+    target: 'es2023',
+    metafile: true,
+  });
+  return {
+    files: new Map(outputFiles.map(({ path, text }) => [basename(path), text])),
+    inputs: Object.keys(metafile.inputs),
+  };
+}
 
-// In syntax that any Node can read. A hook must not trouble its host, so it exits with 0.
-const nodeCheck = (name) => `if (parseInt(process.versions.node) < 20) {
+/** In syntax that an old Node can read, so that it gets as far as the message. A hook exits with 0 even then. */
+async function bundleStarter(program, chunkFolder) {
+  const versionCheck = `#!/usr/bin/env node
+if (parseInt(process.versions.node) < 20) {
   console.error('Grove needs Node 20 or newer, and this is ' + process.version + '. Upgrade Node, then install Grove again.');
-  process.exit(${name === 'hook' ? 0 : 1});
+  process.exit(${program === 'hook' ? 0 : 1});
 }`;
-
-/** The dashboard's app, as files that its servers read. */
-function buildWeb() {
-  const entryPoints = ['main.tsx', 'styles/index.css', 'icon.svg'].map((file) => join(root, 'web', file));
-  const options = { entryNames: 'web', loader: { '.svg': 'copy' }, external: ['/assets/*'], target: 'es2023' };
-  return build({ ...COMMON, ...options, entryPoints });
+  const { outputFiles } = await esbuild.build({
+    ...ESBUILD_OPTIONS,
+    entryPoints: [join(src, 'cli/start.ts')],
+    platform: 'node',
+    target: 'node10',
+    banner: { js: versionCheck },
+    define: { PROGRAM: JSON.stringify(program), CHUNK_FOLDER: JSON.stringify(chunkFolder) },
+  });
+  return outputFiles[0].text;
 }
 
-async function bundle() {
-  const entries = new Map(programs.map((name) => [`cli.bin.${name}`, join(src, 'cli/bin', `${name}.ts`)]));
-  entries.set('index', join(src, 'index.ts'));
-  const web = await buildWeb();
-  const outputs = new Map(web.outputFiles.map(({ path, text }) => [basename(path), text]));
-  const inputs = Object.keys(web.metafile.inputs);
-  for (let done = 0; done < entries.size; ) {
-    const entryPoints = Object.fromEntries([...entries].slice(done));
-    done = entries.size;
-    const { outputFiles, metafile } = await build({
-      ...OPTIONS,
-      entryPoints,
-      plugins: [splitAtDynamicImports(entries), lightenAdapters, dropFormValidator],
-    });
-    inputs.push(...Object.keys(metafile.inputs));
-    for (const { path, text } of outputFiles) outputs.set(basename(path), withHash(text.replace(/^#!.*\n/, '')));
-  }
-  for (const name of programs) {
-    const define = { PROGRAM: JSON.stringify(`cli.bin.${name}`) };
-    const { outputFiles } = await build({
-      ...OPTIONS,
-      entryPoints: [join(src, 'cli/start.ts')],
-      define,
-      target: 'node10',
-    });
-    outputs.set(`${name}.js`, `#!/usr/bin/env node\n${nodeCheck(name)}\n${outputFiles[0].text}`);
-  }
-  outputs.set('LICENSES.txt', licencesOf(inputs));
+/** Hosts may be running programs from dist/, so whatever appears there appears whole. */
+function writeAtomically(name, write) {
+  const draft = join(dist, `${name}.${process.pid}`);
+  write(draft);
+  renameSync(draft, join(dist, name));
+}
 
-  // Hosts may be running hooks from this folder, so no file is ever missing or half written.
-  mkdirSync(dist, { recursive: true });
-  for (const [name, text] of outputs) {
-    writeFileSync(join(dist, `${name}.new`), text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
-    renameSync(join(dist, `${name}.new`), join(dist, name));
+/** Returns the folder's name, which changes whenever a chunk does: no process ever mixes the chunks of two builds. */
+function writeChunks(files) {
+  const hash = createHash('sha256').update(JSON.stringify([...files]));
+  const folder = `chunks-${hash.digest('hex').slice(0, 12)}`;
+  if (existsSync(join(dist, folder))) return folder;
+  writeAtomically(folder, (draft) => {
+    mkdirSync(draft, { recursive: true });
+    for (const [name, code] of files) writeFileSync(join(draft, name), code);
+  });
+  return folder;
+}
+
+/** Programs that began before this build still load from the last one's chunks. A package has no use for them. */
+function chunkFolderInUse() {
+  const library = join(dist, 'index.js');
+  if (!existsSync(library) || ['pack', 'publish'].includes(process.env.npm_command)) return undefined;
+  return /chunks-\w+/.exec(readFileSync(library, 'utf8'))?.[0];
+}
+
+async function buildCode() {
+  const [chunks, web] = await Promise.all([bundleChunks(), bundleWebApp()]);
+  const lastFolder = chunkFolderInUse();
+  const folder = writeChunks(chunks.files);
+  const files = new Map(web.files);
+  for (const program of programs) files.set(`${program}.js`, await bundleStarter(program, folder));
+  files.set('index.js', `module.exports = require('./${folder}/index.js');\n`);
+  files.set('LICENSES.txt', licenceNotices([...chunks.inputs, ...web.inputs]));
+  for (const [name, text] of files) {
+    writeAtomically(name, (draft) => writeFileSync(draft, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 }));
   }
-  for (const file of readdirSync(dist)) {
-    if (!outputs.has(file)) rmSync(join(dist, file), { recursive: true, maxRetries: 3 });
+  const kept = new Set([...files.keys(), folder, lastFolder, 'types']);
+  for (const name of readdirSync(dist)) {
+    if (!kept.has(name)) rmSync(join(dist, name), { recursive: true, maxRetries: 3 });
   }
 }
 
-await bundle();
-if (process.argv.includes('--watch')) {
+async function buildTypes() {
+  const types = join(dist, 'types');
+  rmSync(types, { recursive: true, force: true });
+  const flags = ['--declaration', '--emitDeclarationOnly', '--noCheck', '--outDir', types];
+  await promisify(execFile)(process.execPath, [join(root, 'node_modules/ts7/bin/tsc'), ...flags], { cwd: root });
+  // The ranker's declarations import this file for its type.
+  copyFileSync(join(src, 'search/weights.json'), join(types, 'search/weights.json'));
+}
+
+function rebuildOnChange() {
   let timer;
-  const rebuild = () =>
-    bundle().then(
+  let building = Promise.resolve();
+  function rebuild() {
+    building = building.then(buildCode).then(
       () => console.log('Rebuilt.'),
-      () => console.log('Not rebuilt.'),
+      (error) => console.error(`Not rebuilt: ${error.message}`),
     );
-  for (const folder of [src, join(root, 'web')])
+  }
+  for (const folder of [src, join(root, 'web')]) {
     watch(folder, { recursive: true }, () => {
       clearTimeout(timer);
       timer = setTimeout(rebuild, 100);
     });
+  }
   console.log('Watching src/ and web/.');
-} else {
-  const tsc = join(root, 'node_modules/ts7/bin/tsc');
-  const flags = ['--declaration', '--emitDeclarationOnly', '--noCheck', '--outDir', join(dist, 'types')];
-  execFileSync(process.execPath, [tsc, ...flags], { cwd: root, stdio: 'inherit' });
-  // The ranker's types are those of this file.
-  copyFileSync(join(src, 'search/weights.json'), join(dist, 'types/search/weights.json'));
 }
+
+await Promise.all([buildCode(), buildTypes()]);
+if (process.argv.includes('--watch')) rebuildOnChange();

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { deferredWrites } from './deferred-writes';
-import { DatabaseSync } from './sqlite';
 import { cannotOpen, explained, isLocked } from './store-error';
 
 export { isLocked };

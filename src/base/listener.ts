@@ -2,11 +2,11 @@
 // releases however the process ends. Where nothing is shared there is no such file, and looking for it is the only cost.
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { startInBackground } from './background';
 import { isLocked } from './database';
 import { notifyWaiters } from './notify';
 import { type Env, grovHome } from './paths';
-import { DatabaseSync } from './sqlite';
 
 /** The listener stays this long after the last ring, and beyond that while any session is live. */
 export const LINGER_MS = 30_000;

@@ -8,8 +8,8 @@ export const homeDir = (env: Env): string => (process.platform === 'win32' ? env
 
 export const grovHome = (env: Env): string => resolve(env.GROV_HOME || join(homeDir(env), '.grov'));
 
-/** A program of `src/cli/bin/`, as built. Every bundle sits in the same folder. */
-export const programPath = (name: string): string => join(__dirname, `${name}.js`);
+/** A program of `src/cli/bin/`, as built. The programs are one folder above the chunks that hold this code. */
+export const programPath = (name: string): string => join(__dirname, '..', `${name}.js`);
 
 /** `path` relative to `root`, with forward slashes: empty for the root itself, undefined outside it. */
 export function relativeTo(root: string, path: string): string | undefined {

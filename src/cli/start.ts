@@ -1,29 +1,34 @@
-// The first code of every program. It runs the program's bundles through V8's code cache, which saves parsing and
-// compiling them on each start; Node has this built in only from version 22. The build fills in PROGRAM.
-import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+// The first code of every program: it loads the build's chunks through V8's code cache, which saves compiling them at
+// each start. That is a fifth of a `gro` one-shot or a prompt hook. Node has the cache built in only from version 22.
+import {
+  accessSync,
+  constants,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { Script } from 'node:vm';
 
+/** The build fills these in: the program's name, and the folder of its chunks, whose files never change. */
 declare const PROGRAM: string;
+declare const CHUNK_FOLDER: string;
 
-/** A cache holds only the functions that have run so far, so now and then it is saved again. */
+/** A cache holds only the functions that had run when it was saved, so this share of runs saves it again. */
 const RESAVE_SHARE = 0.05;
-/** The build ends each bundle with a hash of this length. V8 itself checks only that the source is as long. */
-const HASH_LENGTH = 16;
+const LONG_RUNNING_MS = 2000;
 
-const cacheFolder = `${__dirname}/cache`;
-const loaded = new Map<string, { exports: unknown }>();
-const saves: (() => void)[] = [];
-let flagsTag: (() => string) | undefined;
+const folder = `${__dirname}/${CHUNK_FOLDER}`;
+const cacheFolder = `${folder}/cache`;
+const isResaving = Math.random() < RESAVE_SHARE;
+const modules = new Map<string, { exports: unknown }>();
+const preloaded = new Map<string, Buffer>();
+const unsaved: { path: string; script: Script; savedBytes: number }[] = [];
+let mayHaveChangedFlags = false;
 
-/** A cache serves only the V8 flags that it was made with. Empty unless the program has changed them. */
-const changedFlags = (): string => flagsTag?.() ?? '';
-
-function watchFlags({ cachedDataVersionTag: tag }: typeof import('node:v8')): () => string {
-  const usual = tag();
-  return () => (tag() === usual ? '' : `-${tag()}`);
-}
-
-function readCache(path: string): Buffer | undefined {
+function readIfPresent(path: string): Buffer | undefined {
   try {
     return readFileSync(path);
   } catch {
@@ -31,18 +36,52 @@ function readCache(path: string): Buffer | undefined {
   }
 }
 
-function saveCache(path: string, script: Script, oldLength = 0): void {
+function loadChunk(file: string): unknown {
+  const filename = `${folder}/${file}`;
+  const source = preloaded.get(file) ?? readFileSync(filename, 'utf8');
+  const path = `${cacheFolder}/${file}-${process.version}-${process.arch}`;
+  const cachedData = readIfPresent(path);
+  const script = new Script(`(function(exports,require,module,__filename,__dirname){${source}\n})`, {
+    filename,
+    cachedData,
+  });
+  const savedBytes = cachedData && !script.cachedDataRejected ? cachedData.length : 0;
+  if (savedBytes === 0 || isResaving) unsaved.push({ path, script, savedBytes });
+  const chunk = { exports: {} };
+  modules.set(file, chunk);
   try {
-    accessSync(__dirname, constants.W_OK);
-    const data = script.createCachedData();
-    if (data.length <= oldLength) return;
+    script.runInThisContext()(chunk.exports, load, chunk, filename, folder);
+  } catch (error) {
+    modules.delete(file);
+    throw error;
+  }
+  return chunk.exports;
+}
+
+/** The chunks' `require`. */
+function load(name: string): unknown {
+  if (name === 'node:v8') mayHaveChangedFlags = true;
+  if (!name.startsWith('./')) return require(name);
+  const file = name.slice(2);
+  return modules.get(file)?.exports ?? loadChunk(file);
+}
+
+function saveCaches(): void {
+  // V8 rejects a cache that was saved under other flags, so one from the MCP server would slow every other program.
+  if (unsaved.length === 0 || mayHaveChangedFlags) return;
+  const draft = `${cacheFolder}/draft-${process.pid}`;
+  try {
+    accessSync(folder, constants.W_OK);
     mkdirSync(cacheFolder, { recursive: true });
-    const draft = `${path}.${process.pid}`;
     try {
-      writeFileSync(draft, data, { flush: true });
-      renameSync(draft, path);
+      for (const { path, script, savedBytes } of unsaved) {
+        const data = script.createCachedData();
+        if (data.length <= savedBytes) continue;
+        writeFileSync(draft, data, { flush: true });
+        renameSync(draft, path);
+      }
     } finally {
-      // On a full disk, each run would leave one.
+      // On a full disk, each run would leave a draft behind.
       rmSync(draft, { force: true });
     }
   } catch {
@@ -50,40 +89,19 @@ function saveCache(path: string, script: Script, oldLength = 0): void {
   }
 }
 
-function load(name: string): unknown {
-  if (name === 'node:v8') flagsTag ??= watchFlags(require(name));
-  if (!name.startsWith('./')) return require(name);
-  const known = loaded.get(name);
-  if (known) return known.exports;
-
-  const filename = `${__dirname}${name.slice(1)}`;
-  const source = readFileSync(filename, 'utf8');
-  const flags = changedFlags();
-  const cachePath = `${cacheFolder}/${source.slice(-HASH_LENGTH)}-${process.version}-${process.arch}${flags}`;
-  const cachedData = readCache(cachePath);
-  const script = new Script(`(function(exports,require,module,__filename,__dirname){${source}\n})`, {
-    filename,
-    cachedData,
-  });
-  if (!cachedData || script.cachedDataRejected || Math.random() < RESAVE_SHARE) {
-    const old = script.cachedDataRejected ? undefined : cachedData?.length;
-    saves.push(() => flags === changedFlags() && saveCache(cachePath, script, old));
+/** An upgrade deletes the folder, and a server that is running then must still be able to load what it has not yet used. */
+function preloadChunks(): void {
+  try {
+    for (const file of readdirSync(folder)) {
+      if (file.endsWith('.js') && !modules.has(file)) preloaded.set(file, readFileSync(`${folder}/${file}`));
+    }
+  } catch {
+    // The folder is gone already. Whatever needs a missing chunk will say so.
   }
-  const bundle = { exports: {} };
-  loaded.set(name, bundle);
-  script.runInThisContext()(
-    bundle.exports,
-    Object.assign(load, { resolve: require.resolve }),
-    bundle,
-    filename,
-    __dirname,
-  );
-  return bundle.exports;
 }
 
 // A hook must not trouble its host even if it cannot load, as in the middle of an upgrade.
-if (PROGRAM === 'cli.bin.hook') process.on('uncaughtException', () => process.exit(0));
-process.on('exit', () => {
-  for (const save of saves) save();
-});
-load(`./${PROGRAM}.js`);
+if (PROGRAM === 'hook') process.on('uncaughtException', () => process.exit(0));
+process.on('exit', saveCaches);
+setTimeout(preloadChunks, LONG_RUNNING_MS).unref();
+loadChunk(`${PROGRAM}.js`);

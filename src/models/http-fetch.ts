@@ -1,11 +1,10 @@
-// Node's own fetch compiles a WebAssembly parser in every process, which takes longer than the rest of a short run,
-// and it gives up on a local model that thinks for five minutes. The adapters need only this much of it.
+// Requests go through `node:http`, because Node 20's own fetch ignores HTTPS_PROXY, and gives up on a local model that
+// thinks for five minutes. Neither can be configured without a second copy of its HTTP client.
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import type { Env } from '../base/paths';
 import { WEB_PAGE } from './failure';
 import { forwardAgent } from './forward-proxy';
-import { PlainHeaders } from './plain-headers';
 
 const SILENCE_MS = 15 * 60_000;
 
@@ -33,17 +32,29 @@ export async function httpRequest(
   });
 }
 
+/** `Response` refuses a body with these. */
+const BODILESS_STATUSES = [204, 205, 304];
+
+function toResponse(message: IncomingMessage): Response {
+  const { statusCode: status, statusMessage: statusText = '' } = message;
+  // A site's front page, or a network's sign-in page, would otherwise be taken for a reply that broke off.
+  if (status === 200 && message.headers['content-type']?.startsWith('text/html')) throw new Error(WEB_PAGE);
+  const headers = new Headers();
+  for (const [name, value] of Object.entries(message.headers)) headers.set(name, String(value));
+  const isBodiless = BODILESS_STATUSES.includes(status ?? 0);
+  if (isBodiless) message.resume();
+  return new Response(isBodiless ? null : Readable.toWeb(message), { status, statusText, headers });
+}
+
+/** For the `fetch` option of the provider adapters, which always pass a URL and a string of JSON. */
 export const httpFetch =
   (env: Env): typeof fetch =>
-  async (target, init) => {
-    const response = await httpRequest(String(target), env, init);
-    const { statusCode: status = 0, statusMessage: statusText } = response;
-    // A site's front page, or a network's sign-in, would otherwise be taken for a reply that broke off.
-    if (status === 200 && response.headers['content-type']?.startsWith('text/html')) {
-      response.destroy();
-      throw new Error(WEB_PAGE);
+  async (url, init) => {
+    const message = await httpRequest(String(url), env, init);
+    try {
+      return toResponse(message);
+    } catch (error) {
+      message.destroy();
+      throw error;
     }
-    const headers = new PlainHeaders(response.headers);
-    const body = Readable.toWeb(response);
-    return { ok: status >= 200 && status < 300, status, statusText, headers, body } as unknown as Response;
   };

@@ -2,12 +2,10 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, readdirSync, statSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { STAND_IN } from '../../src/hosts/install/launcher-scripts';
 import { connectMcp } from '../support/mcp-client.mjs';
-import { finished, packageRoot } from '../support/sandbox.mjs';
+import { finished } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
 const line = (id, method, params) => `${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`;
@@ -17,31 +15,6 @@ test('a tool that does not exist is a protocol error, and bad input is a result 
   onTestFinished(close);
   await expect(client.callTool({ name: 'memory_serch', arguments: {} })).rejects.toMatchObject({ code: -32602 });
   expect(await client.callTool({ name: 'memory_search', arguments: {} })).toMatchObject({ isError: true });
-});
-
-test("the server's own V8 flags spoil no other command's code cache", async () => {
-  const box = sandbox();
-  cpSync(join(packageRoot, 'dist'), box.path('dist'), {
-    recursive: true,
-    filter: (path) => !/dist.(cache|types)/.test(path),
-  });
-  symlinkSync(join(packageRoot, 'node_modules'), box.path('node_modules'));
-  // Never by chance: only a cache that is missing or was rejected is written.
-  const start = (...args) =>
-    spawn(
-      process.execPath,
-      ['-r', box.write('fixed.js', 'Math.random = () => 0.5'), box.path('dist/cli.js'), ...args],
-      { env: box.env },
-    );
-  const caches = () =>
-    readdirSync(box.path('dist/cache')).map((file) => [file, statSync(box.path(`dist/cache/${file}`)).ino]);
-  const both = async () => {
-    for (const command of ['mcp', '--version']) expect((await finished(start(command))).status).toBe(0);
-    return caches();
-  };
-  const first = await both();
-  expect(first).toHaveLength(2);
-  expect(await both()).toEqual(first);
 });
 
 test('the stand-in for an uninstalled Grove answers a hook whose text has Unicode line separators', async () => {

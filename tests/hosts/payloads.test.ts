@@ -183,8 +183,9 @@ test.each(['', '{"session_id":', '[]', '\0\xff'])('the command is silent about t
 
 test('a hook is silent when its package is half installed', () => {
   const box = sandbox();
-  for (const file of ['hook.js', 'cli.bin.hook.js']) {
-    cpSync(join(packageRoot, 'dist', file), box.path(`dist/${file}`));
+  const [chunks] = /chunks-\w+/.exec(readFileSync(join(packageRoot, 'dist/hook.js'), 'utf8'));
+  for (const file of ['hook.js', `${chunks}/hook.js`, chunks]) {
+    cpSync(join(packageRoot, 'dist', file), box.path(`dist/${file}`), { recursive: true });
     const options = { env: box.env, input: '{}', encoding: 'utf8' };
     const result = spawnSync(process.execPath, [box.path('dist/hook.js'), 'claude'], options);
     expect(result).toMatchObject({ status: 0, stdout: '', stderr: '' });

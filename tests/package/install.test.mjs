@@ -86,7 +86,8 @@ test('the package holds the dashboard, the licences, and a library whose types c
   const files = readdirSync(app.path('node_modules/grove-agents'), { recursive: true });
   for (const file of ['LICENSE', 'dist/web.js', 'dist/web.css', 'dist/web.svg', 'docs/memory.md'])
     assert.ok(files.includes(file), file);
-  assert.ok(!files.some((file) => file.startsWith('dist/cache')));
+  assert.ok(!files.some((file) => /^dist\/[^/]+\/cache/.test(file)));
+  assert.equal(files.filter((file) => /^dist\/chunks-\w+$/.test(file)).length, 1);
   assert.match(app.read('node_modules/grove-agents/dist/LICENSES.txt'), /^zod [\d.]+ \(MIT\)\n\nMIT License/m);
 
   app.write(

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { VERSION } from '../../base/version';
 import { COMMAND_GROUPS, COMMANDS } from '../grov/commands';
 import { nearMiss } from '../near-miss';

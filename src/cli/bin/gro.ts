@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { command } from '../gro/command';
 import { runProgram } from '../program';
 

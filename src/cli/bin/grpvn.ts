@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { errorMessage } from '../../base/errors';
 import { VERSION } from '../../base/version';
 import { columns } from '../command';

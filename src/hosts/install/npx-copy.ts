@@ -17,7 +17,8 @@ export function lastingDist(env: Env, dryRun: boolean): string {
   const target = join(grovHome(env), 'package');
   const copy = join(target, 'node_modules', rest);
   const isSame = (file: string) => readText(join(dist, file)) === readText(join(copy, file));
-  if (dryRun || ['../package.json', 'cli.bin.hook.js'].every(isSame)) return copy;
+  // Each program names the folder of its chunks, and that name is a hash of all the code.
+  if (dryRun || ['../package.json', 'hook.js'].every(isSame)) return copy;
 
   mkdirSync(grovHome(env), { recursive: true, mode: 0o700 });
   const staging = mkdtempSync(`${target}-`);

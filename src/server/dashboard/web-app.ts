@@ -19,7 +19,7 @@ export const appPage = (server: 'local' | 'team') => html`<!doctype html>
 export function assetRoutes(): Hono {
   const routes = new Hono();
   for (const [name, type] of Object.entries(FILES)) {
-    const text = readFileSync(join(__dirname, name), 'utf8');
+    const text = readFileSync(join(__dirname, '..', name), 'utf8');
     routes.get(`/assets/${name}`, (c) => c.body(text, 200, { 'Content-Type': `${type}; charset=utf-8` }));
   }
   return routes;

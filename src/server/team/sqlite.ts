@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { sql as raw, SqliteDialect } from 'kysely';
 import type { SqlValue } from '../../base/database';
-import { DatabaseSync } from '../../base/sqlite';
 import type { Engine } from './engine';
 
 export function sqliteEngine(path: string): Engine {
