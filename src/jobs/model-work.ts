@@ -11,14 +11,14 @@ import { markStrays } from '../memory/strays';
 import { type Asker, isCapReached } from '../models/ask';
 import { classifyFailure } from '../models/failure';
 import { chooseModel, type Purpose, routeKey, withKey } from '../models/own-model';
-import { isEnforced } from '../session/drift/steps';
+import type { EventContext } from '../session/context';
+import { isEnforced } from '../session/drift/corrections';
 import { restRoute } from '../session/endpoints';
 import type { Grove } from '../session/grove';
 import { findSession } from '../session/live-sessions';
 import { queueEmbedding } from '../session/memory/queue-embedding';
 import { type ModelJob, queueRewrites } from '../session/model-jobs';
 import { isExcluded } from '../session/places';
-import type { Scene } from '../session/scene';
 
 const LIMITS = {
   drift: { attempts: 2, timeoutMs: 2 * 60_000 },
@@ -26,7 +26,7 @@ const LIMITS = {
 };
 
 /** A failure that may pass is thrown, for the queue to try again. Any other gives the route a rest. */
-function modelJob(purpose: Purpose, work: (scene: Scene, job: ModelJob, asker: Asker) => Promise<void>) {
+function modelJob(purpose: Purpose, work: (context: EventContext, job: ModelJob, asker: Asker) => Promise<void>) {
   return async (grove: Grove, payload: JsonObject): Promise<void> => {
     const { db, env } = grove;
     const job = payload as unknown as ModelJob;
@@ -55,11 +55,11 @@ function modelJob(purpose: Purpose, work: (scene: Scene, job: ModelJob, asker: A
   };
 }
 
-export const checkDrift = modelJob('drift', async (scene, job, asker) => {
-  const { db, env } = scene.grove;
+export const checkDrift = modelJob('drift', async (context, job, asker) => {
+  const { db, env } = context.grove;
   const [goal, watch] = db.read(() => [readGoal(db, job), readWatch(db, job)] as const);
   const stretch = unjudged(watch);
-  const isHeld = watch.level === 'halt' && isEnforced(scene.settings, job.host);
+  const isHeld = watch.level === 'halt' && isEnforced(context.settings, job.host);
   if (goal.sight === 'none' || isHeld || stretch[1] - stretch[0] < MIN_STEPS) return;
   const verdict = await judge(asker, goal, watch, stretch);
   if (!verdict) return logFault(env, 'job drift', `${asker.model.id} answered with no verdict.`);
@@ -68,7 +68,7 @@ export const checkDrift = modelJob('drift', async (scene, job, asker) => {
   const revised = db.write(() => {
     const current = readGoal(db, job);
     if (current.epoch !== goal.epoch || readWatch(db, job).judged !== watch.judged) return [];
-    const most = scene.grove.settings()['drift.maxLevel'];
+    const most = context.grove.settings()['drift.maxLevel'];
     const strays = changeWatch(db, job, now, (latest) => applyVerdict(latest, current, stretch, verdict, most));
     // A stray look at a file is no reason to forget a change that was made to it.
     const isChanged = (path: string) => watch.actions.some((action) => changesFile(action) && action.subject === path);
@@ -79,7 +79,7 @@ export const checkDrift = modelJob('drift', async (scene, job, asker) => {
     markStrays(db, job, turn, subjects, now);
     return subjects.length > 0 ? resaveTurn(db, job, turn) : [];
   });
-  queueRewrites(scene, job, revised, now);
+  queueRewrites(context, job, revised, now);
 });
 
 export const extract = modelJob('extract', async ({ grove }, job, asker) => {

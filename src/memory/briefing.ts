@@ -7,8 +7,10 @@ import { bracketed, fileName, inert, quote, UNCONFIRMED_HEADING, VERIFIED_HEADIN
 import type { Checked } from './succession';
 
 const MAX_BRIEFING_TOKENS = 1500;
-export const MAX_BRIEFED_MEMORIES = 5;
+const MAX_BRIEFED_MEMORIES = 5;
 const MAX_BRIEFED_COMMITS = 2;
+/** More than fit in a briefing, since some will be too long, or one commit too many. */
+const MAX_OFFERS_TRIED = 3 * MAX_BRIEFED_MEMORIES;
 const MAX_NAMED_FILES = 6;
 
 const VERIFIED = `${VERIFIED_HEADING}\nThe lines named here are unchanged in this checkout and need no fresh exploration.`;
@@ -20,21 +22,28 @@ export interface Briefing<Entry extends Checked = Checked> {
   entries: Entry[];
 }
 
-function listOf(items: readonly string[]): string {
+function shortList(items: readonly string[]): string {
   const more = items.length > MAX_NAMED_FILES ? ` and ${items.length - MAX_NAMED_FILES} more` : '';
   return items.slice(0, MAX_NAMED_FILES).join(', ') + more;
 }
 
-const placeOf = (path: string, lines: readonly LineRange[] = []) => formatLocation(fileName(path, 120), lines, 4);
-const whereIs = ({ path, lines, deleted }: Finding) => placeOf(path, lines) + (deleted ? ' (deleted)' : '');
+const fileAndLines = (path: string, lines: readonly LineRange[] = []) => formatLocation(fileName(path, 120), lines, 4);
+const findingLocation = ({ path, lines, deleted }: Finding) =>
+  fileAndLines(path, lines) + (deleted ? ' (deleted)' : '');
 
-const NEWS = { changed: 'changed since', gone: 'not in this checkout', back: 'the deleted code is here' } as const;
+const STATE_LABELS = {
+  changed: 'changed since',
+  gone: 'not in this checkout',
+  back: 'the deleted code is here',
+} as const;
 
 /** Why a memory is not current. */
 export function whatChanged({ freshness, findings }: Verdict): string {
   if (freshness === 'unpinned') return 'not pinned to any code';
-  return listOf(
-    findings.flatMap(({ path, lines, state }) => (state === 'holds' ? [] : `${placeOf(path, lines)} (${NEWS[state]})`)),
+  return shortList(
+    findings.flatMap(({ path, lines, state }) =>
+      state === 'holds' ? [] : `${fileAndLines(path, lines)} (${STATE_LABELS[state]})`,
+    ),
   );
 }
 
@@ -49,7 +58,7 @@ export function byline(memory: Memory, now: number): string {
   return `${age(Date.parse(memory.updated_at), now)}, ${how} ${author}${host}, id ${inert(shortId(memory.id), 200)}`;
 }
 
-function summaryOf(memory: Memory): { done: string; reason: string } {
+function summarise(memory: Memory): { done: string; reason: string } {
   const said = memory.reasoning_trace.slice(0, 6).join(' ');
   if (memory.commit)
     return { done: `commit ${inert(memory.commit, 40).slice(0, 10)}`, reason: said && quote(said, 320) };
@@ -60,10 +69,12 @@ function summaryOf(memory: Memory): { done: string; reason: string } {
   return { done: done && quote(done, memory.kind === 'note' ? 700 : 420), reason };
 }
 
-function entryOf({ memory, verdict }: Checked, now: number): string {
-  const { done, reason } = summaryOf(memory);
-  const files = listOf(
-    verdict.freshness === 'current' ? verdict.findings.map(whereIs) : subjectFiles(memory).map((path) => placeOf(path)),
+function renderEntry({ memory, verdict }: Checked, now: number): string {
+  const { done, reason } = summarise(memory);
+  const files = shortList(
+    verdict.freshness === 'current'
+      ? verdict.findings.map(findingLocation)
+      : subjectFiles(memory).map((path) => fileAndLines(path)),
   );
   const constraints = memory.constraints.filter((text) => !done.includes(text) && !memory.task.includes(text));
   const { failed, worked } =
@@ -86,23 +97,28 @@ function entryOf({ memory, verdict }: Checked, now: number): string {
 export function renderBriefing(entries: readonly Checked[], now: number): string {
   const section = (heading: string, current: boolean) => {
     const own = entries.filter(({ verdict }) => (verdict.freshness === 'current') === current);
-    return own.length > 0 ? [heading, ...own.map((entry) => entryOf(entry, now))] : [];
+    return own.length > 0 ? [heading, ...own.map((entry) => renderEntry(entry, now))] : [];
   };
   const parts = [...section(VERIFIED, true), ...section(UNCONFIRMED, false), FOOTER];
   return `<grove-memory>\n${parts.join('\n\n')}\n</grove-memory>`;
 }
 
-/** The briefing with one more memory, if that fits, and otherwise as it was. */
-export function extendBriefing<Entry extends Checked>(
-  briefing: Briefing<Entry> | undefined,
-  candidate: Entry,
+/** Renders the best offers that fit the budget, and takes no more of them than it needs. Undefined if none fits. */
+export async function renderWithinBudget<Entry extends Checked>(
+  offers: AsyncIterable<Entry>,
   now: number,
   budget = MAX_BRIEFING_TOKENS,
-): Briefing<Entry> | undefined {
-  const entries = [...(briefing?.entries ?? []), candidate];
-  if (entries.filter(({ memory }) => memory.kind === 'commit').length > MAX_BRIEFED_COMMITS) return briefing;
-  const text = renderBriefing(entries, now);
-  return estimateTokens(text) <= Math.min(budget, MAX_BRIEFING_TOKENS) ? { text, entries } : briefing;
+): Promise<Briefing<Entry> | undefined> {
+  let briefing: Briefing<Entry> | undefined;
+  let tried = 0;
+  for await (const offer of offers) {
+    const entries = [...(briefing?.entries ?? []), offer];
+    const commits = entries.filter(({ memory }) => memory.kind === 'commit').length;
+    const text = commits <= MAX_BRIEFED_COMMITS && renderBriefing(entries, now);
+    if (text && estimateTokens(text) <= Math.min(budget, MAX_BRIEFING_TOKENS)) briefing = { text, entries };
+    if (++tried === MAX_OFFERS_TRIED || briefing?.entries.length === MAX_BRIEFED_MEMORIES) break;
+  }
+  return briefing;
 }
 
 /** The one line that the user sees. */

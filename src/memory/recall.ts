@@ -1,7 +1,7 @@
-// From the index's hits to memories: each is checked against the checkout, and stands in for its other versions.
+// The first three stages of recall: retrieve candidates, rank them, and verify the best against the checkout.
 import type { Database } from '../base/database';
 import { CANDIDATES } from '../search/features';
-import { openSearchIndex, type SearchHit, type SearchQuery } from '../search/search-index';
+import { type Retrieved, rankRetrieved, retrieve, type SearchHit, type SearchQuery } from '../search/search-index';
 import { promptKind } from './capture/prompt-kind';
 import { ownWords } from './capture/step';
 import type { Memory } from './memory';
@@ -17,26 +17,36 @@ export interface Recalled extends Checked, Pick<SearchHit, 'score' | 'relevant' 
 /** What is added to a score. These are judged, not fitted: the public data has no checkout to verify against. */
 const FRESHNESS: Readonly<Record<Freshness, number>> = { current: 0, unpinned: -0.3, changed: -0.7, gone: -1.5 };
 
-/** All that the index ranks for a prompt. Within any usual limit, it is the same whatever the limit. */
-export function findHits(db: Database, project: string, query: SearchQuery): SearchHit[] {
-  const text = ownWords(query.text);
-  const hits = openSearchIndex(db).search(project, { ...query, text, limit: Math.max(query.limit, CANDIDATES) });
-  return promptKind(text) === 'chatter' ? hits.map((hit) => ({ ...hit, relevant: false })) : hits;
+/** Takes more candidates than asked for, so that the order does not depend on any usual `limit`. */
+export const retrieveMemories = (db: Database, project: string, query: SearchQuery): Retrieved =>
+  retrieve(db, project, { ...query, text: ownWords(query.text), limit: Math.max(query.limit, CANDIDATES) });
+
+/** Best first. For small talk such as "thanks", no hit is relevant enough to be offered unasked. */
+export function rankMemories(retrieved: Retrieved): SearchHit[] {
+  const hits = rankRetrieved(retrieved);
+  return promptKind(retrieved.query.text) === 'chatter' ? hits.map((hit) => ({ ...hit, relevant: false })) : hits;
 }
 
-type Found = Recalled & Pick<SearchHit, 'key' | 'group'>;
+/** The ranking for a prompt, without a look at the checkout. */
+export const findHits = (db: Database, project: string, query: SearchQuery): SearchHit[] =>
+  rankMemories(retrieveMemories(db, project, query));
 
-/** Freshness only lowers a score, so a hit is verified only once it could be the next. */
-async function* byFinalScore(
+type VerifiedHit = Recalled & Pick<SearchHit, 'key' | 'group'>;
+
+/**
+ * Yields hits by their score after verification, each as the version of its memory that is in force. Verifying reads
+ * files and can only lower a score, so a hit is verified only when it could be the next.
+ */
+async function* verifyInOrder(
   db: Database,
   hits: Iterable<SearchHit>,
   before: number,
   verify: Verify,
-): AsyncGenerator<Found> {
-  const waiting: Found[] = [];
+): AsyncGenerator<VerifiedHit> {
+  const waiting: VerifiedHit[] = [];
   const seen = new Set<string>();
   for (const hit of hits) {
-    while (waiting[0] && waiting[0].score >= hit.score) yield waiting.shift() as Found;
+    while (waiting[0] && waiting[0].score >= hit.score) yield waiting.shift() as VerifiedHit;
     const stored = memoryByKey(db, hit.key);
     if (!stored || Date.parse(stored.created_at) >= before) continue;
     const checked = await versionInForce(db, stored, verify, before);
@@ -50,8 +60,8 @@ async function* byFinalScore(
   yield* waiting;
 }
 
-/** The best of the hits as memories. */
-export async function rankedMemories(
+/** The best `limit` hits, relevant or not, for someone who asked for a list. */
+export async function verifyResults(
   db: Database,
   hits: readonly SearchHit[],
   { limit, before = Number.POSITIVE_INFINITY }: { limit: number; before?: number },
@@ -59,7 +69,7 @@ export async function rankedMemories(
 ): Promise<Recalled[]> {
   const results: Recalled[] = [];
   const leaders = new Map<number, string>();
-  for await (const found of byFinalScore(db, hits, before, verify)) {
+  for await (const found of verifyInOrder(db, hits, before, verify)) {
     const repeats = leaders.get(found.group);
     if (!repeats) leaders.set(found.group, found.memory.id);
     if (results.push(repeats ? { ...found, repeats } : found) >= limit) break;
@@ -67,8 +77,8 @@ export async function rankedMemories(
   return results;
 }
 
-/** What may be offered unasked, best first: one of each group of near-duplicates, and none if the asker `has` one of it. */
-export async function* offeredMemories(
+/** What may be offered unasked, best first. A group of near-duplicates gives one, or none if the asker `has` one of them. */
+export async function* verifyOffers(
   db: Database,
   hits: readonly SearchHit[],
   { has, before = Number.POSITIVE_INFINITY }: { has?: (memory: Memory) => boolean; before?: number },
@@ -76,15 +86,15 @@ export async function* offeredMemories(
 ): AsyncGenerator<Recalled> {
   const relevant = hits.filter((hit) => hit.relevant);
   const settled = new Set<number>();
-  const isHad = (memory?: Memory) => !!memory && !!has?.(memory);
-  // Read as it goes, so that the rest of a settled group is never verified.
+  const isKnown = (memory?: Memory) => !!memory && !!has?.(memory);
+  // A generator, so that once a group has given its memory, the rest of it is never verified.
   function* unsettled() {
     for (const hit of relevant) if (!settled.has(hit.group)) yield hit;
   }
-  for await (const found of byFinalScore(db, unsettled(), before, verify)) {
+  for await (const found of verifyInOrder(db, unsettled(), before, verify)) {
     if (found.memory.trivial || settled.has(found.group)) continue;
     settled.add(found.group);
     const alike = has ? relevant.filter(({ key, group }) => group === found.group && key !== found.key) : [];
-    if (!isHad(found.memory) && !alike.some(({ key }) => isHad(memoryByKey(db, key)))) yield found;
+    if (!isKnown(found.memory) && !alike.some(({ key }) => isKnown(memoryByKey(db, key)))) yield found;
   }
 }

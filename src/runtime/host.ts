@@ -1,10 +1,10 @@
 // gro as one of Grove's hosts: its events go through session/, and it has the memory and chat tools.
 import type { Advice, Endpoint, EventBody } from '../base/events';
 import type { SpendAccount } from '../models/ledger';
+import { isActiveAt } from '../session/gate';
 import { type Grove, openGrove } from '../session/grove';
 import { handleEvent } from '../session/handle-event';
 import { findSession } from '../session/live-sessions';
-import { isExcluded } from '../session/places';
 import { CHAT_TOOLS } from '../tools/chat-tools';
 import { MEMORY_TOOLS } from '../tools/memory-tools';
 import type { AgentEvent, AgentOptions } from './options';
@@ -32,7 +32,7 @@ export function openHost(
   const grove = openGrove(env);
   const source = { host: 'gro', session, cwd, pid: process.pid, headless: !attended };
   const settings = grove.settings();
-  const isOff = settings.paused || isExcluded(cwd, env, settings);
+  const isOff = !isActiveAt(cwd, env, settings);
   const offered = isOff ? [] : [...(settings.memory ? MEMORY_TOOLS : []), ...(settings.chat ? CHAT_TOOLS : [])];
   const host: GroveConnection = {
     grove,

@@ -13,9 +13,9 @@ import {
   readTimesAmong,
   removeDocuments,
 } from './collection';
-import { findCandidates, type RankingSource } from './features';
+import { type Candidate, findCandidates, type RankingSource } from './features';
 import { type SearchDocument, toPassages } from './passages';
-import { parseQuery, type SearchQuery } from './query';
+import { type ParsedQuery, parseQuery, type SearchQuery } from './query';
 import { rankCandidates, type SearchHit } from './ranking';
 import { fuse } from './semantic/fusion';
 import { removeVectors, vectorSchema } from './semantic/vector-store';
@@ -72,6 +72,30 @@ export function replaceDocuments(
   appendDocuments(db, collection, documents);
 }
 
+/** The documents that share words with a query, before they are ranked. */
+export interface Retrieved {
+  query: SearchQuery;
+  parsed: ParsedQuery;
+  candidates: Candidate[];
+}
+
+export function retrieve(db: Database, name: string, query: SearchQuery): Retrieved {
+  const parsed = parseQuery(query);
+  const candidates = db.read(() => {
+    const collection = findCollection(db, name);
+    return collection
+      ? findCandidates(openRankingSource(db, collection, query.before, query.among), parsed, query.limit)
+      : [];
+  });
+  return { query, parsed, candidates };
+}
+
+/** Best first, with the query's `similar` documents fused in. */
+export function rankRetrieved({ query, parsed, candidates }: Retrieved): SearchHit[] {
+  const hits = rankCandidates(candidates, parsed);
+  return (query.similar?.length ? fuse(hits, query.similar, parsed) : hits).slice(0, query.limit);
+}
+
 export function openSearchIndex(db: Database, layout = LAYOUT): SearchIndex {
   const write = (name: string, keys: readonly number[], documents: readonly NewDocument[]) =>
     db.write(() => {
@@ -90,16 +114,6 @@ export function openSearchIndex(db: Database, layout = LAYOUT): SearchIndex {
     put: (name, documents) => putPassages(name, toDocuments(documents)),
     putPassages,
     remove: (name, keys) => write(name, keys, []),
-    search(name, query) {
-      const parsed = parseQuery(query);
-      const candidates = db.read(() => {
-        const collection = findCollection(db, name);
-        return collection
-          ? findCandidates(openRankingSource(db, collection, query.before, query.among), parsed, query.limit)
-          : [];
-      });
-      const hits = rankCandidates(candidates, parsed);
-      return (query.similar?.length ? fuse(hits, query.similar, parsed) : hits).slice(0, query.limit);
-    },
+    search: (name, query) => rankRetrieved(retrieve(db, name, query)),
   };
 }

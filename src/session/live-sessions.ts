@@ -10,6 +10,9 @@ export const sessionsSchema = `
   );
   CREATE INDEX live_sessions_by_time ON live_sessions (seen_at);`;
 
+/** Tool calls record that a session is alive no more often than this. */
+export const HEARTBEAT_MS = 15_000;
+
 export interface LiveSession {
   host: string;
   session: string;

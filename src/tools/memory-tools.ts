@@ -10,8 +10,9 @@ import { openVerifier } from '../memory/pins/verify';
 import { quote } from '../memory/quote';
 import { correct, type Note, remember } from '../memory/remember';
 import { type Checked, knownOfFile } from '../memory/succession';
+import { isActiveAt } from '../session/gate';
 import { consult } from '../session/memory/consult';
-import { isExcluded, requirePlace } from '../session/places';
+import { requirePlace } from '../session/places';
 import { guardCorrection } from '../sync/privacy';
 import { defineTool, type Tool, type ToolContext } from './tool';
 
@@ -21,7 +22,7 @@ const files = z.array(z.string()).max(20).optional().describe('path or path:from
 
 function enter({ grove, cwd }: ToolContext) {
   const settings = grove.settings();
-  if (settings.paused || !settings.memory || isExcluded(cwd, grove.env, settings)) {
+  if (!settings.memory || !isActiveAt(cwd, grove.env, settings)) {
     throw new Error('The user has switched memory off here.');
   }
   const place = requirePlace(grove, cwd);

@@ -9,27 +9,20 @@ import { DIALECTS } from '../../hosts/dialects/dialects';
 import { JOB_HANDLERS } from '../../jobs/handlers';
 import { drainQueue } from '../../jobs/worker';
 import { openGrove } from '../../session/grove';
-import { closeTurn } from '../../session/memory/end-turn';
-import { enterSession } from '../../session/scene';
+import { handleDeferredTurnEnd } from '../../session/handle-event';
 import { storePath } from '../../session/store';
-import { keepPrivate } from '../../session/team-advice';
 import { sendQueued } from '../../sync/send-queued';
 
-const TIMEOUT_MS = 120_000;
+const LOCK_TIMEOUT_MS = 120_000;
 /** No worker outlives this. Whatever it had not finished is done by the next. */
 const LIFETIME_MS = 60 * 60_000;
 
 async function main(): Promise<void> {
   setTimeout(() => process.exit(1), LIFETIME_MS).unref();
-  const grove = openGrove(process.env, TIMEOUT_MS);
+  const grove = openGrove(process.env, LOCK_TIMEOUT_MS);
   if (process.argv[2] === 'late-turn') {
     const event = (await json(process.stdin)) as SessionEvent;
-    const settings = grove.settings();
-    const place = await enterSession(grove, settings, event);
-    const scene = { grove, settings, place, transcripts: DIALECTS.get(event.host)?.transcripts };
-    // The hook could not write that the session is private either.
-    await keepPrivate(scene, event);
-    if (place) await closeTurn(scene, place, event);
+    await handleDeferredTurnEnd(grove, event, DIALECTS.get(event.host)?.transcripts);
   } else if (existsSync(storePath(process.env))) {
     lowerPriority();
     await drainQueue(grove, JOB_HANDLERS, Date.now, process.argv[3]);

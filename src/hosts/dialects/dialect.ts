@@ -1,7 +1,7 @@
 import type { Advice, Endpoint, SessionEvent } from '../../base/events';
 import { asObject, type JsonObject, tryParse } from '../../base/json';
 import type { Env } from '../../base/paths';
-import type { Transcripts } from '../../session/scene';
+import type { Transcripts } from '../../session/context';
 
 /** How one host's hooks speak. */
 export interface Dialect {

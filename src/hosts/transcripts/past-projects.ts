@@ -4,8 +4,7 @@ import { logFault } from '../../base/fault-log';
 import type { Env } from '../../base/paths';
 import { cloneFolder } from '../../base/project';
 import { loadSettings } from '../../base/settings';
-import { pastCheckout } from '../../session/import/session';
-import { isExcluded } from '../../session/places';
+import { admitPastCheckout } from '../../session/gate';
 import { jsonLinesFiles, TRANSCRIPT_FORMATS } from './formats';
 
 /** The transcripts that the hosts have kept, by the folder of their project's clone (see `cloneFolder`). */
@@ -16,7 +15,7 @@ export async function pastProjects(env: Env): Promise<Map<string, string[]>> {
     for (const file of folders(env).filter(existsSync).flatMap(jsonLinesFiles)) {
       try {
         for await (const event of read(file, { offset: 0, torn: 0 })) {
-          const checkout = !isExcluded(event.cwd, env, settings) && pastCheckout(event, env);
+          const checkout = admitPastCheckout(event, env, settings);
           const clone = checkout && cloneFolder(checkout);
           if (clone) projects.set(clone, [...(projects.get(clone) ?? []), file]);
           break;

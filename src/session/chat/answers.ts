@@ -1,15 +1,17 @@
 // A question that was answered in a channel becomes a memory of the project where it was asked.
 import { existsSync } from 'node:fs';
 import { findCheckout } from '../../base/checkout';
+import type { SessionEvent } from '../../base/events';
 import { logFault } from '../../base/fault-log';
 import type { Env } from '../../base/paths';
 import { redact } from '../../base/redact';
 import { clip, oneLine } from '../../base/text';
-import { type AnsweredQuestion, findAnsweredQuestion, markKept } from '../../chat/questions';
+import { type AnsweredQuestion, findAnsweredQuestion, markKept, unkeptQuestions } from '../../chat/questions';
 import { constraintsIn, decisionsIn } from '../../memory/capture/statements';
 import { newMemory } from '../../memory/memory';
 import { derivedId } from '../../memory/memory-id';
 import { addMemories, memoryById, replaceMemory } from '../../memory/memory-store';
+import type { EventContext } from '../context';
 import { type Grove, openGrove } from '../grove';
 import { resolvePlace } from '../places';
 import { chatIsOn } from './join';
@@ -64,6 +66,11 @@ export async function keepAnswers(grove: Grove, questions: string[]): Promise<vo
   } catch (error) {
     logFault(grove.env, 'keeping an answer', error);
   }
+}
+
+/** For answers that the Go program wrote, or that memory could not take at the time. */
+export async function keepLateAnswers({ grove, settings }: EventContext, { at }: SessionEvent): Promise<void> {
+  if (settings.memory) await keepAnswers(grove, unkeptQuestions(grove.chat, at));
 }
 
 export const keepAnswerFromCommand = (env: Env, question: string): Promise<void> =>

@@ -5,10 +5,10 @@ import type { Env } from '../../base/paths';
 import { loadSettings, type Settings } from '../../base/settings';
 import { seedFor } from '../../chat/host-state';
 import { join, type Presence, type SessionKey } from '../../chat/presence';
-import { isExcluded } from '../places';
+import { isActiveAt } from '../gate';
 
 export const chatIsOn = (settings: Settings, env: Env, cwd: string): boolean =>
-  settings.chat && !settings.paused && !isExcluded(cwd, env, settings);
+  settings.chat && isActiveAt(cwd, env, settings);
 
 export async function joinUnasked(db: Database, env: Env, key: SessionKey, cwd: string): Promise<Presence | undefined> {
   if (!chatIsOn(loadSettings(env), env, cwd)) return undefined;

@@ -1,5 +1,4 @@
-// What chat does about each event.
-
+// Keeps a session's presence in the chat up to date, and tells the session when it has messages.
 import type { Advice, EventOf, SessionEvent } from '../../base/events';
 import { pidSpace } from '../../base/host-process';
 import { notifyWaiters } from '../../base/notify';
@@ -8,99 +7,114 @@ import { seedFor } from '../../chat/host-state';
 import { givenIdentity } from '../../chat/identity';
 import { findParticipant, type Participant } from '../../chat/participant';
 import { findPresence, join, leave, noteSubagent, type Presence, updatePresence } from '../../chat/presence';
-import { unkeptQuestions } from '../../chat/questions';
 import { latestSeq, notifyPath } from '../../chat/store';
 import { newestUnread } from '../../chat/unread';
+import type { EventContext } from '../context';
 import type { Grove } from '../grove';
+import { HEARTBEAT_MS } from '../live-sessions';
 import { checkoutAt } from '../places';
-import { type Adviser, HEARTBEAT_MS, type Scene } from '../scene';
-import { noteEdits, warnOfCollisions } from './edits';
 import { introduction, unreadNotice } from './notices';
 
 const NUDGE_EVERY_MS = 60_000;
 
-interface Attendee {
+interface ChatMember {
   presence: Presence;
   me: Participant;
 }
 
-function changesAt({ chat }: Grove, event: SessionEvent, { presence, me }: Attendee): Partial<Presence> {
-  if (event.agent) return {};
-  if (event.type === 'prompt') return { idle: 0, hops: hopsAfterPrompt(chat, presence, me, event.origin === 'human') };
-  // What came before is in the introduction, or is not what a user who pressed Esc wants to see begin.
-  return event.type === 'start' || event.type === 'interrupt' ? { idle: 1, woken: latestSeq(chat) } : {};
+interface PresenceUpdate {
+  /** Whether the session's folder is looked up again. Within a turn it keeps the one that it had. */
+  mayMove?: boolean;
+  changes?(member: ChatMember): Partial<Presence>;
 }
 
-/** Makes the event's session a participant if it is none, and records what the event says of it. */
-async function attend(grove: Grove, event: SessionEvent, known: Presence | undefined): Promise<Attendee> {
+/** Makes the event's session a participant if it is none, and saves the changes to its presence. */
+async function savePresence(grove: Grove, event: SessionEvent, update: PresenceUpdate = {}): Promise<ChatMember> {
   const { chat, env } = grove;
-  // A session stays where it is for the length of a turn.
-  const moves = !known || event.type === 'start' || event.type === 'prompt';
+  const known = findPresence(chat, event);
+  const moves = !known || update.mayMove;
   const given = await givenIdentity(chat, env, moves ? event.cwd : (known.root ?? event.cwd));
   const checkout = moves ? checkoutAt(event.cwd, env, known?.root ?? undefined) : undefined;
   const seed = known || given ? undefined : await seedFor(env, event.host, event.cwd);
   return chat.write(() => {
     const { presence, me } = join(chat, event, checkout, event.at, given, seed);
     const changes: Partial<Presence> = {
-      ...(event.type === 'start' && { startedAt: event.at, pid: null, named: 0 }),
+      ...update.changes?.({ presence, me }),
       ...(event.pid && { pid: event.pid, pidSpace: pidSpace() }),
       ...(event.headless !== undefined && { headless: event.headless ? 1 : 0 }),
       ...(given && { named: 1 }),
-      ...changesAt(grove, event, { presence, me }),
     };
     updatePresence(chat, event, changes);
     return { presence: { ...presence, ...changes }, me };
   });
 }
 
-function nudge({ chat }: Grove, presence: Presence, now: number): Advice | undefined {
-  const head = latestSeq(chat);
-  if (Math.abs(now - presence.nudgedAt) < NUDGE_EVERY_MS || head <= presence.nudged) return undefined;
-  const me = findParticipant(chat, presence.name);
-  if (!me || newestUnread(chat, me, 1, presence.nudged).length === 0) return undefined;
-  chat.writeSoon(() => updatePresence(chat, presence, { nudged: head, nudgedAt: now }));
-  return { context: unreadNotice(chat, me, 'nudge') };
+export async function joinChat({ grove }: EventContext, event: EventOf<'start'>): Promise<Advice> {
+  const { presence, me } = await savePresence(grove, event, {
+    mayMove: true,
+    // The introduction counts the messages so far, so they wake nobody.
+    changes: () => ({ startedAt: event.at, pid: null, named: 0, idle: 1, woken: latestSeq(grove.chat) }),
+  });
+  return { context: introduction(grove.chat, presence, me, event.at) };
+}
+
+/** A compaction has dropped the first introduction from the agent's context. */
+export async function reintroduce({ grove }: EventContext, event: EventOf<'compact'>): Promise<Advice> {
+  const { presence, me } = await savePresence(grove, event);
+  return { context: introduction(grove.chat, presence, me, event.at) };
+}
+
+/** Marks the session busy, and says what is unread. */
+export async function beginChatTurn({ grove }: EventContext, event: EventOf<'prompt'>): Promise<Advice> {
+  const { me } = await savePresence(grove, event, {
+    mayMove: true,
+    changes: ({ presence, me }) => ({
+      idle: 0,
+      hops: hopsAfterPrompt(grove.chat, presence, me, event.origin === 'human'),
+    }),
+  });
+  return { context: unreadNotice(grove.chat, me, 'prompt') };
 }
 
 /** Runs at every tool call, so it usually only reads. */
-async function onTool(scene: Scene, event: EventOf<'beforeTool' | 'afterTool'>): Promise<Advice | undefined> {
-  const { grove } = scene;
+export async function sendHeartbeat(
+  { grove }: EventContext,
+  event: EventOf<'beforeTool' | 'afterTool'>,
+): Promise<void> {
   const { chat } = grove;
   const known = findPresence(chat, event);
-  const presence = known && !known.ended ? known : (await attend(grove, event, known)).presence;
+  const presence = known && !known.ended ? known : (await savePresence(grove, event)).presence;
   // A subagent may work on in the background while its session is idle.
   const resumes = presence.idle && !event.agent && event.type === 'beforeTool';
   if (resumes || Math.abs(event.at - presence.seenAt) > HEARTBEAT_MS)
     chat.writeSoon(() => updatePresence(chat, event, { seenAt: event.at, ...(resumes && { idle: 0 }) }));
   if (event.agent) noteSubagent(chat, event, event.agent);
-  if (event.type === 'beforeTool') return warnOfCollisions(scene, presence, event);
-  noteEdits(scene, presence, event);
-  // The mail is the main loop's to read.
-  return event.agent || event.mute ? undefined : nudge(grove, presence, event.at);
 }
 
-export const adviseFromChat: Adviser = async (scene, event) => {
-  const { grove, settings } = scene;
-  if (!settings.chat || event.type === 'say') return undefined;
-  if (event.type === 'beforeTool' || event.type === 'afterTool') return onTool(scene, event);
-  if (event.agent) return undefined;
-  const { chat } = grove;
-  if (event.type === 'end') return void leave(chat, event, event.at);
+export function nudgeAboutUnread({ grove: { chat } }: EventContext, event: EventOf<'afterTool'>): Advice | undefined {
+  const presence = findPresence(chat, event);
+  const latest = latestSeq(chat);
+  if (!presence || Math.abs(event.at - presence.nudgedAt) < NUDGE_EVERY_MS || latest <= presence.nudged)
+    return undefined;
+  const me = findParticipant(chat, presence.name);
+  if (!me || newestUnread(chat, me, 1, presence.nudged).length === 0) return undefined;
+  chat.writeSoon(() => updatePresence(chat, presence, { nudged: latest, nudgedAt: event.at }));
+  return { context: unreadNotice(chat, me, 'nudge') };
+}
 
-  const { presence, me } = await attend(grove, event, findPresence(chat, event));
-  if (event.type === 'interrupt') return undefined;
-  if (event.type === 'prompt') return { context: unreadNotice(chat, me, 'prompt') };
-  if (event.type !== 'stop') return { context: introduction(chat, presence, me, event.at) };
+/** Keeps the turn going if a new message is meant for this session. Otherwise marks it idle. */
+export async function holdForUnread({ grove }: EventContext, event: EventOf<'stop'>): Promise<Advice | undefined> {
+  const { chat } = grove;
+  const { me } = await savePresence(grove, event);
   if (holdOrRest(chat, event, me, !event.continued)) return { continue: unreadNotice(chat, me, 'hold') };
-  // The session's waiter may have passed over a message while the session was busy.
+  // The session's waiter ignores messages while the session is busy, so it must look again now.
   notifyWaiters(notifyPath(chat));
   return undefined;
-};
+}
 
-/** For answers that the Go program wrote, or that memory could not take at the time. */
-export const keepLateAnswers: Adviser = async ({ grove, settings }, event) => {
-  const due = settings.chat && settings.memory && (event.type === 'stop' || event.type === 'start');
-  const questions = due ? unkeptQuestions(grove.chat, event.at) : [];
-  if (questions.length > 0) await (await import('./answers')).keepAnswers(grove, questions);
-  return undefined;
-};
+/** A user who has pressed Esc does not want a message from before that to start a new turn. */
+export async function markIdle({ grove }: EventContext, event: EventOf<'interrupt'>): Promise<void> {
+  await savePresence(grove, event, { changes: () => ({ idle: 1, woken: latestSeq(grove.chat) }) });
+}
+
+export const leaveChat = ({ grove }: EventContext, event: EventOf<'end'>): void => leave(grove.chat, event, event.at);

@@ -1,42 +1,50 @@
+// Keeps the goal that drift is measured against in step with the conversation.
 import type { EventOf, SessionEvent } from '../../base/events';
-import type { Place } from '../../base/place';
 import { clearWatches, readGoal, saveGoal } from '../../drift/drift-store';
 import { amendGoal, type Goal, type GoalPrompt, MAX_PROMPT, partlySeen } from '../../drift/goal';
 import { promptKind } from '../../memory/capture/prompt-kind';
 import { prose } from '../../memory/capture/step';
-import type { Scene } from '../scene';
+import type { EventContext, ProjectContext } from '../context';
 
 const withTurn = (goal: Goal, { turn = '' }: SessionEvent): Goal => ({
   ...goal,
   turns: [...goal.turns, turn].slice(-8),
 });
 
-export function hearUser({ grove: { db } }: Scene, event: SessionEvent, prompt: GoalPrompt): Goal {
+/** Whether the main loop is in a turn whose prompt Grove missed, as during a pause. */
+export const isUnseenTurn = ({ turns }: Goal, { agent, turn }: SessionEvent): boolean =>
+  !agent && !!turn && !turns.includes(turn);
+
+/** A user's prompt also clears what was held against the session's agents. */
+export function amendGoalWithPrompt({ grove: { db } }: EventContext, event: SessionEvent, prompt: GoalPrompt): Goal {
   const goal = withTurn(amendGoal(readGoal(db, event), prompt), event);
   saveGoal(db, event, goal, event.at);
   clearWatches(db, event);
   return goal;
 }
 
-export function changeGoal({ grove: { db } }: Scene, event: SessionEvent, change: (goal: Goal) => Goal): void {
+export function changeGoal({ grove: { db } }: EventContext, event: SessionEvent, change: (goal: Goal) => Goal): void {
   db.writeSoon(() => saveGoal(db, event, change(readGoal(db, event)), event.at));
 }
 
-export async function onPrompt(scene: Scene, place: Place, event: EventOf<'prompt'>): Promise<void> {
+export async function updateGoal(context: ProjectContext, event: EventOf<'prompt'>): Promise<void> {
+  const { db } = context.grove;
   if (event.origin !== 'human') {
-    // A wake-up of Grove's brings a peer's message, which may ask for other work.
-    const isErrand = event.origin === 'peer' || event.text.includes('<grove-');
-    return changeGoal(scene, event, (goal) => withTurn(isErrand ? partlySeen(goal) : goal, event));
+    // Grove's own wake-ups bring a peer's message, which may ask for work that the goal does not cover.
+    const isFromPeer = event.origin === 'peer' || event.text.includes('<grove-');
+    return changeGoal(context, event, (goal) => withTurn(isFromPeer ? partlySeen(goal) : goal, event));
   }
-  const text = await prose(event.text, place, MAX_PROMPT);
+  const text = await prose(event.text, context.place, MAX_PROMPT);
   const kind = text ? promptKind(text) : 'unseen';
-  scene.grove.db.writeSoon(() => {
-    const goal = hearUser(scene, event, { text, kind, at: event.at });
-    if (/<private\s*>|\[Image #/i.test(event.text)) saveGoal(scene.grove.db, event, partlySeen(goal), event.at);
+  const hasHiddenPart = /<private\s*>|\[Image #/i.test(event.text);
+  db.writeSoon(() => {
+    const goal = amendGoalWithPrompt(context, event, { text, kind, at: event.at });
+    if (hasHiddenPart) saveGoal(db, event, partlySeen(goal), event.at);
   });
 }
 
-export async function onAnswer(scene: Scene, place: Place, event: EventOf<'stop'>): Promise<void> {
-  const lastAnswer = (await prose(event.text ?? '', place, 12_000)).slice(-500).toWellFormed();
-  changeGoal(scene, event, (goal) => (goal.sight === 'none' ? goal : { ...goal, lastAnswer }));
+/** The next prompt may be only "yes", and then the end of this answer says what was agreed to. */
+export async function rememberAnswer(context: ProjectContext, event: EventOf<'stop'>): Promise<void> {
+  const lastAnswer = (await prose(event.text ?? '', context.place, 12_000)).slice(-500).toWellFormed();
+  changeGoal(context, event, (goal) => (goal.sight === 'none' ? goal : { ...goal, lastAnswer }));
 }

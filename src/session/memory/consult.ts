@@ -1,9 +1,10 @@
-// The one path from a prompt to a ranking and a briefing, for the hook, the commands, the tools and the library.
+// From a prompt to a briefing: retrieve, rank, verify, render. The hook, the commands, the tools and the library use it.
 import type { Place } from '../../base/place';
-import { type Briefing, extendBriefing, MAX_BRIEFED_MEMORIES } from '../../memory/briefing';
+import { type Briefing, renderWithinBudget } from '../../memory/briefing';
 import type { Memory } from '../../memory/memory';
 import { openVerifier, type Verify } from '../../memory/pins/verify';
-import { findHits, offeredMemories, type Recalled, rankedMemories } from '../../memory/recall';
+import { type Recalled, rankMemories, retrieveMemories, verifyOffers, verifyResults } from '../../memory/recall';
+import type { Similar } from '../../search/query';
 import type { SearchQuery } from '../../search/search-index';
 import type { Grove } from '../grove';
 
@@ -22,9 +23,6 @@ export interface Answer {
   briefing?: Briefing<Recalled>;
 }
 
-/** More than fit in a briefing, since some will be too long, or one commit too many. */
-const OFFERS = 3 * MAX_BRIEFED_MEMORIES;
-
 export async function consult(
   grove: Grove,
   { project, root }: Pick<Place, 'project' | 'root'>,
@@ -33,15 +31,17 @@ export async function consult(
 ): Promise<Answer> {
   const { db } = grove;
   const { text, limit = 0, before, budget, has } = question;
-  const asked = performance.now();
+  const similar = await findSimilar(grove, project, text);
+  const candidates = retrieveMemories(db, project, { ...question, similar, limit });
+  const hits = rankMemories(candidates);
+  const offers = verifyOffers(db, hits, { before, has }, verify);
+  const briefing = await renderWithinBudget(offers, before ?? Date.now(), budget);
+  return { briefing, results: limit > 0 ? await verifyResults(db, hits, { limit, before }, verify) : [] };
+}
+
+/** Empty unless the user has set an embedding model. */
+async function findSimilar(grove: Grove, project: string, text: string): Promise<Similar[]> {
+  const askedAt = performance.now();
   const model = grove.settings()['memory.embedModel'];
-  const similar = model ? await (await import('./embedding')).similarMemories(grove, project, model, text, asked) : [];
-  const hits = findHits(db, project, { ...question, similar, limit });
-  let offers = 0;
-  let briefing: Answer['briefing'];
-  for await (const offer of offeredMemories(db, hits, { before, has }, verify)) {
-    briefing = extendBriefing(briefing, offer, before ?? Date.now(), budget);
-    if (++offers === OFFERS || briefing?.entries.length === MAX_BRIEFED_MEMORIES) break;
-  }
-  return { briefing, results: limit > 0 ? await rankedMemories(db, hits, { limit, before }, verify) : [] };
+  return model ? (await import('./embedding')).similarMemories(grove, project, model, text, askedAt) : [];
 }

@@ -1,0 +1,42 @@
+// Runs the actions of an event's handler: each only if its feature is on, and none at the cost of another.
+import type { Advice, SessionEvent } from '../base/events';
+import { wakeListener } from '../base/listener';
+import { type EventContext, isInProject, type ProjectContext } from './context';
+
+// biome-ignore lint/suspicious/noConfusingVoidType: most actions have no advice to return
+type ActionResult = Advice | undefined | void;
+
+type EventAction<Context, Event> = (context: Context, event: Event) => ActionResult | Promise<ActionResult>;
+
+export interface Features<Event> {
+  memory(action: EventAction<ProjectContext, Event>): Promise<void>;
+  drift(action: EventAction<ProjectContext, Event>): Promise<void>;
+  chat(action: EventAction<EventContext, Event>): Promise<void>;
+  /** For memory, when another process's lock kept the event's project from being found. */
+  ifStoreLocked(action: EventAction<EventContext, Event>): Promise<void>;
+  /** Has the sync listener send what is queued. A hook never talks to the team server itself. */
+  wakeSync(): Promise<void>;
+}
+
+/** `run` collects the advice of some work, or logs its failure under the feature's name. */
+export function bindFeatures<Event extends SessionEvent>(
+  context: EventContext,
+  event: Event,
+  run: (feature: string, work: () => ActionResult | Promise<ActionResult>) => Promise<void>,
+): Features<Event> {
+  const { grove, settings } = context;
+  const inProject = (feature: 'memory' | 'drift') => async (action: EventAction<ProjectContext, Event>) => {
+    if (settings[feature] && isInProject(context)) await run(feature, () => action(context, event));
+  };
+  return {
+    memory: inProject('memory'),
+    drift: inProject('drift'),
+    async chat(action) {
+      if (settings.chat) await run('chat', () => action(context, event));
+    },
+    async ifStoreLocked(action) {
+      if (settings.memory && context.isStoreLocked) await run('memory', () => action(context, event));
+    },
+    wakeSync: () => run('team', async () => void (await wakeListener(grove.env))),
+  };
+}

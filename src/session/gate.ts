@@ -1,0 +1,75 @@
+// What Grove may take part in. Pauses, excluded folders and private sessions are decided here for every adapter, so
+// the event handlers and the importer never test for them.
+import { existsSync } from 'node:fs';
+import { type Checkout, normaliseRemote } from '../base/checkout';
+import type { EventSource, SessionEvent } from '../base/events';
+import type { Env } from '../base/paths';
+import type { Place } from '../base/place';
+import type { Settings } from '../base/settings';
+import type { TranscriptReader } from '../memory/capture/capture-turn';
+import { MAKE_SESSION_PRIVATE } from '../sync/schema';
+import type { EventContext } from './context';
+import type { Grove } from './grove';
+import { noteSkipped, readPauses } from './pauses';
+import { checkoutAt, isExcluded, resolvePlace } from './places';
+
+/** False during a pause and in an excluded folder. */
+export const isActiveAt = (cwd: string, env: Env, settings: Settings): boolean =>
+  !settings.paused && !isExcluded(cwd, env, settings);
+
+/** The settings for an event that is happening now, or undefined if Grove must ignore it. */
+export function admitEvent(grove: Grove, event: SessionEvent): Settings | undefined {
+  const settings = grove.settings();
+  if (settings.paused) noteSkipped(grove.env, event);
+  return isActiveAt(event.cwd, grove.env, settings) ? settings : undefined;
+}
+
+/** Must run before anything is captured, so that no memory of a private session is ever queued for the team. */
+export function markIfPrivate({ grove, settings }: EventContext, { type, session }: SessionEvent): void {
+  // A tool call saves no memory, and its hook is too frequent to spend a write on.
+  if (!settings.private || type === 'beforeTool' || type === 'afterTool') return;
+  grove.db.writeSoon(() => grove.db.run(MAKE_SESSION_PRIVATE, session));
+}
+
+/** Reads a live session's transcript without the work done during a pause. Prompts stay, to show where tasks begin. */
+export function withoutPausedWork(read: TranscriptReader, env: Env): TranscriptReader {
+  const wasPaused = readPauses(env, false);
+  return async function* (...where) {
+    for await (const event of read(...where)) if (event.type === 'prompt' || !wasPaused(event)) yield event;
+  };
+}
+
+/** Where a past session worked, although the folder may be gone. Undefined if it is excluded, or no project. */
+export function admitPastCheckout(
+  { cwd, remote }: Pick<EventSource, 'cwd' | 'remote'>,
+  env: Env,
+  settings: Settings,
+  earlierRoot?: string,
+): Checkout | undefined {
+  const checkout = isExcluded(cwd, env, settings) ? undefined : checkoutAt(cwd, env, earlierRoot);
+  if (!checkout || checkout.git || !remote || existsSync(checkout.root)) return checkout;
+  return { ...checkout, git: { commonDir: `${checkout.root}/.git`, remote: normaliseRemote(remote) } };
+}
+
+/** The events of a past session that may be learned, each with its place. As when live, a prompt sets the place. */
+export async function* admitPastEvents(
+  grove: Grove,
+  settings: Settings,
+  events: AsyncIterable<SessionEvent>,
+): AsyncGenerator<{ event: SessionEvent; place: Place }> {
+  const wasPaused = readPauses(grove.env, settings.paused);
+  let cwd: string | undefined;
+  let place: Place | undefined;
+  for await (const event of events) {
+    if (event.type === 'prompt' && !event.agent && event.cwd !== cwd) {
+      const checkout = admitPastCheckout(event, grove.env, settings, place?.root);
+      // Today's branch says nothing about the session's. Its events name their own.
+      place = checkout && { ...resolvePlace(grove, checkout, settings), branch: undefined };
+      cwd = event.cwd;
+    }
+    if (!place) continue;
+    if (!wasPaused(event)) yield { event, place };
+    // Passing it on as a private prompt keeps its follow-ups off the record too.
+    else if (event.type === 'prompt') yield { event: { ...event, text: '<private>' }, place };
+  }
+}

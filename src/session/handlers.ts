@@ -1,0 +1,125 @@
+// What Grove does about each event, in order. An event gets here only after it has passed the gate.
+//
+// `memory(action)`, `drift(action)` and `chat(action)` run the action if that feature is on, and collect its advice. An
+// action that fails is logged, and the rest still run.
+import type { EventOf, SessionEvent } from '../base/events';
+import { keepLateAnswers } from './chat/answers';
+import { recordEdits, warnOfCollisions } from './chat/edits';
+import {
+  beginChatTurn,
+  holdForUnread,
+  joinChat,
+  leaveChat,
+  markIdle,
+  nudgeAboutUnread,
+  reintroduce,
+  sendHeartbeat,
+} from './chat/presence';
+import { deliverCorrection, deliverNotice } from './drift/corrections';
+import { rememberAnswer, updateGoal } from './drift/goal';
+import { watchToolCall } from './drift/steps';
+import type { Features } from './features';
+import { briefOnFiles, briefOnPrompt, forgetBriefings } from './memory/brief';
+import {
+  captureAbandonedTurn,
+  captureEndedTurn,
+  captureInBackground,
+  captureLastTurn,
+  captureWithoutHurry,
+  recordPrompt,
+  recordStep,
+} from './memory/capture';
+import { queueCatchUp } from './memory/catch-up';
+import { queueProjectEmbedding } from './memory/queue-embedding';
+
+type Handler<Type extends SessionEvent['type']> = (
+  features: Features<EventOf<Type>>,
+  event: EventOf<Type>,
+) => Promise<void>;
+
+const onStart: Handler<'start'> = async ({ memory, chat, wakeSync }, event) => {
+  await memory(queueCatchUp);
+  await memory(queueProjectEmbedding);
+  if (!event.agent) await chat(joinChat);
+  await chat(keepLateAnswers);
+  await wakeSync();
+};
+
+const onPrompt: Handler<'prompt'> = async ({ memory, drift, chat, wakeSync }, event) => {
+  await memory(captureAbandonedTurn);
+  await memory(recordPrompt);
+  if (event.origin === 'human') await memory(briefOnPrompt);
+  if (!event.agent) {
+    await drift(updateGoal);
+    await chat(beginChatTurn);
+  }
+  await wakeSync();
+};
+
+const onSay: Handler<'say'> = ({ memory }) => memory(recordStep);
+
+const onBeforeTool: Handler<'beforeTool'> = async ({ memory, drift, chat }, event) => {
+  if (!event.mute) await memory(briefOnFiles);
+  await drift(deliverCorrection);
+  await chat(sendHeartbeat);
+  await chat(warnOfCollisions);
+};
+
+const onAfterTool: Handler<'afterTool'> = async ({ memory, drift, chat }, event) => {
+  await memory(recordStep);
+  if (!event.mute) await memory(briefOnFiles);
+  await drift(watchToolCall);
+  await drift(deliverCorrection);
+  await chat(sendHeartbeat);
+  await chat(recordEdits);
+  // Messages are for the main loop to read, not for its subagents.
+  if (!event.mute && !event.agent) await chat(nudgeAboutUnread);
+};
+
+const onStop: Handler<'stop'> = async ({ memory, ifStoreLocked, drift, chat, wakeSync }, event) => {
+  // A subagent's answer is one more step of the turn that started it.
+  if (event.agent) return memory(recordStep);
+  await ifStoreLocked(captureInBackground);
+  await memory(captureEndedTurn);
+  await memory(queueProjectEmbedding);
+  await drift(rememberAnswer);
+  await drift(deliverNotice);
+  await chat(holdForUnread);
+  await chat(keepLateAnswers);
+  await wakeSync();
+};
+
+const onInterrupt: Handler<'interrupt'> = async ({ memory, ifStoreLocked, chat, wakeSync }, event) => {
+  if (event.agent) return memory(recordStep);
+  await ifStoreLocked(captureInBackground);
+  await memory(captureEndedTurn);
+  await chat(markIdle);
+  await wakeSync();
+};
+
+const onCompact: Handler<'compact'> = async ({ memory, chat, wakeSync }, event) => {
+  await memory(forgetBriefings);
+  if (!event.agent) await chat(reintroduce);
+  await wakeSync();
+};
+
+const onEnd: Handler<'end'> = async ({ memory, chat, wakeSync }, event) => {
+  await memory(captureLastTurn);
+  if (!event.agent) await chat(leaveChat);
+  await wakeSync();
+};
+
+/** The end of a turn again, in the background process of `captureInBackground`. All else was done by the hook. */
+export const onDeferredTurnEnd = ({ memory }: Features<SessionEvent>): Promise<void> => memory(captureWithoutHurry);
+
+export const HANDLERS: { readonly [Type in SessionEvent['type']]: Handler<Type> } = {
+  start: onStart,
+  prompt: onPrompt,
+  say: onSay,
+  beforeTool: onBeforeTool,
+  afterTool: onAfterTool,
+  stop: onStop,
+  interrupt: onInterrupt,
+  compact: onCompact,
+  end: onEnd,
+};

@@ -1,0 +1,91 @@
+// A live turn is logged step by step, and becomes a memory when it ends.
+import { spawn } from 'node:child_process';
+import { statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { EventOf, SessionEvent } from '../../base/events';
+import { logFault } from '../../base/fault-log';
+import { grovHome, programPath } from '../../base/paths';
+import { isLocked } from '../../base/store-error';
+import { findAuthorName } from '../../memory/author';
+import { captureTurn } from '../../memory/capture/capture-turn';
+import { hasOpenTurn, logStep, markTranscript, readCapture } from '../../memory/capture/step-log';
+import { type EventContext, type ProjectContext, storableStep } from '../context';
+import { withoutPausedWork } from '../gate';
+import { eraseGoal } from '../live-sessions';
+import { queueRewrites } from '../model-jobs';
+
+export async function recordStep(context: ProjectContext, event: SessionEvent): Promise<void> {
+  const { db } = context.grove;
+  const step = await storableStep(context, event);
+  if (step) db.writeSoon(() => logStep(db, event, step));
+}
+
+/** Also saves how long the transcript is now, so that the end of the turn need not read what came before. */
+export async function recordPrompt(context: ProjectContext, event: EventOf<'prompt'>): Promise<void> {
+  const { db } = context.grove;
+  const { transcript, at } = event;
+  const size = transcript && statSync(transcript, { throwIfNoEntry: false })?.size;
+  const step = await storableStep(context, event);
+  // One transaction, since the offset may be past the prompt's own row, and the step is then its only record.
+  db.writeSoon(() => {
+    if (transcript) markTranscript(db, event, transcript, size || 0, at);
+    if (step) logStep(db, event, step);
+  });
+}
+
+/** Returns false, and saves nothing, if `isHurried` and the capture would be slow. */
+async function saveMemories(context: ProjectContext, event: SessionEvent, isHurried: boolean): Promise<boolean> {
+  const { grove, settings, place, transcripts } = context;
+  const { db, env } = grove;
+  // Deferred steps must be in the log before it is read.
+  db.flush();
+  const read = transcripts && withoutPausedWork(await transcripts(), env);
+  const findAuthor = () => findAuthorName(place.root, env, settings);
+  const ids = await captureTurn(db, event, place, { env, findAuthor, read, isHurried });
+  if (!ids) return false;
+  // At a prompt, the goal on record is already that of the new turn.
+  if (event.type !== 'prompt' && readCapture(db, event).tasks.at(-1)?.offRecord)
+    eraseGoal(db, event.host, event.session);
+  queueRewrites(context, { ...event, project: place.project }, ids, event.at);
+  return true;
+}
+
+function falseIfLocked(error: unknown): false {
+  if (!isLocked(error)) throw error;
+  return false;
+}
+
+/** Hands the end of a turn to a process that can wait for the store, or for git. */
+export function captureInBackground({ grove: { env } }: EventContext, event: SessionEvent): void {
+  const worker = programPath('worker');
+  const child = spawn(process.execPath, [worker, 'late-turn'], {
+    cwd: dirname(worker),
+    env: { ...env, GROV_HOME: grovHome(env) },
+    detached: true,
+    windowsHide: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  const report = (fault: unknown) => logFault(env, 'late capture', fault);
+  child.on('error', report).unref();
+  child.stdin.on('error', report).end(JSON.stringify(event));
+}
+
+export async function captureWithoutHurry(context: ProjectContext, event: SessionEvent): Promise<void> {
+  await saveMemories(context, event, false);
+}
+
+/** Captures the turn now, or in the background if the store is locked or the repository is large. */
+export async function captureEndedTurn(context: ProjectContext, event: SessionEvent): Promise<void> {
+  const isSaved = await saveMemories(context, event, true).catch(falseIfLocked);
+  if (!isSaved) captureInBackground(context, event);
+}
+
+/** For a turn whose end no hook reported, as when the host was killed. If the store is locked, the next stop does it. */
+export async function captureAbandonedTurn(context: ProjectContext, event: EventOf<'prompt'>): Promise<void> {
+  if (hasOpenTurn(context.grove.db, event, event.turn)) await saveMemories(context, event, false).catch(falseIfLocked);
+}
+
+/** For a session that ends in the middle of a turn. */
+export async function captureLastTurn(context: ProjectContext, event: EventOf<'end'>): Promise<void> {
+  if (hasOpenTurn(context.grove.db, event)) await captureEndedTurn(context, event);
+}
