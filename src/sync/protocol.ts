@@ -1,7 +1,8 @@
 // What a client and the team server say to each other. Both check what they receive against these schemas.
 import * as z from 'zod';
 import { oneLine, printable } from '../base/text';
-import { block, range } from '../memory/pins/pin-schema';
+import { objectSchema, type SourceSchemas, sharedFields } from '../memory/field-schemas';
+import { MEMORY_FIELDS } from '../memory/memory';
 
 export const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
 export const MAX_RECORD_BYTES = 128 * 1024;
@@ -18,33 +19,30 @@ const text = z.string().transform(printable);
 const line = (limit: number) => z.string().max(limit).transform(oneLine);
 // No URL can name `.` or `..`, so nobody could retract such a memory.
 const id = z.string().regex(/^(?!\.\.?$)[^\p{C}]{1,200}$/u);
-const time = z.iso.datetime();
 
 export const isInProject = (path: string): boolean =>
   /^[^\p{C}]{1,1000}$/u.test(path) && !/^([\\/~]|[a-z]:)|(^|[\\/])\.\.([\\/]|$)/i.test(path);
 
 const path = z.string().refine(isInProject, 'must be a path inside the project');
 
-/** All of a memory that ever leaves its machine. It names no author: the server adds the account's name. */
-const SHARED_RECORD = z.object({
+const STRICT: SourceSchemas = {
   id,
   revision: z.int().min(1).max(1e9),
-  kind: z.enum(['turn', 'note']),
-  task: line(200),
-  status: z.enum(['complete', 'question']),
-  reasoning_trace: z.array(text),
-  decisions: z.array(z.object({ choice: text, reason: text, rejected: z.array(text).optional() })),
-  constraints: z.array(text),
-  dead_ends: z.array(text).optional(),
-  keywords: z.array(text).optional(),
-  trivial: z.boolean().optional(),
-  commands: z.array(z.object({ failed: text, error: text, worked: text.optional() })),
-  files: z.array(z.object({ path, action: z.enum(['changed', 'deleted', 'read']), lines: z.array(range) })),
-  pins: z.array(z.object({ path, deleted: z.boolean().optional(), blocks: z.array(block) })),
-  host: line(100),
+  text,
+  texts: z.array(text),
+  name: line(100),
   branch: line(300).nullable(),
-  created_at: time,
-  updated_at: time,
+  time: z.iso.datetime(),
+  path,
+  paths: z.array(path),
+};
+
+/** All of a memory that ever leaves its machine. It names no author: the server adds the account's name. */
+const SHARED_RECORD = objectSchema(sharedFields(MEMORY_FIELDS), STRICT).extend({
+  // Each member learns commits from their own clone, and unfinished work is not shared.
+  kind: z.enum(MEMORY_FIELDS.kind.oneOf).exclude(['commit']),
+  status: z.enum(MEMORY_FIELDS.status.oneOf).exclude(['partial']),
+  task: line(200),
   corrected: z.boolean(),
   supersedes: z.array(id).max(50),
 });

@@ -5,9 +5,10 @@ import type { JsonObject } from '../../base/json';
 import { relativeTo } from '../../base/paths';
 import { redact } from '../../base/redact';
 import { oneLine } from '../../base/text';
-import { type Memory, newMemory } from '../memory';
+import { objectSchema, type SourceSchemas } from '../field-schemas';
+import type { Field } from '../fields';
+import { MEMORY_FIELDS, type Memory, newMemory } from '../memory';
 import { derivedId } from '../memory-id';
-import { block, range } from '../pins/pin-schema';
 
 /** Any character but NUL can be part of a file's name. */
 const path = z.string().transform((text) => text.toWellFormed().replaceAll('\0', ''));
@@ -22,41 +23,27 @@ const time = z
   .pipe(z.union([z.iso.datetime({ offset: true, local: true }), z.iso.date()], 'must be an ISO 8601 time'));
 const texts = z.union([z.array(z.string()), z.string().transform((text) => [text])], 'must be a list of strings');
 
-const RECORD = z
-  .object({
-    id,
-    revision: z.int().min(1),
-    visibility: z.enum(['project', 'private']),
-    kind: z.enum(['turn', 'note', 'commit']),
-    goal: z.string(),
-    request: z.string(),
-    status: z.enum(['complete', 'partial', 'question']),
-    reasoning_trace: texts,
-    decisions: z.array(
-      z.union([
-        z.object({ choice: z.string(), reason: z.string().default(''), rejected: texts.optional() }),
-        z.string().transform((choice) => ({ choice, reason: '' })),
-      ]),
-    ),
-    constraints: texts,
-    dead_ends: texts,
-    keywords: texts,
-    commands: z.array(z.object({ failed: z.string(), error: z.string(), worked: z.string().optional() })),
-    files_touched: texts,
-    files: z.array(z.object({ path, action: z.enum(['changed', 'deleted', 'read']), lines: z.array(range) })),
-    pins: z.array(z.object({ path, deleted: z.boolean().optional(), blocks: z.array(block) })),
-    author: name,
-    host: name,
-    session: name,
-    branch: name,
-    commit: name,
-    created_at: time,
-    updated_at: time,
-    written_by: name,
-    trivial: z.boolean(),
-    corrected_by: name,
-    superseded_by: id,
-  })
+const LENIENT: SourceSchemas = {
+  id,
+  revision: z.int().min(1),
+  text: z.string(),
+  texts,
+  name,
+  branch: name,
+  time,
+  path,
+  paths: texts,
+};
+
+const decision = z.union([
+  objectSchema(MEMORY_FIELDS.decisions.listOf, LENIENT).extend({ reason: z.string().default('') }),
+  z.string().transform((choice) => ({ choice, reason: '' })),
+]);
+
+// Only `task` is required. The caller decides the project.
+const RECORD = objectSchema(MEMORY_FIELDS, LENIENT)
+  .omit({ project: true, task: true })
+  .extend({ decisions: z.array(decision) })
   .partial()
   .extend({ task: z.string('must be text') })
   // A commit may have no message. Its record is still worth having if it holds anything else.
@@ -69,10 +56,12 @@ const RECORD = z
   })
   .refine(({ task }) => task, { path: ['task'], error: 'must not be empty' });
 
-const WORDED = [
-  ...['task', 'goal', 'request', 'reasoning_trace', 'decisions'],
-  ...['constraints', 'commands', 'dead_ends', 'keywords'],
-];
+const holdsFreeText = (field: Field): boolean =>
+  'listOf' in field
+    ? Object.values(field.listOf).some(holdsFreeText)
+    : 'type' in field && (field.type === 'text' || field.type === 'texts');
+
+const FREE_TEXT_FIELDS = Object.entries(MEMORY_FIELDS).flatMap(([name, field]) => (holdsFreeText(field) ? name : []));
 
 /** Redacts, in place, every string in or below these fields. */
 async function redactFields(holder: Record<string, unknown>, fields: readonly string[]): Promise<void> {
@@ -97,7 +86,7 @@ export async function memoryOfRecord(
   const { data: record, error } = RECORD.safeParse(given);
   if (!record) throw new Error(`"${error.issues[0]?.path.join('.')}": ${error.issues[0]?.message}`);
   const id = record.id ?? derivedId(project, JSON.stringify(record));
-  await redactFields(record, WORDED);
+  await redactFields(record, FREE_TEXT_FIELDS);
   const inProject = (file: string) => path.parse((root && isAbsolute(file) && relativeTo(root, file)) || file);
   return newMemory(
     Object.assign(record, {
