@@ -11,18 +11,18 @@ import { checkRoute } from './proxy/check-route';
 import { describeRun, startWaiter } from './waking';
 
 /** A hook that takes longer than this is noticed by the user, and is logged. */
-const LATE_MS = 2000;
+const SLOW_HOOK_MS = 2000;
 
-/** The one handler, with what only a process that the host started can tell or do. */
-export async function adviseOnHook(grove: Grove, told: SessionEvent, transcripts?: Transcripts): Promise<Advice> {
-  const event = { ...told, ...(await describeRun(grove.env, told)) };
+/** `handleEvent`, plus what only a child of the host can do: find the host's process, and start its waiter. */
+export async function adviseOnHook(grove: Grove, reported: SessionEvent, transcripts?: Transcripts): Promise<Advice> {
+  const event = { ...reported, ...(await describeRun(grove.env, reported)) };
   const advice = await handleEvent(grove, event, transcripts);
   if (!advice.continue)
     await startWaiter(grove, event).catch((error) => logFault(grove.env, 'starting a waiter', error));
   return advice;
 }
 
-/** A store that cannot tell is the handler's to report. */
+/** An unreadable store is ignored here, since `handleEvent` meets the same fault and logs it. */
 function turnInProgress(grove: Grove, event: SessionEvent): string | undefined {
   try {
     return grove.settings().paused ? undefined : latestTurn(grove.db, event);
@@ -50,7 +50,7 @@ export async function answerHook(grove: Grove, host: string, payload: unknown): 
     for (const event of events) all.push(await adviseInDialect(grove, dialect, event));
     const answer = dialect.answer(payload, joinAdvice(all));
     const took = Date.now() - at;
-    if (took > LATE_MS) logFault(grove.env, `${host} ${events.at(-1)?.type}`, `The hook took ${took} ms.`);
+    if (took > SLOW_HOOK_MS) logFault(grove.env, `${host} ${events.at(-1)?.type}`, `The hook took ${took} ms.`);
     return answer ? JSON.stringify(answer) : '';
   } catch (error) {
     logFault(grove.env, `${host} hook`, error);

@@ -17,8 +17,8 @@ interface CallerCandidate {
   idle?: number;
 }
 
-/** Chat knows more of them, but memory's tools must work without it. */
-function sessionsOf(grove: Grove, host: string): CallerCandidate[] {
+/** Chat also knows each session's process and whether it is idle, but the memory tools must work with chat off. */
+function listCandidates(grove: Grove, host: string): CallerCandidate[] {
   try {
     if (grove.settings().chat) return livePresences(grove.chat, Date.now()).filter((known) => known.host === host);
   } catch (error) {
@@ -28,16 +28,17 @@ function sessionsOf(grove: Grove, host: string): CallerCandidate[] {
 }
 
 /**
- * Without `told`: a session of the process that started this server, else one here, and the busiest first. An editor may
- * start one server for all its windows, outside any repository; only then is a session elsewhere taken, with its folder.
+ * Without `givenSession`, prefers a session of the process that started this server, then one in this folder, then one
+ * that is busy. An editor may start one server for all its windows, outside any repository. Only then may a session in
+ * another folder be chosen, and its folder is used.
  */
-export function hostCaller(grove: Grove, host: string, cwd: string, told?: string) {
-  if (told) return { host, session: told, cwd };
+export function hostCaller(grove: Grove, host: string, cwd: string, givenSession?: string) {
+  if (givenSession) return { host, session: givenSession, cwd };
   const isHere = ({ root }: CallerCandidate) => root !== null && relativeTo(root, cwd) !== undefined;
   const isOwn = ({ pid }: CallerCandidate) => pid === process.ppid;
   const rank = (known: CallerCandidate) => (isOwn(known) ? 4 : 0) + (isHere(known) ? 2 : 0) + (known.idle ? 0 : 1);
   const isShared = !findCheckout(cwd, grove.env)?.git;
-  const [best] = sessionsOf(grove, host)
+  const [best] = listCandidates(grove, host)
     .filter((known) => isShared || isHere(known))
     .sort((a, b) => rank(b) - rank(a) || b.seenAt - a.seenAt);
   return { host, session: best?.session, cwd: best?.root && !isHere(best) ? best.root : cwd };

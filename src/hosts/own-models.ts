@@ -17,7 +17,7 @@ export function hostEnvironment(host: string, env: Env): Env {
   return { ...env, ...Object.fromEntries(Object.entries(own).map(([name, value]) => [name, String(value)])) };
 }
 
-/** `env` is the host's own. A config that cannot be read is the wiring check's to report. */
+/** `env` is the host's own. An unreadable config is ignored here, since `grov doctor` reports it. */
 export const endpointOfHost = async (host: string, env: Env): Promise<Endpoint | undefined> =>
   DIALECTS.get(host)
     ?.endpoint?.(env)

@@ -1,4 +1,4 @@
-// How each host tells that nobody is watching a session, and how an idle one is made to start a turn.
+// For each host: how to tell that a session is headless, and how to make an idle one start a turn.
 import { writeFileSync } from 'node:fs';
 import { startInBackground } from '../base/background';
 import type { EventSource, SessionEvent } from '../base/events';
@@ -87,7 +87,7 @@ export async function startWaiter(grove: Grove, event: SessionEvent): Promise<vo
   await startInBackground('hook', [host, 'wake', JSON.stringify(payload)], grove.env, homeDir(grove.env));
 }
 
-/** The waiter's whole life. */
+/** The waiter process: it sleeps until a message is due, wakes the session once, and ends. */
 export async function waitAndWake(grove: Grove, host: string, payload: unknown): Promise<void> {
   const fields = asObject(payload);
   // Cursor and VS Code run Claude Code's hooks too, and would wait for this one.

@@ -13,7 +13,7 @@ import { classifyFailure } from '../models/failure';
 import { chooseModel, type Purpose, routeKey, withKey } from '../models/own-model';
 import type { EventContext } from '../session/context';
 import { isEnforced } from '../session/drift/corrections';
-import { restRoute } from '../session/endpoints';
+import { suspendRoute } from '../session/endpoints';
 import type { Grove } from '../session/grove';
 import { findSession } from '../session/live-sessions';
 import { queueEmbedding } from '../session/memory/queue-embedding';
@@ -25,7 +25,7 @@ const LIMITS = {
   extract: { attempts: 3, timeoutMs: 10 * 60_000 },
 };
 
-/** A failure that may pass is thrown, for the queue to try again. Any other gives the route a rest. */
+/** A failure that may pass is thrown, for the queue to try again. Any other suspends the route. */
 function modelJob(purpose: Purpose, work: (context: EventContext, job: ModelJob, asker: Asker) => Promise<void>) {
   return async (grove: Grove, payload: JsonObject): Promise<void> => {
     const { db, env } = grove;
@@ -38,7 +38,7 @@ function modelJob(purpose: Purpose, work: (context: EventContext, job: ModelJob,
     const choice = chooseModel(purpose, job.endpoint, env, settings);
     if (!choice.model || routeKey(choice.model, env) !== route) return;
     const { model } = await withKey(choice, env);
-    if (!model) return restRoute(db, route, Date.now());
+    if (!model) return suspendRoute(db, route, Date.now());
 
     const { attempts, timeoutMs } = LIMITS[purpose];
     const account = { project, host, session, purpose };
@@ -47,7 +47,7 @@ function modelJob(purpose: Purpose, work: (context: EventContext, job: ModelJob,
       await work({ grove, settings }, job, { db, env, model, account, attempts, signal, dailyCap: settings.dailyCap });
     } catch (error) {
       const lasts = isCapReached(error) || ['key', 'model', 'quota'].includes(classifyFailure(error) ?? '');
-      if (lasts) restRoute(db, route, Date.now());
+      if (lasts) suspendRoute(db, route, Date.now());
       // A late check is worthless, and the next one covers the same steps.
       else if (purpose === 'extract') throw error;
       if (!isCapReached(error)) logFault(env, `job ${purpose}`, error);

@@ -1,4 +1,5 @@
-// Where each session's own model calls go, as its adapter told, and which routes for Grove's are out of use.
+// The model endpoint that each session uses, which is where Grove's own calls about that session go. Also the routes
+// (an endpoint with a model and a key) on which those calls are suspended.
 import type { Database } from '../base/database';
 import type { Endpoint, EventSource, SessionEvent } from '../base/events';
 
@@ -13,16 +14,16 @@ type Key = Pick<EventSource, 'host' | 'session'>;
 
 const OF_SESSION = 'FROM session_endpoints WHERE host = ? AND session = ?';
 
-/** Credentials or a query in a URL would be stored with it, and Grove's own calls would go without them. */
-function isPlain(baseUrl: string): boolean {
+/** A URL with credentials or a query may hold a secret, and would not work without it. */
+function isSafeToStore(baseUrl: string): boolean {
   const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
   return !!url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search;
 }
 
-/** A session that starts again may talk to another endpoint than before, so one that is not told is unknown. */
+/** The old endpoint is dropped even if the event names none, since a resumed session may use another. */
 export function noteEndpoint(db: Database, { host, session, endpoint }: SessionEvent): void {
   db.run(`DELETE ${OF_SESSION}`, host, session);
-  if (!endpoint || !isPlain(endpoint.baseUrl)) return;
+  if (!endpoint || !isSafeToStore(endpoint.baseUrl)) return;
   db.run('INSERT INTO session_endpoints VALUES (?, ?, ?)', host, session, JSON.stringify(endpoint));
 }
 
@@ -35,11 +36,11 @@ export const expireEndpoints = (db: Database): number =>
   db.run('DELETE FROM session_endpoints WHERE (host, session) NOT IN (SELECT host, session FROM live_sessions)')
     .changes;
 
-const REST_MS = 10 * 60_000;
+const SUSPENSION_MS = 10 * 60_000;
 
-export function restRoute(db: Database, route: string, now: number): void {
+export function suspendRoute(db: Database, route: string, now: number): void {
   db.run('INSERT OR REPLACE INTO resting_routes VALUES (?, ?)', route, now);
 }
 
-export const isResting = (db: Database, route: string, now: number): boolean =>
-  !!db.get('SELECT 1 FROM resting_routes WHERE route = ? AND abs(since - ?) < ?', route, now, REST_MS);
+export const isRouteSuspended = (db: Database, route: string, now: number): boolean =>
+  !!db.get('SELECT 1 FROM resting_routes WHERE route = ? AND abs(since - ?) < ?', route, now, SUSPENSION_MS);

@@ -8,7 +8,7 @@ import { enqueue, needsWorker, startWorker } from '../base/job-queue';
 import { readRewriteState, wantsRewrite } from '../memory/extract/rewrites';
 import { chooseModel, type Purpose, routeKey } from '../models/own-model';
 import type { EventContext } from './context';
-import { findEndpoint, isResting } from './endpoints';
+import { findEndpoint, isRouteSuspended } from './endpoints';
 
 export interface ModelJob extends Pick<EventSource, 'host' | 'session' | 'agent'> {
   project: string;
@@ -36,7 +36,7 @@ function queueModelJobs(
   // A check is of use only if it is prompt, so each session's checks have a queue to themselves.
   const queue = purpose === 'drift' ? `drift ${route} ${session}` : `extract ${route}`;
   db.writeSoon(() => {
-    if (isResting(db, route, now)) return;
+    if (isRouteSuspended(db, route, now)) return;
     for (const key of keys)
       enqueue(db, purpose, key, { host, session, agent, project, endpoint, route, key } satisfies ModelJob, now, queue);
     // Starting a process takes some milliseconds, so the hook's answer goes first.

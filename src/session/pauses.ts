@@ -8,16 +8,16 @@ import { type Env, grovHome } from '../base/paths';
 
 const logPath = (env: Env) => join(grovHome(env), 'pauses.log');
 
-function note(env: Env, line: string): void {
+function appendLine(env: Env, line: string): void {
   mkdirSync(grovHome(env), { recursive: true, mode: 0o700 });
   appendFileSync(logPath(env), `${line}\n`, { mode: 0o600 });
 }
 
-export const notePause = (env: Env, edge: 'pause' | 'resume', at: number): void => note(env, `${edge} ${at}`);
+export const notePause = (env: Env, edge: 'pause' | 'resume', at: number): void => appendLine(env, `${edge} ${at}`);
 
-/** For `GROV_DISABLE` and a pause that was set by hand, of which only the hooks know. */
+/** Records the turn itself, since `GROV_DISABLE` and a pause written into the config file leave no times in the log. */
 export function noteSkipped(env: Env, { type, turn, transcript }: SessionEvent): void {
-  if (type === 'prompt' && turn && transcript) note(env, `turn ${encodeURIComponent(turn.toWellFormed())}`);
+  if (type === 'prompt' && turn && transcript) appendLine(env, `turn ${encodeURIComponent(turn.toWellFormed())}`);
 }
 
 export type IsPaused = (event: Pick<SessionEvent, 'at' | 'turn'>) => boolean;
@@ -25,15 +25,15 @@ export type IsPaused = (event: Pick<SessionEvent, 'at' | 'turn'>) => boolean;
 /** A pause whose end was not noted counts only while Grove is still `paused`. */
 export function readPauses(env: Env, paused: boolean): IsPaused {
   const turns = new Set<string>();
-  const times: [from: number, to: number][] = [];
+  const pauses: { from: number; to: number }[] = [];
   let from: number | undefined;
   for (const [, kind, value = ''] of (readText(logPath(env)) ?? '').matchAll(/^(\w+) (\S+)/gm)) {
     if (kind === 'turn') turns.add(value);
-    if (kind === 'resume' && from !== undefined) times.push([from, Number(value)]);
+    if (kind === 'resume' && from !== undefined) pauses.push({ from, to: Number(value) });
     if (kind !== 'turn') from = kind === 'pause' ? Number(value) : undefined;
   }
-  if (paused && from !== undefined) times.push([from, Number.POSITIVE_INFINITY]);
+  if (paused && from !== undefined) pauses.push({ from, to: Number.POSITIVE_INFINITY });
   return ({ at, turn = '' }) =>
-    times.some(([start, end]) => start <= at && at <= end) ||
+    pauses.some((pause) => pause.from <= at && at <= pause.to) ||
     (turns.size > 0 && turns.has(encodeURIComponent(turn.toWellFormed())));
 }

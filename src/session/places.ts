@@ -23,7 +23,7 @@ export function isExcluded(cwd: string, env: Env, { exclude }: Settings): boolea
 }
 
 /** Moves one batch of memories from the projects that have joined this one. False once there are none left. */
-const gatherBatch = (db: Database, project: string): boolean =>
+const mergeJoinedBatch = (db: Database, project: string): boolean =>
   joinedProjects(db, project).some((from) => moveMemories(db, from, project, IMPORT_BATCH));
 
 export const projectOfCheckout = (db: Database, checkout: Checkout): string =>
@@ -31,7 +31,7 @@ export const projectOfCheckout = (db: Database, checkout: Checkout): string =>
 
 export function resolvePlace({ db, env }: Grove, checkout: Checkout, { exclude }: Settings): Place {
   const project = projectOfCheckout(db, checkout);
-  gatherBatch(db, project);
+  mergeJoinedBatch(db, project);
   return {
     project,
     root: checkout.root,
@@ -40,11 +40,11 @@ export function resolvePlace({ db, env }: Grove, checkout: Checkout, { exclude }
   };
 }
 
-/** The place for a command or a tool, which unlike a hook has the time to finish a join. */
+/** For a command or a tool. Unlike a hook, it has the time to move all the memories of projects that were linked. */
 export function requirePlace(grove: Grove, cwd: string): Place {
   const checkout = findCheckout(cwd, grove.env);
   if (!checkout) throw new Error(`${cwd} is not a project. Change to a repository or a project's folder first.`);
   const place = resolvePlace(grove, checkout, grove.settings());
-  while (gatherBatch(grove.db, place.project));
+  while (mergeJoinedBatch(grove.db, place.project));
   return place;
 }

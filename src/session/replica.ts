@@ -6,7 +6,7 @@ import type { Grove } from './grove';
 import { queueEmbedding } from './memory/queue-embedding';
 import { erase } from './upkeep';
 
-/** A session that has said nothing for this long, and whose process chat cannot see, is taken for over. */
+/** A session with no event for this long counts as ended, unless chat can see that its process is running. */
 const SILENCE_MS = 30 * 60_000;
 
 export function hasLiveSession({ db, chat }: Grove, now: number): boolean {
@@ -30,7 +30,7 @@ export const embedShared = (grove: Grove): Promise<void> =>
     allShares(grove.db).map(({ project }) => project),
   );
 
-/** See `claimQuestion`. `team` is `teamOf` the question's channel. */
+/** See `claimQuestion`. `team` is the team that shares the question's channel. */
 export const claimAcrossTeam = (
   grove: Grove,
   team: string,

@@ -32,8 +32,8 @@ async function answerStream(): Promise<void> {
 
 async function main(): Promise<void> {
   if (role === 'stream') return answerStream();
-  const told = given ? tryParse(given) : parse(readFileSync(0));
-  const payload = role ? { ...asObject(told), hook_event_name: role } : told;
+  const input = given ? tryParse(given) : parse(readFileSync(0));
+  const payload = role ? { ...asObject(input), hook_event_name: role } : input;
   if (role === 'wake') return waitAndWake(openGrove(process.env), host, payload);
   const grove = openGrove(process.env, HOOK_LOCK_TIMEOUT_MS);
   const answer = await answerHook(grove, host, payload);

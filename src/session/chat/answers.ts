@@ -16,7 +16,7 @@ import { type Grove, openGrove } from '../grove';
 import { resolvePlace } from '../places';
 import { chatIsOn } from './join';
 
-const MOST_ANSWERS = 5;
+const MAX_ANSWERS = 5;
 const MAX_LENGTH = 2000;
 const COMMAND_LOCK_TIMEOUT_MS = 500;
 
@@ -24,10 +24,10 @@ async function keep(grove: Grove, { question, answers: all, cwd }: AnsweredQuest
   const settings = grove.settings();
   const checkout =
     settings.memory && chatIsOn(settings, grove.env, cwd) && existsSync(cwd) && findCheckout(cwd, grove.env);
-  const answers = all.slice(-MOST_ANSWERS);
+  const answers = all.slice(-MAX_ANSWERS);
   const last = answers.at(-1);
   if (!checkout || !last) return;
-  // The Go program redacts nothing.
+  // Messages that the older Go program wrote were not redacted when they were sent.
   const [goal = '', ...said] = await Promise.all([question, ...answers].map(({ body }) => redact(body, MAX_LENGTH)));
   const { project, branch = null } = resolvePlace(grove, checkout, settings);
   const memory = newMemory({

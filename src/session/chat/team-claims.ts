@@ -38,13 +38,13 @@ export function questionClaims(grove: Grove, lookAgain: () => void): QuestionCla
         if (!team) continue;
         isAsking = true;
         asked.add(message.id);
-        const bell = notifyPath(grove.chat);
+        const path = notifyPath(grove.chat);
         ask(team, message.id, me.name)
           .catch((error) => logFault(grove.env, 'claiming a question', error))
           .finally(() => {
             isAsking = false;
             lookAgain();
-            notifyWaiters(bell);
+            notifyWaiters(path);
           });
       }
     },

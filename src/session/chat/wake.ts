@@ -36,12 +36,12 @@ export async function untilWoken(
   cwd: string,
   signal?: AbortSignal,
 ): Promise<WakeUp | undefined> {
-  // That hook cannot wait for a lock, so it is left to make the store.
+  // Leave creating the store to the start hook, which would time out on a lock that this process held.
   if (!existsSync(chatPath(grove.env))) await sleep(1000);
   const { chat } = grove;
   const began = performance.now();
   const token = `${process.pid} ${began}`;
-  let isArmed = false;
+  let isRegistered = false;
   let checked = 0;
   const claims = questionClaims(grove, () => {
     checked = 0;
@@ -49,26 +49,26 @@ export async function untilWoken(
 
   function check(): WakeUp | 'over' | undefined {
     const now = Date.now();
-    const head = latestSeq(chat);
+    const latest = latestSeq(chat);
     const presence = findPresence(chat, key);
     if (!existsSync(chat.path)) return 'over';
     const running = presence && !presence.ended && isRunning(presence);
-    const isHeard = presence && isLive(presence, now);
-    // A host that has been watched all along is the same one, however far the clock has jumped or the machine slept.
-    if (!presence || running === false || !(isHeard || (isArmed && running)))
-      return isArmed || performance.now() - began > ANNOUNCED_WITHIN_MS ? 'over' : undefined;
-    if (isArmed && presence.waiter !== token) return 'over';
-    if (!isHeard) updatePresence(chat, key, { seenAt: now });
-    if (!isArmed) updatePresence(chat, key, { waiter: token });
-    isArmed = true;
-    if (!presence.idle || head === checked) return undefined;
+    const isRecentlySeen = presence && isLive(presence, now);
+    // A long silence may be only a clock jump or a sleep. If the host's process was running at every check, it is alive.
+    if (!presence || running === false || !(isRecentlySeen || (isRegistered && running)))
+      return isRegistered || performance.now() - began > ANNOUNCED_WITHIN_MS ? 'over' : undefined;
+    if (isRegistered && presence.waiter !== token) return 'over';
+    if (!isRecentlySeen) updatePresence(chat, key, { seenAt: now });
+    if (!isRegistered) updatePresence(chat, key, { waiter: token });
+    isRegistered = true;
+    if (!presence.idle || latest === checked) return undefined;
     const me = findParticipant(chat, presence.name);
     const reasons = me ? reasonsToWake(chat, presence, me, now, checked) : [];
     const isDue = me && reasons.length > 0 && wakeIsOn(grove, cwd);
     if (isDue && claimWakeUp(chat, key, me, now, claims.granted))
       return { notice: wakeNotice(chat, me), release: () => releaseWakeUp(chat, presence) };
     if (isDue) claims.askFor(me, reasons);
-    checked = head;
+    checked = latest;
     return undefined;
   }
 

@@ -19,10 +19,10 @@ export interface LiveAgent {
   seen_at: number;
 }
 
-const MOST_FILES = 8;
+const MAX_FILES = 8;
 
-/** The tasks are in the memory store, redacted. Without it the list only lacks them. */
-function tasksOf(grove: Grove, presences: Presence[]): (string | null | undefined)[] {
+/** Tasks come from the memory store. If that cannot be read, agents are listed without them. */
+function readTasks(grove: Grove, presences: Presence[]): (string | null | undefined)[] {
   try {
     return presences.map((presence) => findSession(grove.db, presence)?.goal);
   } catch (error) {
@@ -36,7 +36,7 @@ export function liveAgents(grove: Grove, now: number): LiveAgent[] {
   const presences = livePresences(grove.chat, now).filter(
     ({ root }) => !root || !isExcluded(root, grove.env, settings),
   );
-  const tasks = tasksOf(grove, presences);
+  const tasks = readTasks(grove, presences);
   return presences.map((presence, at) => ({
     name: presence.name,
     host: presence.host,
@@ -53,12 +53,12 @@ export function liveAgents(grove: Grove, now: number): LiveAgent[] {
 /** Such as `@codex-calm-birch codex #shop main busy 5s task: "Raise the tax" editing: src/cart.js`. */
 export function agentLine(agent: LiveAgent, reader: string, now: number): string {
   const { name, host, project, branch, status, task, files } = agent;
-  const more = files.length > MOST_FILES ? ` +${files.length - MOST_FILES}` : '';
+  const more = files.length > MAX_FILES ? ` +${files.length - MAX_FILES}` : '';
   const cells = [
     `@${name} ${host} ${project ? `#${project}` : '-'} ${branch ?? '-'} ${status} ${shortAge(agent.seen_at, now)}`,
     name === reader && '(you)',
     task && `task: ${JSON.stringify(task)}`,
-    files.length > 0 && `editing: ${files.slice(0, MOST_FILES).join(' ')}${more}`,
+    files.length > 0 && `editing: ${files.slice(0, MAX_FILES).join(' ')}${more}`,
   ];
   return oneLine(cells.filter(Boolean).join(' '));
 }

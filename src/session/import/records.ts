@@ -13,13 +13,13 @@ import { addMemories, memoryById, replaceMemory } from '../../memory/memory-stor
 import type { Grove } from '../grove';
 import { requirePlace, resolvePlace } from '../places';
 
-interface Home {
+interface RecordProject {
   project: string;
   root?: string;
 }
 
 /** `project` is an id as exported, the path of a folder, or a name. */
-function homeOf(grove: Grove, row: JsonObject, cwd: string): Home {
+function findRecordProject(grove: Grove, row: JsonObject, cwd: string): RecordProject {
   const { db, env } = grove;
   const given = asString(row.project);
   if (!given) return requirePlace(grove, cwd);
@@ -77,7 +77,7 @@ export async function importRecords(
 ): Promise<RecordImport> {
   const { db } = grove;
   const result: RecordImport = { added: [], refused: [] };
-  const homes = new Map<unknown, Home>();
+  const projects = new Map<unknown, RecordProject>();
   const waiting = new Map<string, Memory>();
   let characters = 0;
   const now = Date.now();
@@ -87,10 +87,10 @@ export async function importRecords(
     characters = 0;
   };
   for await (const { row, where } of rows) {
-    const home = homes.get(row.project) ?? homeOf(grove, row, cwd);
-    homes.set(row.project, home);
+    const target = projects.get(row.project) ?? findRecordProject(grove, row, cwd);
+    projects.set(row.project, target);
     try {
-      const memory = await memoryOfRecord(row, home.project, home.root, now);
+      const memory = await memoryOfRecord(row, target.project, target.root, now);
       if ((waiting.get(memory.id)?.revision ?? 0) < memory.revision) waiting.set(memory.id, memory);
       characters += memory.reasoning_trace.reduce((sum, text) => sum + text.length, memory.goal.length);
     } catch (error) {

@@ -1,4 +1,4 @@
-// Memories by meaning. Loaded only when an embedding model is set.
+// Search of memories by their embeddings. Loaded only when an embedding model is set.
 import { logFault } from '../../base/fault-log';
 import { redact } from '../../base/redact';
 import { ownWords } from '../../memory/capture/step';
@@ -12,24 +12,24 @@ import type { Grove } from '../grove';
 const WAIT_MS = 120;
 const PROMPT_CHARACTERS = 4000;
 
-const semanticIndexOf = ({ db, env, settings }: Grove, project: string, model: string) =>
+const openProjectIndex = ({ db, env, settings }: Grove, project: string, model: string) =>
   openSemanticIndex(
     db,
     project,
     openEmbedder(embeddingModel(model, env), { db, env, account: { project }, dailyCap: settings().dailyCap }),
   );
 
-/** None if the embedder fails or is slow: words alone then decide. `asked` is on `performance.now()`. */
+/** None if the embedder fails or is slow: words alone then decide. `askedAt` is from `performance.now()`. */
 export async function similarMemories(
   grove: Grove,
   project: string,
   model: string,
   prompt: string,
-  asked: number,
+  askedAt: number,
 ): Promise<Similar[]> {
   try {
     const text = await redact(ownWords(prompt), PROMPT_CHARACTERS);
-    return await semanticIndexOf(grove, project, model).similar(text, asked + WAIT_MS);
+    return await openProjectIndex(grove, project, model).similar(text, askedAt + WAIT_MS);
   } catch (error) {
     logFault(grove.env, 'semantic search', error);
     return [];
@@ -38,4 +38,4 @@ export async function similarMemories(
 
 /** Embeds the project's memories that lack a vector, and returns how many. */
 export const embedMemories = (grove: Grove, project: string, model: string): Promise<number> =>
-  semanticIndexOf(grove, project, model).catchUp((key) => textToEmbed(grove.db, key));
+  openProjectIndex(grove, project, model).catchUp((key) => textToEmbed(grove.db, key));
