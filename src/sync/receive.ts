@@ -6,7 +6,7 @@ import { noteTeammate, receiveMessages } from '../chat/team-inbox';
 import { memoryById } from '../memory/memory-store';
 import { listTeamCopies, listTeamShares, type Replica } from './links';
 import { type Account, ENTRY, type EntryOf, type LogEntry, retimed } from './protocol';
-import { noteRetracted } from './scrub';
+import { markScrubDue } from './scrub';
 import { type Arrival, storeMemories } from './store-memories';
 
 /** Kinds that only a newer server knows are passed over. */
@@ -32,7 +32,7 @@ function retract({ db, erase }: Replica, team: string, id: string): void {
   const memory = listTeamCopies(db, id).some((copy) => copy.team === team) && memoryById(db, id);
   if (!memory || memory.visibility === 'private') return;
   erase(memory);
-  noteRetracted(db);
+  markScrubDue(db);
 }
 
 /** Bears repeating. Returns how many memories were news. */

@@ -107,6 +107,7 @@ export const review = (store: TeamStore, actor: Actor, seq: number, approve: boo
     const { id } = entry.record;
     const state = (await readMemoryStates(log.trx, log.team, [id])).get(id);
     await log.erase({ subject: id, seq });
+    if (!approve) log.confirmErasure();
     log.append({ kind: 'review', topic: '', subject: id, body: { of: seq, approve } });
     if (approve && state && !isOutdated(entry, state)) await saveStates(log, [publish(log, entry, state)]);
   });

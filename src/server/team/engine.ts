@@ -18,7 +18,7 @@ export interface Engine {
   lockSchema?(trx: Sql): Promise<unknown>;
   /** Tells the other nodes, once this transaction commits. */
   announce?(trx: Sql, team?: string): Promise<unknown>;
-  /** Rids the files of erased text. */
-  scrub?(sql: Sql): Promise<void>;
+  /** Removes erased text from the database's files. PostgreSQL has no way to. */
+  scrub?(): Promise<void>;
   close?(): Promise<void>;
 }

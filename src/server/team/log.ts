@@ -24,6 +24,11 @@ export interface OpenLog extends Actor {
   append(entry: NewEntry): number;
   /** Erases the text of these entries. Their places stay. */
   erase(which: { subject: string } & Partial<Pick<Tables['entries'], 'seq' | 'kind' | 'user_id'>>): Promise<void>;
+  /**
+   * Holds back the answer until the erased text has left this node's files. A request that asks for an erasure calls
+   * this even if it is a repeat, since the first one may have failed after its commit.
+   */
+  confirmErasure(): void;
 }
 
 export const EVERYONE = '*';
@@ -34,13 +39,14 @@ const PAGE_ENTRIES = 1000;
 const PAGE_BYTES = 1024 * 1024;
 
 /** Locks the team and runs `change` in one transaction, whoever the actor is. */
-export function withLog<Result>(
+export async function withLog<Result>(
   store: TeamStore,
   team: string,
   identify: (trx: Sql) => Promise<Account> | Account,
   change: (log: OpenLog) => Promise<Result>,
 ): Promise<Result> {
-  return store.write(async (trx, announce) => {
+  let mustConfirmErasure = false;
+  const committed = await store.write(async (trx, announce) => {
     const row = trx.updateTable('teams').where('id', '=', team);
     const { head, review } = await row
       .set(({ ref }) => ({ head: ref('head') }))
@@ -62,13 +68,17 @@ export function withLog<Result>(
         return seq;
       },
       async erase(which) {
-        await store.scrubAfter(trx);
-        await trx
+        const erased = await trx
           .updateTable('entries')
           .set({ body: null })
           .where(({ and }) => and({ team, ...which }))
           .where('kind', 'in', ['memory', 'proposal'])
+          .returning('seq')
           .execute();
+        if (erased.length > 0) await store.markScrubDue(trx);
+      },
+      confirmErasure() {
+        mustConfirmErasure = true;
       },
     });
     if (entries.length === 0) return result;
@@ -77,6 +87,8 @@ export function withLog<Result>(
     announce(team);
     return result;
   });
+  if (mustConfirmErasure) await store.finishErasures(team);
+  return committed;
 }
 
 /** Membership is checked under the team's lock, so nothing is written after a removal has been acknowledged. */
@@ -135,6 +147,12 @@ export async function readLog(
   const next = last ? { seq: last.seq, at: last.at } : { seq: head, at: head_at };
   const page = wanted.where('seq', '<=', next.seq).select(['seq', 'body']).$narrowType<{ body: string }>();
   return { entries: sizes.length > 0 ? await page.execute() : [], next, more: !!last, head };
+}
+
+/** The ids of the memories that were retracted after this entry. */
+export async function retractedAfter(sql: Sql, team: string, seq: number): Promise<string[]> {
+  const later = sql.selectFrom('entries').select('subject').where('team', '=', team).where('seq', '>', seq);
+  return (await later.where('kind', '=', 'retract').execute()).map(({ subject }) => subject);
 }
 
 /** In case word from another node is lost, as it is behind a connection pooler. */

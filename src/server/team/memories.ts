@@ -106,6 +106,8 @@ export async function putMemories(log: OpenLog, changes: readonly ChangeOf<'memo
     const digest = hashSecret(JSON.stringify([user.id, change.record]));
     const reason = objection(log, change, state);
     if (reason) return refused(reason);
+    // Under review a correction replaces its writer's earlier proposal, perhaps to take something back.
+    if (log.review && change.record.corrected) log.confirmErasure();
     if (digests.has(digest) || isOutdated(change, state))
       return { status: 'known', current: await entryAt(trx, team, state.seq) };
     const entry = await stamp(log, change, state);
@@ -133,8 +135,10 @@ export async function putMemories(log: OpenLog, changes: readonly ChangeOf<'memo
 export async function putRetraction(log: OpenLog, id: string): Promise<PushOutcome> {
   const { trx, team, user } = log;
   const state = (await readMemoryStates(trx, team, [id])).get(id) ?? blankState(log, id, EVERYONE);
+  if (!state.retracted && state.author !== user.id && log.role !== 'owner')
+    return refused('Only its author or an owner may retract it.');
+  log.confirmErasure();
   if (state.retracted) return { status: 'known' };
-  if (state.author !== user.id && log.role !== 'owner') return refused('Only its author or an owner may retract it.');
   await log.erase({ subject: id });
   // A short secret could be guessed from the hash of the record that held it.
   await trx.updateTable('entries').set({ digest: null }).where('team', '=', team).where('subject', '=', id).execute();

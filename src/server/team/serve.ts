@@ -14,7 +14,7 @@ import { mintInvitation, type Terms } from './invitations';
 import type { GithubApp, TeamNode } from './node';
 import { DEFAULT_RATE } from './rate-limit';
 import { followTeams } from './replicas';
-import { openTeamStore, readFact, saveFact, serverHome } from './store';
+import { openTeamStore, readFact, saveFact, serverHome, type TeamStore } from './store';
 import { ensureTeam } from './teams';
 
 /** How long requests under way may take to end. */
@@ -72,11 +72,11 @@ export async function serveTeams(env: Env, options: ServerOptions, log: Logger) 
   server.keepAliveTimeout = 125_000;
   server.requestTimeout = 120_000;
 
-  const store = await openTeamStore(env, log);
+  const database = await openTeamStore(env, log);
   try {
     await once(server.listen(port, host), 'listening');
   } catch (error) {
-    await store.close();
+    await database.close();
     throw whyNotListening(error, host, port);
   }
   const address = server.address() as AddressInfo;
@@ -85,7 +85,13 @@ export async function serveTeams(env: Env, options: ServerOptions, log: Logger) 
   const publicUrl = given || `${tls ? 'https' : 'http'}://${local}:${address.port}`;
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const replicas = followTeams(store, join(serverHome(env), 'replicas'), stop.signal, log);
+  const replicas = followTeams(database, join(serverHome(env), 'replicas'), stop.signal, log);
+  const store: TeamStore = {
+    ...database,
+    async finishErasures(team) {
+      await Promise.all([database.finishErasures(), team && replicas.finishErasures(team)]);
+    },
+  };
   const node: TeamNode = {
     store,
     publicUrl,
@@ -94,14 +100,14 @@ export async function serveTeams(env: Env, options: ServerOptions, log: Logger) 
     rate,
     log,
     stopping: stop.signal,
-    replica: replicas.replica,
+    replica: replicas.catchUp,
   };
+  const logFailure = (error: unknown) => log('error', 'database', { message: errorMessage(error) });
   server.on('request', requestListener(teamApp(node)));
-  store.resume();
   // With a full disk the node still serves what it has.
-  await saveFact(store.sql, 'public url', publicUrl).catch((error) =>
-    log('error', 'database', { message: errorMessage(error) }),
-  );
+  await saveFact(store.sql, 'public url', publicUrl).catch(logFailure);
+  // The last run may have been killed between an erasure's commit and its scrub.
+  store.finishErasures().catch(logFailure);
   log('info', 'listening', { url: publicUrl, host, port: address.port, database: store.engine, github: !!github });
 
   async function close(): Promise<void> {
@@ -110,7 +116,7 @@ export async function serveTeams(env: Env, options: ServerOptions, log: Logger) 
     const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
     await closed;
     clearTimeout(deadline);
-    await replicas.close();
+    await Promise.all([replicas.close(), store.finishErasures().catch(logFailure)]);
     await store.close();
     log('info', 'stopped');
   }

@@ -1,9 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
-import { sql as raw, SqliteDialect } from 'kysely';
+import { SqliteDialect } from 'kysely';
 import type { SqlValue } from '../../base/database';
 import type { Engine } from './engine';
+import { scrubFile } from './scrub-file';
 
 export function sqliteEngine(path: string): Engine {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -26,9 +27,6 @@ export function sqliteEngine(path: string): Engine {
   return {
     name: 'sqlite',
     dialect: new SqliteDialect({ database: { prepare, close: () => connection.close() } }),
-    async scrub(sql) {
-      await raw`VACUUM`.execute(sql);
-      await raw`PRAGMA wal_checkpoint(TRUNCATE)`.execute(sql);
-    },
+    scrub: () => scrubFile(path),
   };
 }

@@ -4,8 +4,8 @@ import { errorCode, errorMessage } from '../../base/errors';
 import { type Env, grovHome } from '../../base/paths';
 import type { Engine, Hear, Logger, Sql } from './engine';
 import { MIGRATIONS, type Tables } from './schema';
+import { type SerialQueue, serialQueue } from './scrub-file';
 import { newId } from './secrets';
-import { sparingly } from './sparingly';
 import { sqliteEngine } from './sqlite';
 
 /** The server's database: accounts and one log for each team. */
@@ -16,10 +16,10 @@ export interface TeamStore {
   write<Result>(change: (trx: Sql, announce: Hear) => Promise<Result>): Promise<Result>;
   /** Returns the function that ends the listening. */
   listen(hear: Hear): () => void;
-  /** To be called in a transaction that erases text. The files are rid of it soon after. */
-  scrubAfter(trx: Sql): Promise<void>;
-  /** Does what an earlier run was killed before. */
-  resume(): void;
+  /** To be called in a transaction that erases text. Its copies stay in the files until `finishErasures`. */
+  markScrubDue(trx: Sql): Promise<void>;
+  /** Resolves once the database's files hold no erased text, nor does this node's replica of `team`, if one is named. */
+  finishErasures(team?: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -74,17 +74,16 @@ export async function openTeamStore(env: Env, log: Logger): Promise<TeamStore> {
   };
   const engine = await engineOf(env, hear, log);
   const sql = new Kysely<Tables>({ dialect: engine.dialect });
-  async function scrub(): Promise<void> {
-    const due = await readFact(sql, SCRUB_DUE);
-    if (!due) return;
-    await engine.scrub?.(sql);
-    await sql.deleteFrom('facts').where('name', '=', SCRUB_DUE).where('value', '=', due).execute();
-  }
-  const scrubbing = sparingly(scrub, (error) => log('error', 'scrub', { message: errorMessage(error) }));
-  async function close(): Promise<void> {
-    await scrubbing.finish();
-    await Promise.all([engine.close?.(), sql.destroy()]);
-  }
+  // SQLite has one writer at a time, and a scrub is one. A transaction waits for it here, where that blocks no reader.
+  const enqueue: SerialQueue = engine.scrub ? serialQueue() : async (task) => task();
+  const scrub = () =>
+    enqueue(async () => {
+      const due = engine.scrub && (await readFact(sql, SCRUB_DUE));
+      if (!due) return;
+      await engine.scrub?.();
+      await sql.deleteFrom('facts').where('name', '=', SCRUB_DUE).where('value', '=', due).execute();
+    });
+  const close = () => enqueue(async () => void (await Promise.all([engine.close?.(), sql.destroy()])));
   try {
     await sql.transaction().execute((trx) => migrate(trx, engine));
   } catch (cause) {
@@ -96,13 +95,15 @@ export async function openTeamStore(env: Env, log: Logger): Promise<TeamStore> {
     sql,
     async write(change) {
       const teams = new Set<string | undefined>();
-      const result = await sql.transaction().execute(async (trx) => {
-        await engine.begin?.(trx);
-        await storedFormat(trx);
-        const result = await change(trx, (team) => teams.add(team));
-        for (const team of teams) await engine.announce?.(trx, team);
-        return result;
-      });
+      const result = await enqueue(() =>
+        sql.transaction().execute(async (trx) => {
+          await engine.begin?.(trx);
+          await storedFormat(trx);
+          const result = await change(trx, (team) => teams.add(team));
+          for (const team of teams) await engine.announce?.(trx, team);
+          return result;
+        }),
+      );
       for (const team of teams) hear(team);
       return result;
     },
@@ -110,13 +111,10 @@ export async function openTeamStore(env: Env, log: Logger): Promise<TeamStore> {
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
-    async scrubAfter(trx) {
-      if (!engine.scrub) return;
-      await saveFact(trx, SCRUB_DUE, newId());
-      // SQLite's one connection is free only once this transaction has ended.
-      scrubbing.request();
+    async markScrubDue(trx) {
+      if (engine.scrub) await saveFact(trx, SCRUB_DUE, newId());
     },
-    resume: scrubbing.request,
+    finishErasures: scrub,
     close,
   };
 }
