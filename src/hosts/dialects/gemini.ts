@@ -27,7 +27,8 @@ function toolOf(name: string, input: JsonObject, response?: JsonObject): ToolUse
   if (!command || name !== 'run_shell_command') return path ? tool : { ...tool, output: shown };
   const output = asString(returnDisplay);
   const failed = response && (!!error || /^Exit Code: -?[1-9]/m.test(shown.slice(-300)));
-  return { name, command, failed, output, error: output, reads: input.dir_path ? [] : shellReads(command, output) };
+  const folder = asString(input.dir_path);
+  return { name, command, folder, failed, output, error: output, reads: folder ? [] : shellReads(command, output) };
 }
 
 /** Nothing before the first reply. A turn that does not end in an answer was interrupted. */

@@ -21,8 +21,10 @@ function toolOf(payload: JsonObject, hasRun: boolean): ToolUse {
   const [name = '', id, error] = [payload.tool_name, payload.tool_use_id, payload.error].map(asString);
   const [path, command, patch, output] = [input.filePath, input.command, input.patchText, result.output].map(asString);
   const tool = { id, name, error: error ?? output, failed: hasRun ? !!error || !!asNumber(result.exit) : undefined };
-  if (command && name === 'bash')
-    return { ...tool, command, output, reads: input.workdir ? [] : shellReads(command, output) };
+  if (command && name === 'bash') {
+    const folder = asString(input.workdir);
+    return { ...tool, command, folder, output, reads: folder ? [] : shellReads(command, output) };
+  }
   if (patch) return { ...tool, changes: parsePatch(patch) };
   if (!path) return { ...tool, output };
   const { text, lineStart } = asObject(result.display);

@@ -8,8 +8,7 @@ import type { Place } from '../../base/place';
 import { workingFiles } from '../pins/working-files';
 import { promptKind } from './prompt-kind';
 import { saveTask } from './save-task';
-import { mayWrite } from './shell-paths';
-import { type Step, toStep } from './step';
+import { mayHaveEdited, type Step, toStep } from './step';
 import { type Capture, eraseSteps, readCapture, saveCapture, waitingSteps } from './step-log';
 import { turnBuilder } from './turn-builder';
 
@@ -97,7 +96,7 @@ async function withShellEdits(
   steps: Step[],
   { env, isHurried }: Witnesses,
 ) {
-  const writing = steps.filter((step) => step.type === 'tool' && step.command && mayWrite(step.command));
+  const writing = steps.filter(mayHaveEdited);
   if (writing.length === 0) return steps;
   const { git } = findCheckout(place.root, env) ?? {};
   const index = git && indexBytes(git.commonDir);

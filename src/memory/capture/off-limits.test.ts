@@ -34,6 +34,30 @@ test.each([
   expect(touchesExcluded(place, { name, output }, '/shop')).toBe(expected);
 });
 
+test.each([
+  ['cat data/pay\\ roll/rates.txt', true],
+  ['cat h"r"/rates.txt', true],
+  ['bash -lc \'cd data; cat "pay roll/rates.txt"\'', true],
+  ['git -C data show "pay roll"', true],
+  ['wc -l <hr/rates.txt', true],
+  ['sort --output=hr/rates.txt', true],
+  ['./hr/report.sh', true],
+  ['for f in hr/*.txt; do cat "$f"; done', true],
+  [`node -e "console.log(fs.readFileSync('hr/rates.txt'))"`, true],
+  ["python3 - <<'EOF'\nprint(os.listdir('hr'))\nEOF", true],
+  ['cat "$ROOT/hr/rates.txt"', true],
+  ['cat ~/shop/hr/rates.txt', true],
+  ['cat {src,hr}/rates.txt', true],
+  ["git -C . grep -e 'a|b' -h", true],
+  ['cat hr/rates.txt; echo "unclosed', true],
+  ['cd data; if (Test-Path x) { cat "pay roll/rates.txt" }', true],
+  [`${'echo padding; '.repeat(10_000)}cat hr/rates.txt`, true],
+  ['cat src/hr/*.js', false],
+  ['git commit -m "Fix the hr page"', false],
+])('a command names an excluded folder, or does not (%#)', (command, expected) => {
+  expect(touchesExcluded(place, { name: 'Bash', command }, '/shop')).toBe(expected);
+});
+
 test('a file that is moved into an excluded folder touches it', () => {
   const changes = [{ path: 'rates.txt', movedTo: 'hr/rates.txt', hunks: [] }];
   expect(touchesExcluded(place, { name: 'apply_patch', changes }, '/shop')).toBe(true);

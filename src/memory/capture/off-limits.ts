@@ -2,12 +2,32 @@
 import { basename, resolve } from 'node:path';
 import type { ToolUse } from '../../base/events';
 import { isOffLimits, isWithin, type Place } from '../../base/place';
+import { type SimpleCommand, withGitSubcommand } from '../../base/shell/command';
+import { parseShell } from '../../base/shell/parse';
+import { mentionedPaths } from '../../base/shell/paths';
 import { printable } from '../../base/text';
-import { namedPaths, workingFolders } from './shell-paths';
 
 const SEARCH = /grep|search|\b(?:rg|ag|ack)\b/i;
 const HIDES_NAMES =
-  /\b(?:(?:git grep|grep(?=[^;&|]* -\w*[rR]))[^;&|]* (?:-\w*h|--no-filename)|rg\b[^;&|]* (?:-\w*I|--no-filename))/;
+  /\b(?:(?:git grep|grep(?=[^;&|]* (?:-\w*[rR]|--recursive)))[^;&|]* (?:-\w*h|--no-filename)|rg\b[^;&|]* (?:-\w*I|--no-filename))/;
+/** In characters of paths. Following symbolic links takes system calls, so past this they are compared as text. */
+const MAX_RESOLVED_LENGTH = 200_000;
+
+function anyOffLimits(place: Place, paths: readonly string[]): boolean {
+  let length = 0;
+  return paths.some((path) => {
+    length += path.length;
+    return length <= MAX_RESOLVED_LENGTH ? isOffLimits(place, path) : isWithin(place.excluded, path);
+  });
+}
+
+/** Whether a recursive search prints lines without their file names. The raw text shows one that runs through `ssh` or the like. */
+function hidesFileNames(script: string, commands: readonly SimpleCommand[] = []): boolean {
+  const withOptionsOnly = commands
+    .map(withGitSubcommand)
+    .map(({ program, args }) => [program, ...args.flatMap(({ text }) => /^-[\w-]+/.exec(text) ?? [])].join(' '));
+  return [script, ...withOptionsOnly].some((text) => HIDES_NAMES.test(text.slice(0, 2000)));
+}
 
 /** The paths that a line of output may be about: as a match gives one, as a diff does, or as `head` does. */
 function pathsIn(line: string, isSearch: boolean): string[] {
@@ -38,11 +58,13 @@ export function touchesExcluded(place: Place, tool: ToolUse, cwd: string): boole
   const { command = '', reads = [], changes = [] } = tool;
   const folder = resolve(cwd, tool.folder ?? '');
   const files = [...reads, ...changes, ...changes.flatMap(({ movedTo }) => (movedTo ? { path: movedTo } : []))];
-  const named = [...files.map(({ path }) => resolve(cwd, path)), ...namedPaths(command, folder)];
-  if ([folder, ...named].some((path) => isOffLimits(place, path))) return true;
-  const folders = [...new Set([cwd, place.root, ...workingFolders(command, folder)])];
-  // Such a search does not say where its lines are from.
-  if (HIDES_NAMES.test(command.slice(0, 2000)) && place.excluded.some((path) => isWithin([place.root], path)))
-    return true;
-  return showsLinesOf(place, tool, folders);
+  const commands = parseShell(command);
+  const mentions = mentionedPaths(command, commands, folder);
+  if (files.some(({ path }) => isOffLimits(place, resolve(cwd, path)))) return true;
+  if (anyOffLimits(place, [...mentions.folders, ...mentions.paths])) return true;
+  // `$ROOT/hr/rates.txt` may be anywhere, so the folder's name is enough.
+  const names = new Set(place.excluded.map((path) => basename(path)));
+  if (mentions.unresolved.some((path) => path.split(/[/{},]/).some((part) => names.has(part)))) return true;
+  if (place.excluded.some((path) => isWithin([place.root], path)) && hidesFileNames(command, commands)) return true;
+  return showsLinesOf(place, tool, [...new Set([cwd, place.root, ...mentions.folders])]);
 }

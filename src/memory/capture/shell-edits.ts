@@ -8,6 +8,8 @@ import { git } from '../../base/git';
 import { hunkBetween } from '../../base/hunks';
 import type { Env } from '../../base/paths';
 import { isOffLimits, type Place, projectPath } from '../../base/place';
+import { parseShell } from '../../base/shell/parse';
+import { mentionedPaths } from '../../base/shell/paths';
 import { changesOfDiff, isBulk } from '../import/git-diff';
 import { memoriesOfFile } from '../memory-store';
 import type { Block } from '../pins/pin';
@@ -15,8 +17,7 @@ import { isPinnable, pinHunks } from '../pins/pin-changes';
 import { settingFor } from '../pins/setting';
 import { holds } from '../pins/verify';
 import { workingFiles } from '../pins/working-files';
-import { mayWrite, namedPaths } from './shell-paths';
-import type { ChangeStep, Step } from './step';
+import { type ChangeStep, mayHaveEdited, type Step } from './step';
 import { pathsChangedByOthers, type SessionKey } from './step-log';
 
 const GIT_TIMEOUT_MS = 3000;
@@ -40,7 +41,7 @@ export interface ShellWorkspace {
 /** When each command that may have written ran: from the step before it to its result. */
 function runsOf(steps: readonly Step[]) {
   return steps.flatMap((step, index) => {
-    if (step.type !== 'tool' || !step.command || !mayWrite(step.command)) return [];
+    if (!mayHaveEdited(step)) return [];
     const before = steps.slice(0, index).findLast(({ at }) => at <= step.at - BURST_MS);
     const from = before?.at ?? (steps[0]?.type === 'prompt' ? steps[0].at : step.at - 60_000);
     return { command: step.command, from: from - CLOCK_SLACK_MS, to: step.at + 1 };
@@ -84,7 +85,9 @@ function changedFiles({ db, env, place, session, cwd, inGit }: ShellWorkspace, s
   for (const step of steps) for (const { path } of step.type === 'tool' ? step.changes : []) edited.set(path, step.at);
   const others = pathsChangedByOthers(db, session, since);
   const named = new Set(
-    runs.flatMap(({ command }) => namedPaths(command, cwd)).flatMap((path) => projectPath(root, cwd, path) ?? []),
+    runs
+      .flatMap(({ command }) => mentionedPaths(command, parseShell(command), cwd).paths)
+      .flatMap((path) => projectPath(root, cwd, path) ?? []),
   );
   function isWritten(path: string): boolean {
     const time = (isPinnable(path) && statsOf(root, path)?.ctimeMs) || 0;

@@ -3,6 +3,10 @@ import { resolve } from 'node:path';
 import type { FileChange, FileRead, SessionEvent, ToolUse } from '../../base/events';
 import { type Place, projectPath } from '../../base/place';
 import { redact } from '../../base/redact';
+import type { SimpleCommand } from '../../base/shell/command';
+import { type ShellEffect, shellEffect } from '../../base/shell/effects';
+import { parseShell } from '../../base/shell/parse';
+import { changedPaths } from '../../base/shell/paths';
 import { clip, oneLine } from '../../base/text';
 import { type Block, isLineNumber, type LineRange } from '../pins/pin';
 import { isPinnable, type PinnedEdit, pinHunks } from '../pins/pin-changes';
@@ -11,7 +15,6 @@ import type { Today } from '../pins/setting';
 import type { WorkingFiles } from '../pins/working-files';
 import { touchesExcluded } from './off-limits';
 import { ownWords, withoutFences } from './own-words';
-import { type Removal, removedPaths } from './shell-paths';
 
 export { ownWords };
 
@@ -29,12 +32,21 @@ export interface ChangeStep {
   repin?: (earlier: readonly Block[]) => Block[];
 }
 
+export interface Removal {
+  path: string;
+  /** Git tracked this file, so it is not a temporary file or a build's output. */
+  tracked: boolean;
+}
+
 export interface ToolStep {
   type: 'tool';
   name: string;
   reads: ReadStep[];
   changes: ChangeStep[];
+  /** The first line only, shortened and redacted. */
   command?: string;
+  /** Of the whole command. */
+  effect?: ShellEffect;
   removals?: Removal[];
   failed?: boolean;
   error?: string;
@@ -59,6 +71,10 @@ type StepBody =
   | ToolStep;
 
 export type Step = StepBody & { turn: string; agent?: string; at: number };
+
+/** Whether a step ran a command that may have edited source files. */
+export const mayHaveEdited = (step: Step): step is Step & ToolStep & { command: string } =>
+  step.type === 'tool' && !!step.command && (step.effect ?? 'may-edit') === 'may-edit';
 
 const MAX_PROMPT = 4000;
 const MAX_SAYING = 12_000;
@@ -111,6 +127,14 @@ function readStep(path: string, { start = 1, text }: FileRead, today?: () => Tod
   };
 }
 
+/** The files of the project that `rm` and `git rm` have deleted. */
+function findRemovals(commands: readonly SimpleCommand[] | undefined, folder: string, { root }: Place): Removal[] {
+  return changedPaths(commands, folder).flatMap(({ path: absolute, program, isRecursive }) => {
+    const path = (program === 'rm' || program === 'git rm') && projectPath(root, folder, absolute);
+    return path && isPinnable(path) ? { path, tracked: program === 'git rm' && !isRecursive } : [];
+  });
+}
+
 export async function toolStep(
   tool: ToolUse,
   cwd: string,
@@ -133,16 +157,15 @@ export async function toolStep(
     const path = inProject(file.path);
     return path ? readStep(path, file, files && (() => today(path))) : [];
   };
-  const removals = (command && !failed ? removedPaths(command, folder) : []).flatMap((removal) => {
-    const path = inProject(removal.path);
-    return path && isPinnable(path) ? { ...removal, path } : [];
-  });
+  const commands = command ? parseShell(command) : undefined;
+  const removals = failed ? [] : findRemovals(commands, folder, place);
   return {
     type: 'tool',
     name,
     reads: failed ? [] : reads.flatMap(read),
     changes: failed ? [] : changes.flatMap(changeStep),
     command: command && (await commandLine(command, place)),
+    effect: command ? shellEffect(commands, place.root) : undefined,
     removals: removals.length > 0 ? removals : undefined,
     failed,
     error: command && failed ? await errorLine(tool.error ?? '', place) : undefined,

@@ -3,8 +3,7 @@ import type { FailedCommand, FileUse } from '../memory';
 import { type FilePin, mergeRanges } from '../pins/pin';
 import { applyEdits } from '../pins/pin-changes';
 import type { PromptKind } from './prompt-kind';
-import type { Removal } from './shell-paths';
-import type { ChangeStep, ToolStep } from './step';
+import type { ChangeStep, Removal, ToolStep } from './step';
 
 export interface TaskAnswer {
   /** The turn or subagent that gave it. */
@@ -13,6 +12,12 @@ export interface TaskAnswer {
   bySubagent?: boolean;
   /** Its turn changed files, so it says what was done. */
   reportsChange?: boolean;
+}
+
+interface TaskCommand extends FailedCommand {
+  /** `worked` is only the next command that succeeded, and shares no word with the one that failed. */
+  guessed?: boolean;
+  readOnly?: boolean;
 }
 
 /** A task so far: a request, its follow-ups, and all that was done for them. Plain data, of bounded size. */
@@ -34,7 +39,7 @@ export interface Task {
   created: string[];
   changed: FilePin[];
   cited: FilePin[];
-  commands: (FailedCommand & { guessed?: boolean })[];
+  commands: TaskCommand[];
   usedTools: boolean;
   finished: boolean;
   /** It was private, touched an excluded folder or was forgotten, so nothing more of it is kept. */
@@ -99,30 +104,30 @@ function addRemoval(task: Task, { path, tracked }: Removal): void {
   for (const file of tracked ? [path] : known) addChange(task, { path: file, deleted: true, edits: [] });
 }
 
-const LOOKS_AROUND =
-  /^(?:cd \S+ *(?:&&|;) *)?(?:grep|rg|diff|test|which|ls|cat|find|head|tail|sed -n|nl|wc|pwd|echo|git (?:status|diff|log|show|grep))\b/;
-const wordsOf = (command: string): string[] =>
-  command.replace(/^cd \S+ *(?:&&|;)/, '').match(/[a-z][\w.-]{2,}/gi) ?? [];
+/** A leading `cd` is left out, since unrelated commands share it. */
+const keywords = (commandLine: string): string[] =>
+  commandLine.replace(/^cd \S+ *(?:&&|;)/, '').match(/[a-z][\w.-]{2,}/gi) ?? [];
 
-/** A failure is paired with the first like command that works, and until one does, with the very next that does. */
-function addCommand({ commands }: Task, command: string, failed: boolean | undefined, error = ''): void {
-  const looksAround = LOOKS_AROUND.test(command);
+/** Pairs a failed command with the first similar one that succeeds. Until there is one, the very next success stands in. */
+function addCommand({ commands }: Task, { command, effect, failed, error = '' }: ToolStep): void {
+  if (!command || failed === undefined) return;
+  const readOnly = effect === 'read-only';
   if (failed) {
-    const isNews = !commands.some((known) => known.failed === command && (!known.worked || known.guessed));
-    if (isNews && (error || !looksAround)) append(commands, { failed: command, error }, MAX_COMMANDS);
+    const isNew = !commands.some((known) => known.failed === command && (!known.worked || known.guessed));
+    // A search that finds nothing also exits with an error code.
+    if (isNew && (error || !readOnly)) append(commands, { failed: command, error, readOnly }, MAX_COMMANDS);
     return;
   }
-  if (failed === undefined) return;
-  const words = wordsOf(command);
+  const words = keywords(command);
   for (const open of commands.filter(({ worked, guessed }) => !worked || guessed)) {
-    if (looksAround !== LOOKS_AROUND.test(open.failed)) continue;
-    const guessed = !wordsOf(open.failed).some((word) => words.includes(word));
+    if (readOnly !== !!open.readOnly) continue;
+    const guessed = !keywords(open.failed).some((word) => words.includes(word));
     if (!guessed || (!open.worked && open === commands.at(-1))) Object.assign(open, { worked: command, guessed });
   }
 }
 
 export function addTool(task: Task, step: ToolStep): void {
-  const { reads, changes, removals = [], command, failed, error, background } = step;
+  const { reads, changes, removals = [], background } = step;
   task.usedTools = true;
   for (const { path, lines } of reads) {
     const known = task.files.find((file) => file.path === path);
@@ -132,6 +137,6 @@ export function addTool(task: Task, step: ToolStep): void {
   }
   for (const change of changes) addChange(task, change);
   for (const removal of removals) addRemoval(task, removal);
-  if (command) addCommand(task, command, failed, error);
+  addCommand(task, step);
   if (background) append(task.background, clip(background, 100), 100);
 }

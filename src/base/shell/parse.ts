@@ -1,0 +1,188 @@
+// Turns a shell script into the flat list of commands that it runs. unbash does the parsing; nothing is executed.
+import {
+  type Command,
+  type CommandArgument,
+  forEachChild,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+  type WordPart,
+} from 'unbash';
+import { joinPath, type ShellWord, type SimpleCommand, splitArguments } from './command';
+import { findActions, innerScript, programName, unwrapCommand } from './wrappers';
+
+const MAX_SCRIPT_LENGTH = 100_000;
+/** Each `$(…)` or `bash -c` inside another scans its text again, so the depth bounds the time that a hook can take. */
+const MAX_NESTED_SCRIPTS = 8;
+
+/** What a command inherits from the syntax around it. */
+interface Scope extends Pick<SimpleCommand, 'prefix' | 'stdout' | 'isConditional'> {
+  /** Shared by all commands of one shell process, so that a `cd` reaches those after it. */
+  shell: { folder: string | undefined };
+  depth: number;
+  /** Shared by all scopes. */
+  result: { commands: SimpleCommand[]; isValid: boolean };
+}
+
+const subshell = (scope: Scope): Scope => ({ ...scope, shell: { ...scope.shell } });
+
+function isLiteralPart(part: WordPart): boolean {
+  if (part.type === 'DoubleQuoted') return part.parts.every(isLiteralPart);
+  return part.type === 'Literal' || part.type === 'SingleQuoted' || part.type === 'AnsiCQuoted';
+}
+
+function toWord(node: CommandArgument): ShellWord {
+  if (node.type === 'Assignment') {
+    if (node.value.type !== 'Word') return { text: node.text, isLiteral: false };
+    const value = toWord(node.value);
+    return { ...value, text: `${node.name}${node.append ? '+' : ''}=${value.text}` };
+  }
+  // On Windows the shell may be PowerShell, where the backslash in `src\a.js` is not an escape.
+  const isWindowsPath = process.platform === 'win32' && !node.parts && /\\\w/.test(node.text);
+  const isLiteral = !node.text.startsWith('~') && (node.parts ?? []).every(isLiteralPart);
+  return { text: isWindowsPath ? node.text : node.value, isLiteral };
+}
+
+/** A command with no program yet. */
+function redirectedCommand(redirects: readonly Redirection[], scope: Scope): SimpleCommand {
+  const { prefix, stdout, isConditional, shell } = scope;
+  const command: SimpleCommand = {
+    prefix,
+    program: '',
+    args: [],
+    folder: shell.folder,
+    inputs: [],
+    outputs: [],
+    stdout,
+    isConditional,
+  };
+  for (const redirect of redirects) {
+    if (redirect.type === 'HereDoc') command.stdin = redirect.body.text;
+    else if (redirect.type === 'HereString') command.stdin = redirect.target?.value;
+    else if (redirect.target) {
+      const copiesDescriptor = redirect.operator.endsWith('&') && /^\d*-?$/.test(redirect.target.value);
+      const files = redirect.operator.includes('>') ? command.outputs : command.inputs;
+      if (!copiesDescriptor) files.push(toWord(redirect.target));
+    }
+  }
+  return command;
+}
+
+function visitCommand(node: Command, scope: Scope): void {
+  // Substitutions in its words run before it does.
+  forEachChild(node, (child) => visit(child, scope));
+  const assignments = node.prefix.filter((part) => part.type === 'Assignment');
+  const outer: SimpleCommand = {
+    ...redirectedCommand(node.redirects, scope),
+    prefix: [...scope.prefix, ...assignments.map(toWord)],
+    program: node.name ? programName(toWord(node.name).text) : '',
+    args: node.args.map(toWord),
+  };
+  const command = unwrapCommand(outer);
+  const script = innerScript(command);
+  const hasRedirects = outer.inputs.length + outer.outputs.length > 0;
+  // The shell opens the files of redirections itself, in its own folder, before it starts any wrapper.
+  if (hasRedirects && (script !== undefined || command.folder !== outer.folder)) {
+    scope.result.commands.push(redirectedCommand(node.redirects, scope));
+    Object.assign(command, { inputs: [], outputs: [], stdout: 'consumed' });
+  }
+  if (script !== undefined) {
+    const shell = command.program === 'eval' ? scope.shell : { folder: command.folder };
+    const stdout = command.stdout === 'shown' ? 'shown' : 'consumed';
+    visit(parse(script), { ...scope, prefix: command.prefix, stdout, shell });
+    return;
+  }
+  scope.result.commands.push(command, ...findActions(command));
+  if (['cd', 'pushd', 'popd'].includes(command.program)) {
+    const [target] = splitArguments(command.args).operands;
+    scope.shell.folder = /^(?:-|\+\d+)$/.test(target?.text ?? '') ? undefined : joinPath(command.folder, target);
+  }
+}
+
+/** After a `cd` in code that may not have run, the folder is unknown. */
+function visitConditional(node: SyntaxNode, scope: Scope): void {
+  const branch = { ...subshell(scope), isConditional: true };
+  visit(node, branch);
+  if (branch.shell.folder !== scope.shell.folder) scope.shell.folder = undefined;
+}
+
+function visit(node: SyntaxNode, scope: Scope): void {
+  const visitChildren = (inner: Scope) => forEachChild(node, (child) => visit(child, inner));
+  switch (node.type) {
+    case 'Script':
+      if (node.errors?.length || scope.depth > MAX_NESTED_SCRIPTS) scope.result.isValid = false;
+      else visitChildren({ ...scope, depth: scope.depth + 1 });
+      break;
+    case 'Command':
+      visitCommand(node, scope);
+      break;
+    case 'Statement':
+      visitChildren(node.background ? subshell(scope) : scope);
+      break;
+    case 'Subshell':
+      visitChildren(subshell(scope));
+      break;
+    case 'CommandExpansion':
+    case 'ArithmeticCommandExpansion':
+    case 'ProcessSubstitution':
+    case 'Coproc':
+      visitChildren({ ...subshell(scope), stdout: 'consumed' });
+      break;
+    case 'Pipeline':
+      for (const stage of node.commands) {
+        const piped = stage.type === 'Command' ? 'piped' : 'consumed';
+        const stdout = stage === node.commands.at(-1) ? scope.stdout : piped;
+        visit(stage, node.commands.length > 1 ? { ...subshell(scope), stdout } : scope);
+      }
+      break;
+    case 'AndOr':
+      for (const [index, part] of node.commands.entries())
+        (node.operators[index - 1] === '||' ? visitConditional : visit)(part, scope);
+      break;
+    case 'Redirected': {
+      for (const redirect of node.redirects) visit(redirect, scope);
+      const redirected = redirectedCommand(node.redirects, scope);
+      scope.result.commands.push(redirected);
+      visit(node.command, redirected.outputs.length > 0 ? { ...scope, stdout: 'consumed' } : scope);
+      break;
+    }
+    case 'If':
+    case 'While':
+      forEachChild(node, (child) => (child === node.clause ? visit : visitConditional)(child, scope));
+      break;
+    case 'Case':
+    case 'For':
+    case 'ArithmeticFor':
+    case 'Select':
+    case 'Function':
+    case 'ParameterExpansion':
+      forEachChild(node, (child) => visitConditional(child, scope));
+      break;
+    default:
+      visitChildren(scope);
+  }
+}
+
+/**
+ * Every command of a Bash script, in the order in which they start, including those inside `$(…)` and `bash -c`.
+ * Undefined if any part of it is not valid Bash, or it is too long or too deeply nested.
+ */
+export function parseShell(script: string): SimpleCommand[] | undefined {
+  if (script.length > MAX_SCRIPT_LENGTH) return undefined;
+  const result: Scope['result'] = { commands: [], isValid: true };
+  try {
+    visit(parse(script), {
+      prefix: [],
+      stdout: 'shown',
+      isConditional: false,
+      shell: { folder: '.' },
+      depth: 0,
+      result,
+    });
+  } catch (error) {
+    // Thousands of chained arithmetic operators make a tree that is deeper than the call stack.
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+  return result.isValid ? result.commands : undefined;
+}
