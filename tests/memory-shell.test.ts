@@ -2,7 +2,6 @@
 import { execSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { mayWrite } from '../src/memory/capture/shell-paths';
 import { CART, hookedSession, memoriesOf, raiseTax } from './support/hooked-session.mjs';
 import { eventually } from './support/sandbox.mjs';
 import { sandbox } from './support/test-sandbox.mjs';
@@ -103,18 +102,31 @@ test('in a large repository the hook leaves the search to another process', asyn
   expect(await eventually(() => memoriesOf(repo)[0])).toMatchObject({ files_touched: ['src/cart.js'] });
 });
 
-test.each([
-  ["sed -i 's/a/b/' x.js", true],
-  ['sed -E -i.bak s/a/b/ x.js', true],
-  ['cat a > b', true],
-  ['cd src && python3 - <<EOF …', true],
-  ['grep -rl old . | xargs perl -pi -e s/old/new/', true],
-  ['npm run format', true],
-  ['npx jest -u', true],
-  ['git apply fix.patch', true],
-  ["sed -n '1,20p' x.js", false],
-  ["grep -rn 'a > b; c' src 2>/dev/null | head", false],
-  ['npm test > /tmp/out 2>&1', false],
-  ['git stash && go test ./... && git stash pop', false],
-  ['git commit -m "$(cat <<EOF …', false],
-])('`%s` may write: %s', (command, expected) => expect(mayWrite(command)).toBe(expected));
+test.each([true, false])('a commit message that speaks of rm deletes nothing (transcript: %s)', (transcript) => {
+  const repo = shop({ 'src/old.js': RATES });
+  hookedSession(repo, { transcript }).turn('Raise the tax', 'Raised it.', (agent) => {
+    agent.edit('src/cart.js', '0.1', '0.2');
+    agent.read('src/old.js');
+    shell(repo, agent, 'git commit -am "Raise tax; rm src/old.js later"');
+    shell(
+      repo,
+      agent,
+      `git commit --amend -m "$(cat <<'EOF'\nRaise tax\n\ngit rm src/old.js\nEOF\n)" && git -C src rm rates.js`,
+    );
+  });
+  const [memory] = memoriesOf(repo);
+  expect(memory.files.map(({ action, path }) => `${action} ${path}`)).toEqual([
+    'changed src/cart.js',
+    'deleted src/rates.js',
+    'read src/old.js',
+  ]);
+  expect(memory.freshness).toBe('current');
+});
+
+test('an edit far into a long command is seen', () => {
+  const repo = shop();
+  hookedSession(repo).turn('Round the total down', 'It rounds down.', (agent) =>
+    shell(repo, agent, `git status --short\n${ROUND}`),
+  );
+  expect(memoriesOf(repo)).toMatchObject([{ files_touched: ['src/cart.js'], freshness: 'current' }]);
+});

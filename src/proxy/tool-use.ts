@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import type { Hunk, ToolUse } from '../base/events';
 import { hunkBetween } from '../base/hunks';
 import { asArray, asNumber, asObject, asString, type JsonObject, tryParse } from '../base/json';
+import { scriptFromArgv } from '../base/shell/quote';
 import { parsePatch } from '../hosts/dialects/codex-tools';
 import { shellReads } from '../hosts/dialects/shell-reads';
 import type { ToolResult, WireToolCall } from './formats/format';
@@ -60,10 +61,10 @@ function effectsOf({ name, input: given }: WireToolCall, output: string, cwd: st
   }
   const path = pick(input, 'path');
   const command = pick(input, 'command');
-  if (!path)
-    return [
-      { command: command ?? asString(asArray(input.command).join(' ')), reads: shellReads(command ?? '', output) },
-    ];
+  if (!path) {
+    const script = command ?? scriptFromArgv(asArray(input.command).map(String));
+    return [{ command: asString(script), reads: shellReads(script, output) }];
+  }
   const hunks = [input, ...asArray(input.edits).map(asObject)].flatMap((edit) => {
     const before = pick(edit, 'before');
     const after = pick(edit, 'after');

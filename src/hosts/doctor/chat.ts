@@ -4,11 +4,11 @@ import { errorMessage } from '../../base/errors';
 import { readText } from '../../base/files';
 import { asObject, asString, tryParse } from '../../base/json';
 import type { Env } from '../../base/paths';
+import { quoteWord } from '../../base/shell/quote';
 import { oneLine, plural } from '../../base/text';
 import { stateFiles } from '../../chat/directory';
 import { findParticipant, type Participant, readStateFile } from '../../chat/participant';
 import { livePresences } from '../../chat/presence';
-import { shellWord } from '../install/launcher-scripts';
 import type { DoctorFinding } from './check';
 
 /** `option` makes `grpvn` speak as this identity. */
@@ -35,7 +35,7 @@ function* stateFindings(env: Env, named: Map<string, Participant>): Iterable<Doc
       if (!me.name) continue;
       named.set(me.name, me);
       const project = asString(asObject(tryParse(readText(file) ?? '')).root);
-      const option = `--scope host --state ${shellWord(file)}`;
+      const option = `--scope host --state ${quoteWord(file)}`;
       yield* identity(me, basename(file), project, option);
       if (!twin) continue;
       yield {
@@ -62,7 +62,7 @@ export function* chatFindings(db: Database, env: Env): Iterable<DoctorFinding | 
     const me = !named.has(name) && findParticipant(db, name);
     if (!me) continue;
     named.set(name, me);
-    const option = `--as ${shellWord(name)}`;
+    const option = `--as ${quoteWord(name)}`;
     // A name that was used once with --as, or a session outside any project, has no channel to miss.
     if (root || me.follow.length > 0) yield* identity(me, host ? `a ${host} session` : 'named with --as', root, option);
     else yield oneLine(`@${name} (no project) hears only what is meant for it`);

@@ -5,12 +5,12 @@ import { errorMessage } from '../../base/errors';
 import { dueJob, failedJobs, needsWorker } from '../../base/job-queue';
 import { type Env, programPath } from '../../base/paths';
 import { loadSettings } from '../../base/settings';
+import { quoteWord } from '../../base/shell/quote';
 import { clip, oneLine, plural } from '../../base/text';
 import { chatPath, openChat } from '../../chat/store';
 import { spentToday } from '../../models/daily-cap';
 import { dollars } from '../../models/usage';
 import { openStore, storePath } from '../../session/store';
-import { shellWord } from '../install/launcher-scripts';
 import { chatFindings } from './chat';
 import type { Check, DoctorFinding } from './check';
 
@@ -35,7 +35,7 @@ function* stuckJobs(db: Database): Iterable<DoctorFinding> {
   if (!job || job.run_at > now - STUCK_MS || !needsWorker(db, now)) return;
   yield {
     problem: `A job (${job.kind}) has been due for over an hour, and no worker is running.${job.error ? ` It last failed with: ${job.error}` : ''}`,
-    fix: `Start a session, or run \`node ${shellWord(programPath('worker'))}\`.`,
+    fix: `Start a session, or run \`node ${quoteWord(programPath('worker'))}\`.`,
   };
 }
 
@@ -78,7 +78,7 @@ function isWritable(path: string): boolean {
 
 function* permissionFindings(path: string): Iterable<DoctorFinding> {
   for (const file of [dirname(path), path, `${path}-wal`, `${path}-shm`].filter(existsSync)) {
-    const fix = `Run \`chmod ${file === dirname(path) ? 700 : 600} ${shellWord(file)}\`.`;
+    const fix = `Run \`chmod ${file === dirname(path) ? 700 : 600} ${quoteWord(file)}\`.`;
     if (!isWritable(file)) yield { problem: `${file} cannot be written.`, fix };
     else if (process.platform !== 'win32' && file !== dirname(path) && statSync(file).mode & 0o077) {
       yield { problem: `${file} is open to other users.`, fix };
@@ -98,7 +98,7 @@ function roomFinding(folder: string): DoctorFinding | undefined {
 
 function remedy(path: string, error: unknown): string {
   if (/newer Grove/.test(errorMessage(error))) return 'Upgrade Grove: `npm install -g grove-agents`.';
-  if (isLocked(error)) return `End the program that holds it; \`lsof ${shellWord(path)}\` names it.`;
+  if (isLocked(error)) return `End the program that holds it; \`lsof ${quoteWord(path)}\` names it.`;
   if (!/malformed|not a database|damaged/.test(errorMessage(error)))
     return 'Check its permissions and the free disk space.';
   return `Close your sessions and move ${path} aside, with its -wal and -shm files. Grove starts a new one.`;

@@ -1,4 +1,5 @@
 // The texts of the launcher's files.
+import { quoteWord } from '../../base/shell/quote';
 
 interface Places {
   node: string;
@@ -6,14 +7,11 @@ interface Places {
   home: string;
 }
 
-export const shellWord = (word: string): string =>
-  /^[\w/.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-
 export const shellScript = ({ node, dist, home }: Places) => `#!/bin/sh
 # Written by \`grov init\`. Agent hosts start Grove through this file.
-[ -n "$GROV_HOME" ] || export GROV_HOME=${shellWord(home)}
-node=${shellWord(node)}
-dist=${shellWord(dist)}
+[ -n "$GROV_HOME" ] || export GROV_HOME=${quoteWord(home)}
+node=${quoteWord(node)}
+dist=${quoteWord(dist)}
 
 if [ ! -x "$node" ] || [ ! -f "$dist/cli.js" ]; then
   for other in "$(command -v node)" /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node \\

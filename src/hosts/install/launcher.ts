@@ -5,7 +5,8 @@ import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { readText } from '../../base/files';
 import { type Env, grovHome } from '../../base/paths';
-import { batchScript, STAND_IN, shellScript, shellWord } from './launcher-scripts';
+import { quoteWord } from '../../base/shell/quote';
+import { batchScript, STAND_IN, shellScript } from './launcher-scripts';
 import { lastingDist } from './npx-copy';
 
 export const LAUNCHER_NAME = 'grove-launch';
@@ -21,7 +22,7 @@ export const launchProgram = (env: Env, ...args: string[]): { command: string; a
 /** For a host that hands a line to a shell. On Windows that may be Git Bash, which would eat backslashes. */
 export function launchLine(env: Env): string {
   const path = launcherPath(env);
-  return WINDOWS ? path.replaceAll('\\', '/').replace(/^.*[ &()'].*$/, '"$&"') : shellWord(path);
+  return WINDOWS ? path.replaceAll('\\', '/').replace(/^.*[ &()'].*$/, '"$&"') : quoteWord(path);
 }
 
 /** Whether the launcher was missing or out of date. */

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import type { EventBody, EventSource, FileChange, SessionEvent, ToolUse } from '../../base/events';
 import { hunkBetween, parseHunks } from '../../base/hunks';
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
+import { scriptFromArgv } from '../../base/shell/quote';
 import type { TranscriptCursor, TranscriptReader } from '../../memory/capture/capture-turn';
 import { promptOrigin } from '../dialects/prompt-origin';
 import { shellReads } from '../dialects/shell-reads';
@@ -39,7 +40,7 @@ function folderOf(cwd: string): string {
 
 function commandOf(item: JsonObject): ToolUse {
   const words = asArray(item.command).flatMap((word) => asString(word) ?? []);
-  const command = asString(item.command) ?? (/^-l?c$/.test(words[1] ?? '') ? words.slice(2) : words).join(' ');
+  const command = asString(item.command) ?? scriptFromArgv(words);
   const output = asString(item.aggregated_output);
   const folder = folderOf(asString(item.cwd) ?? '');
   const reads = shellReads(command, output).map((read) =>
