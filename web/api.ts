@@ -2,7 +2,7 @@
 
 export const isLocal = document.body.dataset.server === 'local';
 
-export class Refusal extends Error {
+export class ApiError extends Error {
   constructor(
     message: string,
     /** 0 if the server did not answer. */
@@ -12,7 +12,7 @@ export class Refusal extends Error {
   }
 }
 
-// Not a cookie, which the browser would hand to every other port of this machine.
+// The token is kept in localStorage. A cookie would be sent to servers on every other port of this machine too.
 const TOKEN_KEY = 'grove token';
 
 export async function request<Answer = unknown>(
@@ -23,21 +23,21 @@ export async function request<Answer = unknown>(
 ): Promise<Answer> {
   const headers: HeadersInit = isLocal && token ? { Authorization: `Bearer ${token}` } : {};
   const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) }).catch(() => {
-    throw new Refusal('The server does not answer.', 0);
+    throw new ApiError('The server does not answer.', 0);
   });
   const answer = await response.json().catch(() => undefined);
   if (response.ok && answer) return answer;
-  throw new Refusal(answer?.error ?? `The server gave no usable answer (${response.status}).`, response.status);
+  throw new ApiError(answer?.error ?? `The server gave no usable answer (${response.status}).`, response.status);
 }
 
-/** Takes the token out of the link that `grov dashboard` printed. False if there is none to go on with. */
+/** Takes the token out of the link that `grov dashboard` printed. False if there is no token, new or stored. */
 export async function takeToken(): Promise<boolean> {
   const given = new URLSearchParams(location.hash.slice(1)).get('token');
   if (given) {
     history.replaceState(null, '', location.pathname + location.search);
     await request<{ token: string }>('POST', '/api/token', {}, { token: given }).then(
       ({ token }) => localStorage.setItem(TOKEN_KEY, token),
-      // A spent link leaves the token of an earlier visit in place.
+      // If the one-time link was already used, keep the token from an earlier visit.
       () => {},
     );
   }

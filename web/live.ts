@@ -1,24 +1,24 @@
 // Data that keeps itself up to date. One long poll tells of any change, and then whatever is on screen loads again.
 import { useEffect, useState } from 'preact/hooks';
-import { type Refusal, request, withQuery } from './api';
+import { type ApiError, request, withQuery } from './api';
 
-/** Agents at work change the store many times a second. */
-const SETTLE_MS = 150;
-const REST_MS = 700;
+// Busy agents change the store many times a second, so wait a little before and after each reload.
+const RELOAD_DELAY_MS = 150;
+const POLL_PAUSE_MS = 700;
 const RETRY_MS = 2000;
 
 const CHANGE = 'grove-change';
 
 const refresh = (): boolean => dispatchEvent(new Event(CHANGE));
 
-const LEAVE = 'grove-leave';
+const SIGN_OUT = 'grove-leave';
 
-/** Before signing out, which the requests under way would meet as an error. */
-export const stopLoading = (): boolean => dispatchEvent(new Event(LEAVE));
+/** Aborts all loading. Called before signing out, which would make the requests in flight fail. */
+export const stopLoading = (): boolean => dispatchEvent(new Event(SIGN_OUT));
 
-function untilLeaving(): AbortController {
+function abortOnSignOut(): AbortController {
   const stop = new AbortController();
-  addEventListener(LEAVE, () => stop.abort(), { signal: stop.signal });
+  addEventListener(SIGN_OUT, () => stop.abort(), { signal: stop.signal });
   return stop;
 }
 
@@ -27,13 +27,13 @@ const sleep = (ms: number) => new Promise((done) => setTimeout(done, ms));
 const untilVisible = () =>
   document.hidden && new Promise((done) => document.addEventListener('visibilitychange', done, { once: true }));
 
-/** Returns what keeps the page from being live, if anything does. A hidden tab holds no connection. */
-export function useChanges(base: string): Refusal | undefined {
-  const [trouble, setTrouble] = useState<Refusal>();
+/** Long-polls for changes while the tab is visible. Returns the poll's error, for as long as it fails. */
+export function useChanges(base: string): ApiError | undefined {
+  const [connectionError, setConnectionError] = useState<ApiError>();
   useEffect(() => {
-    const stop = untilLeaving();
+    const stop = abortOnSignOut();
     const { signal } = stop;
-    async function follow() {
+    async function poll() {
       for (let version: string | undefined; !signal.aborted; await untilVisible()) {
         try {
           ({ version } = await request<{ version: string }>(
@@ -42,49 +42,49 @@ export function useChanges(base: string): Refusal | undefined {
             undefined,
             { signal },
           ));
-          setTrouble(undefined);
-          await sleep(SETTLE_MS);
-          // Also when the wait merely ran out: ages and freshness change with no write to the store.
+          setConnectionError(undefined);
+          await sleep(RELOAD_DELAY_MS);
+          // Reload even if the poll only timed out: ages and freshness change with no write to the store.
           refresh();
-          await sleep(REST_MS);
+          await sleep(POLL_PAUSE_MS);
         } catch (error) {
-          if (!signal.aborted) setTrouble(error as Refusal);
-          // Someone who was removed from this team moves on to their others.
-          if ((error as Refusal).status === 403) refresh();
+          if (!signal.aborted) setConnectionError(error as ApiError);
+          // The user was removed from this team. Reloading their account switches to another of their teams.
+          if ((error as ApiError).status === 403) refresh();
           version = undefined;
           await sleep(RETRY_MS);
         }
       }
     }
-    follow();
+    poll();
     addEventListener('focus', refresh, { signal });
     return () => stop.abort();
   }, [base]);
-  return trouble;
+  return connectionError;
 }
 
 export interface Loaded<Data> {
-  /** While a new path loads, this is still the last one's. */
+  /** While a new path loads, this is still the previous path's data. */
   data?: Data;
-  error?: Refusal;
+  error?: ApiError;
   loading: boolean;
 }
 
-/** Loads nothing without a path. */
+/** Loads `path`, and again after every change. With no path it loads nothing. */
 export function useData<Data>(path: string | undefined): Loaded<Data> {
-  const [state, setState] = useState<{ path?: string; data?: Data; error?: Refusal }>({});
+  const [state, setState] = useState<{ path?: string; data?: Data; error?: ApiError }>({});
   useEffect(() => {
     if (!path) return undefined;
-    const stop = untilLeaving();
+    const stop = abortOnSignOut();
     const { signal } = stop;
-    let wanted = 0;
-    // One request at a time, so that a slow one is neither overtaken nor starved.
+    let pendingLoads = 0;
+    // One request at a time, so that an old answer never replaces a newer one. Changes meanwhile queue one more.
     async function load(from: string) {
-      if (wanted++ > 0) return;
-      for (; wanted > 0 && !signal.aborted; wanted = Math.min(wanted - 1, 1)) {
+      if (pendingLoads++ > 0) return;
+      for (; pendingLoads > 0 && !signal.aborted; pendingLoads = Math.min(pendingLoads - 1, 1)) {
         const result = await request<Data>('GET', from, undefined, { signal }).then(
           (data) => ({ data }),
-          (error: Refusal) => ({ error }),
+          (error: ApiError) => ({ error }),
         );
         const isOutage = 'error' in result && (result.error.status === 0 || result.error.status >= 429);
         if (!signal.aborted) setState((old) => ({ ...(isOutage && old.path === path && old), path, ...result }));
@@ -97,15 +97,15 @@ export function useData<Data>(path: string | undefined): Loaded<Data> {
   return { data: state.data, error: state.path === path ? state.error : undefined, loading: state.path !== path };
 }
 
-/** For a change that the user asks for. `run` says whether it went through. */
+/** For a change that the user asks for. `run` resolves to whether it succeeded. */
 export function useAction() {
-  const [state, setState] = useState<{ busy: boolean; error?: Refusal }>({ busy: false });
+  const [state, setState] = useState<{ busy: boolean; error?: ApiError }>({ busy: false });
   async function run(work: () => Promise<unknown>): Promise<boolean> {
     if (state.busy) return false;
     setState({ busy: true });
     const error = await work().then(
       () => undefined,
-      (refusal: Refusal) => refusal,
+      (error: ApiError) => error,
     );
     setState({ busy: false, error });
     setTimeout(refresh, 50);

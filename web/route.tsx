@@ -1,21 +1,21 @@
-// All that says what is on screen is in the address, so that any view can be bookmarked or sent to a teammate.
+// The whole state of the view is in the URL's query, so that any view can be bookmarked or sent to a teammate.
 import type { ComponentProps } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { withQuery } from './api';
 
-export type Route = Readonly<Record<string, string | undefined>>;
+export type ViewRoute = Readonly<Record<string, string | undefined>>;
 
-export const currentRoute = (): Route => Object.fromEntries(new URLSearchParams(location.search));
+export const currentRoute = (): ViewRoute => Object.fromEntries(new URLSearchParams(location.search));
 
-/** The team stays unless another is named. */
-const addressOf = (route: Route) => withQuery('/', { team: currentRoute().team, ...route });
+/** Keeps the current team, unless the route names another. */
+const routeUrl = (route: ViewRoute) => withQuery('/', { team: currentRoute().team, ...route });
 
-export function go(route: Route, how: 'pushState' | 'replaceState' = 'pushState'): void {
-  history[how](null, '', addressOf(route));
+export function navigate(route: ViewRoute, how: 'pushState' | 'replaceState' = 'pushState'): void {
+  history[how](null, '', routeUrl(route));
   dispatchEvent(new Event('popstate'));
 }
 
-export function useRoute(): Route {
+export function useRoute(): ViewRoute {
   const [route, setRoute] = useState(currentRoute);
   useEffect(() => {
     const read = () => setRoute(currentRoute());
@@ -25,13 +25,13 @@ export function useRoute(): Route {
   return route;
 }
 
-type LinkProps = { to: Route } & Pick<ComponentProps<'a'>, 'children' | 'class' | 'title' | 'aria-current'>;
+type LinkProps = { to: ViewRoute } & Pick<ComponentProps<'a'>, 'children' | 'class' | 'title' | 'aria-current'>;
 
 export function Link({ to, ...props }: LinkProps) {
   function follow(event: MouseEvent) {
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    go(to);
+    navigate(to);
   }
-  return <a {...props} href={addressOf(to)} onClick={follow} />;
+  return <a {...props} href={routeUrl(to)} onClick={follow} />;
 }

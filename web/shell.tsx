@@ -11,11 +11,11 @@ import { Sessions } from './local/sessions';
 import { Spend } from './local/spend';
 import { Memories } from './memories/memories';
 import { People } from './memories/people';
+import type { MemorySource, ViewProps } from './memory-source';
 import { Icon, type IconName } from './parts/icon';
-import { Count } from './parts/labels';
+import { CountBadge } from './parts/labels';
 import { Toasts } from './parts/notices';
-import { go, Link, type Route } from './route';
-import type { Space, ViewProps } from './space';
+import { Link, navigate, type ViewRoute } from './route';
 import { Review } from './team/review';
 import { Team } from './team/team';
 import { sum } from './totals';
@@ -60,26 +60,34 @@ export const SignedOut = () => (
   </main>
 );
 
-/** How many things wait for the user in each view. */
-function useWaiting({ base }: Space): Partial<Record<IconName, number>> {
+/** The number on each view's badge: unread messages, and memories that await review. */
+function useBadgeCounts({ base }: MemorySource): Partial<Record<IconName, number>> {
   const chat = useData<Rooms>(isLocal ? '/api/chat/rooms' : undefined).data;
   const proposals = useData<unknown[]>(isLocal ? undefined : `${base}/proposals`).data;
   return { chat: sum(chat?.rooms ?? [], ({ unread }) => unread), review: proposals?.length };
 }
 
-export function Shell({ space, teams, route }: { space: Space; teams: readonly Membership[]; route: Route }) {
-  const trouble = useChanges(space.base);
-  const overview = useData<Overview>(`${space.base}/overview`).data;
-  const waiting = useWaiting(space);
+export function Shell({
+  source,
+  teams,
+  route,
+}: {
+  source: MemorySource;
+  teams: readonly Membership[];
+  route: ViewRoute;
+}) {
+  const connectionError = useChanges(source.base);
+  const overview = useData<Overview>(`${source.base}/overview`).data;
+  const waiting = useBadgeCounts(source);
   const view = VIEWS.find(({ name }) => name === route.view) ?? MEMORIES;
   useEffect(() => {
-    document.title = `${view.title} · ${space.team?.name ?? 'Grove'}`;
-  }, [view, space.team?.name]);
-  // An address that is copied must name the team, for whoever is in several.
+    document.title = `${view.title} · ${source.team?.name ?? 'Grove'}`;
+  }, [view, source.team?.name]);
+  // Put the team in the URL, so that a copied link opens the right one for someone who is in several.
   useEffect(() => {
-    if (space.team && route.team !== space.team.id) go({ ...route, team: space.team.id }, 'replaceState');
-  }, [route, space.team]);
-  if (trouble?.status === 401) return <SignedOut />;
+    if (source.team && route.team !== source.team.id) navigate({ ...route, team: source.team.id }, 'replaceState');
+  }, [route, source.team]);
+  if (connectionError?.status === 401) return <SignedOut />;
   return (
     <div class="shell">
       <a class="skip" href="#main">
@@ -93,8 +101,8 @@ export function Shell({ space, teams, route }: { space: Space; teams: readonly M
             {teams.length > 1 ? (
               <select
                 aria-label="Team"
-                value={space.team?.id}
-                onChange={(event) => go({ team: event.currentTarget.value })}
+                value={source.team?.id}
+                onChange={(event) => navigate({ team: event.currentTarget.value })}
               >
                 {teams.map(({ id, name }) => (
                   <option key={id} value={id}>
@@ -103,7 +111,7 @@ export function Shell({ space, teams, route }: { space: Space; teams: readonly M
                 ))}
               </select>
             ) : (
-              <span>{space.team?.name ?? 'This machine'}</span>
+              <span>{source.team?.name ?? 'This machine'}</span>
             )}
           </div>
         </div>
@@ -112,22 +120,22 @@ export function Shell({ space, teams, route }: { space: Space; teams: readonly M
             <Link key={name} to={{ view: name }} aria-current={name === view.name ? 'page' : undefined}>
               <Icon name={name} />
               <span>{title}</span>
-              <Count of={waiting[name]} what="waiting" />
+              <CountBadge of={waiting[name]} what="waiting" />
             </Link>
           ))}
         </nav>
         <div class="standing">
-          <span role="status" class={`state ${trouble ? 'bad' : 'good'}`} title={trouble?.message}>
-            {trouble ? 'Reconnecting' : 'Live'}
+          <span role="status" class={`state ${connectionError ? 'bad' : 'good'}`} title={connectionError?.message}>
+            {connectionError ? 'Reconnecting' : 'Live'}
           </span>
-          {space.user && <span class="who">{space.user.name}</span>}
-          {space.user && <SignOut />}
+          {source.user && <span class="who">{source.user.name}</span>}
+          {source.user && <SignOut />}
         </div>
       </header>
       <main id="main" tabIndex={-1}>
-        <view.Page space={space} route={route} overview={overview} />
+        <view.Page source={source} route={route} overview={overview} />
       </main>
-      {trouble?.status === 0 && (
+      {connectionError?.status === 0 && (
         <p class="problem offline" role="alert">
           {isLocal ? (
             <>

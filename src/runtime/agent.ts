@@ -1,24 +1,24 @@
-// Puts a session together from the user's options, and gives it the face that the command and the library share.
+// Builds a session from the user's options, and wraps it in the `Agent` interface that the command and the library use.
 import { setMaxListeners } from 'node:events';
 import { realPath } from '../base/files';
 import { type SpendTotal, totalSpend } from '../models/ledger';
 import type { ModelChoice } from '../models/model-choice';
 import { hasPrice } from '../models/usage';
-import { ModelCaller } from './caller';
+import { hasLookUps } from './apply-markers';
 import { chooseModels } from './choose-models';
 import { runCleanups } from './cleanups';
 import { LiveContext } from './context';
 import { openHost } from './host';
 import { scanMarkers } from './markers';
+import { ModelCaller } from './model-caller';
 import type { AgentEvent, AgentOptions, PromptOptions, TurnResult } from './options';
 import { attachEmbeddings } from './paging/attach-embeddings';
 import { Pages } from './paging/pages';
 import { DEFAULT_POLICY, policyNamed } from './paging/policies';
 import { closeOpenCalls } from './run-calls';
-import { holdRun, openRuns, recentPrompts } from './run-store';
+import { acquireRun, openRuns, recentPrompts } from './run-store';
 import { Session } from './session';
-import { asksForMore } from './steer';
-import { callsIn, stepText } from './steps';
+import { stepText, toolCallsIn } from './steps';
 import { systemPrompt } from './system-prompt';
 import { type Cleanup, gatherTools } from './tools/gather-tools';
 import { openWorkspace } from './tools/workspace';
@@ -29,8 +29,9 @@ export interface AgentStatus {
   model: string;
   provider: string;
   memory: string;
-  /** The size of the next request, and the size at which steps move to a page. */
+  /** The size of the next request. */
   contextTokens: number;
+  /** The size at which old steps move to a page. */
   budget: number;
   pages: number;
   /** US dollars since the agent was created. Undefined for a model without a price. */
@@ -51,9 +52,11 @@ export interface Agent {
   recentPrompts(limit: number): string[];
   /** The last answer. Undefined in a new session, and in one whose last turn did not end. */
   lastAnswer(): string | undefined;
-  /** While idle, waits for a chat message that is meant for this agent. Gives the text for a prompt of origin `wake`. */
+  /**
+   * While idle, waits for a chat message that is meant for this agent. Gives the text for a prompt of origin `wake`.
+   */
   untilWoken(signal: AbortSignal): Promise<string | undefined>;
-  /** `exiting` is quicker, for a process that has nothing more to do. */
+  /** `exiting` is quicker, but only for a process that is about to exit: it may leave the stores open until then. */
   close(options?: { exiting?: boolean }): Promise<void>;
 }
 
@@ -64,7 +67,7 @@ async function openSession(options: AgentOptions, cleanups: Cleanup[]): Promise<
   if (resume && options.persist === false) throw new Error('A session that is resumed is also saved.');
   const db = openRuns(env, options.persist);
   cleanups.push((how) => db[how]());
-  const run = holdRun(db, workspace.cwd, resume);
+  const run = acquireRun(db, workspace.cwd, resume);
   cleanups.push(run.release);
   const host = openHost(options, workspace.cwd, run.id, emit);
   cleanups.push((how) => host.grove[how]());
@@ -88,7 +91,7 @@ async function openSession(options: AgentOptions, cleanups: Cleanup[]): Promise<
 
 export async function openAgent(options: AgentOptions): Promise<Agent> {
   const cleanups: Cleanup[] = [];
-  const close: Agent['close'] = (wish) => runCleanups(cleanups, wish?.exiting ? 'release' : 'close');
+  const close: Agent['close'] = (closeOptions) => runCleanups(cleanups, closeOptions?.exiting ? 'release' : 'close');
   const session = await openSession(options, cleanups).catch(async (error: unknown) => {
     await close().catch(() => {});
     throw error;
@@ -97,7 +100,8 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
   const { context, pages, host, caller } = parts;
   const { run } = context;
   const closing = new AbortController();
-  let greeting = (await host.send({ type: 'start', source: options.resume ? 'resume' : 'startup' })).context;
+  // Held for the first prompt, so that a session that never gets one stores no step.
+  let pendingStartContext = (await host.send({ type: 'start', source: options.resume ? 'resume' : 'startup' })).context;
   let busy: Promise<unknown> | undefined;
   cleanups.push(async () => {
     closing.abort();
@@ -105,11 +109,12 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     await host.send({ type: 'end' });
   });
 
-  async function alone<Result>(given: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<Result>) {
+  /** Runs one operation at a time. Its signal also aborts when the agent is closed. */
+  async function runExclusive<Result>(given: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<Result>) {
     if (closing.signal.aborted) throw new Error('The agent is closed.');
     if (busy) throw new Error('The agent is busy. Wait for its turn to end, or abort it.');
     const signal = given ? AbortSignal.any([given, closing.signal]) : closing.signal;
-    // Every call of a parallel batch listens, and Node would warn of a leak from the eleventh.
+    // Each parallel tool call adds an abort listener, and Node warns of a leak past ten.
     setMaxListeners(0, signal);
     const running = work(signal);
     busy = running;
@@ -122,21 +127,21 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     close,
     untilWoken: host.untilWoken,
     prompt: (text, { signal, origin = 'human' } = {}) =>
-      alone(signal, async (signal) => {
+      runExclusive(signal, async (signal) => {
         if (!text.trim()) throw new Error('The prompt is empty.');
-        const opening = greeting;
-        greeting = undefined;
-        return runTurn(session, { text, origin, opening }, signal);
+        const startContext = pendingStartContext;
+        pendingStartContext = undefined;
+        return runTurn(session, { text, origin, startContext }, signal);
       }),
     setModel: (given) =>
-      alone(undefined, async () => {
+      runExclusive(undefined, async () => {
         session.choose(await chooseModels(run.state.choice, given, caller));
         if (!pages.embeddings) await attachEmbeddings(session);
       }),
     compact: (signal) =>
-      alone(signal, async (signal) => {
+      runExclusive(signal, async (signal) => {
         closeOpenCalls(session);
-        if (context.live.length > 0) await session.announce(await pager.move(context.lastSeq + 1, signal));
+        if (context.live.length > 0) await session.reportMove(await pager.move(context.lastSeq + 1, signal));
       }),
     status: () => ({
       session: run.id,
@@ -153,9 +158,9 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
     recentPrompts: (limit) => recentPrompts(run.db, realPath(options.cwd), limit),
     lastAnswer() {
       const last = context.live.findLast(({ step }) => step.kind !== 'note')?.step;
-      if (last?.kind !== 'reply' || last.cut || callsIn(last.parts).length > 0) return undefined;
+      if (last?.kind !== 'reply' || last.cut || toolCallsIn(last.parts).length > 0) return undefined;
       const { visible, markers } = scanMarkers(stepText(last));
-      return asksForMore(markers) ? undefined : visible.trim();
+      return hasLookUps(markers) ? undefined : visible.trim();
     },
   };
 }

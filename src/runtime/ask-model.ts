@@ -1,4 +1,4 @@
-// One model call of a turn: the context is fitted first, and the refusals that gro can mend are mended.
+// One model call of a turn. Pages the context first, and retries after the errors that gro can recover from.
 import { randomUUID } from 'node:crypto';
 import { errorMessage } from '../base/errors';
 import { isObject } from '../base/json';
@@ -7,35 +7,40 @@ import type { Reply } from '../models/call-model';
 import { classifyFailure, type ModelFailure, modelFailure } from '../models/failure';
 import type { ReplyPart } from '../models/read-reply';
 import { promptTokens } from '../models/usage';
-import { LEAST_REPLY_TOKENS } from './caller';
 import type { LiveContext } from './context';
-import { MOST_OUTPUT_TOKENS, type Session } from './session';
+import { MIN_REPLY_TOKENS } from './model-caller';
+import { MAX_OUTPUT_TOKENS, type Session } from './session';
 
-/** The input of a call whose arguments were cut off or malformed. */
-export const NOT_JSON = 'invalid_json';
+/** The key under which a tool call's input holds arguments that were cut off or malformed. */
+export const INVALID_JSON_KEY = 'invalid_json';
 
-const MOST_REPAIRS = 6;
+const MAX_RECOVERIES = 6;
 
 /** Gives each call an id and an input that every provider accepts: local servers repeat ids, or make odd ones. */
-function portable(parts: readonly ReplyPart[], { callIds }: LiveContext): ReplyPart[] {
+function normaliseToolCalls(parts: readonly ReplyPart[], { callIds }: LiveContext): ReplyPart[] {
   const used = new Set<string>();
   return parts.map((part) => {
     if (part.type !== 'tool-call') return part;
-    const isGood = /^[\w-]{1,40}$/.test(part.toolCallId) && !used.has(part.toolCallId) && !callIds.has(part.toolCallId);
-    const toolCallId = isGood ? part.toolCallId : `call_${randomUUID().slice(-12)}`;
+    const isUsableId =
+      /^[\w-]{1,40}$/.test(part.toolCallId) && !used.has(part.toolCallId) && !callIds.has(part.toolCallId);
+    const toolCallId = isUsableId ? part.toolCallId : `call_${randomUUID().slice(-12)}`;
     used.add(toolCallId);
-    return { ...part, toolCallId, input: isObject(part.input) ? part.input : { [NOT_JSON]: String(part.input) } };
+    return {
+      ...part,
+      toolCallId,
+      input: isObject(part.input) ? part.input : { [INVALID_JSON_KEY]: String(part.input) },
+    };
   });
 }
 
-/** Returns how many moves it took. */
+/** Moves steps to pages until the context fits its budget. Returns the number of moves. */
 export async function fitContext(session: Session, signal: AbortSignal): Promise<number> {
   const moves = await session.pager.fit(signal);
-  for (const move of moves) await session.announce(move);
+  for (const move of moves) await session.reportMove(move);
   return moves.length;
 }
 
-const full = ({ model }: Session, cause?: unknown) =>
+const contextFullError = ({ model }: Session, cause?: unknown) =>
   modelFailure(
     'overflow',
     `The context has reached the limit of ${model.id}, and the simple policy does not page. Go on with \`gro -c --gro-memory virtual\`.`,
@@ -43,19 +48,19 @@ const full = ({ model }: Session, cause?: unknown) =>
   );
 
 /** Changes the session so that the next try can succeed, or throws. */
-function repair(session: Session, error: unknown): void {
+function recoverFrom(session: Session, error: unknown): void {
   const { pager, parts } = session;
   const { chosen } = session.models;
   const { context, policy, emit } = parts;
   const failure = classifyFailure(error);
   if (failure === 'overflow') {
-    if (!policy.digest) throw full(session, error);
+    if (!policy.digest) throw contextFullError(session, error);
     const { allowedTokens } = error as ModelFailure;
     const budget = Math.floor(
-      allowedTokens && session.ceiling > allowedTokens ? allowedTokens * 0.7 : pager.size * 0.6,
+      allowedTokens && session.rateLimitTokens > allowedTokens ? allowedTokens * 0.7 : pager.size * 0.6,
     );
-    if (budget < pager.leastBudget) throw error;
-    session.ceiling = allowedTokens ?? session.ceiling;
+    if (budget < pager.minBudget) throw error;
+    session.rateLimitTokens = allowedTokens ?? session.rateLimitTokens;
     pager.budget = Math.min(budget, pager.budget);
     emit({
       type: 'notice',
@@ -66,7 +71,7 @@ function repair(session: Session, error: unknown): void {
     emit({ type: 'notice', text: `${session.model.id} is not available. Back to ${chosen.id}.` });
     session.use(chosen);
   } else {
-    // Thinking is also tied to an account, so a change of key can void it.
+    // Thinking signatures are tied to an account, so the provider may reject them after the API key changes.
     const isSignature = failure === 'request' && /signature|encrypted.content/i.test(errorMessage(error));
     if (!isSignature || context.run.state.unsigned === context.lastSeq) throw error;
     context.stripThinking();
@@ -75,7 +80,7 @@ function repair(session: Session, error: unknown): void {
 
 interface ModelAnswer extends Reply {
   /** Whether the cost limit cut it short. */
-  spent: boolean;
+  hitCostLimit: boolean;
 }
 
 /** Undefined if the cost limit does not allow the call. */
@@ -83,14 +88,14 @@ export async function askModel(session: Session, signal: AbortSignal): Promise<M
   const { pager, parts } = session;
   const { context, caller, system, policy, options } = parts;
   const caching = options.caching ?? true;
-  for (let repairs = 0; ; repairs++) {
+  for (let recoveries = 0; ; recoveries++) {
     await fitContext(session, signal);
-    if (!policy.digest && pager.size > pager.budget) throw full(session);
+    if (!policy.digest && pager.size > pager.budget) throw contextFullError(session);
     const { model, cachedTokens, definitions } = session;
-    const affordable = caller.affordable(model, pager.size, cachedTokens);
-    if (affordable < LEAST_REPLY_TOKENS) return undefined;
-    const isTight = affordable < (session.maxOutputTokens ?? MOST_OUTPUT_TOKENS);
-    const maxOutputTokens = isTight ? affordable : session.maxOutputTokens;
+    const affordableTokens = caller.affordableTokens(model, pager.size, cachedTokens);
+    if (affordableTokens < MIN_REPLY_TOKENS) return undefined;
+    const isCostLimited = affordableTokens < (session.maxOutputTokens ?? MAX_OUTPUT_TOKENS);
+    const maxOutputTokens = isCostLimited ? affordableTokens : session.maxOutputTokens;
     const { id, state } = context.run;
     const prompt = context.prompt(system, caching && model.provider === 'anthropic');
     const cache = caching && { cacheKey: id, cachedTokens };
@@ -102,10 +107,14 @@ export async function askModel(session: Session, signal: AbortSignal): Promise<M
       );
       pager.calibrate(promptTokens(reply.usage));
       if (caching) session.cachedTokens = promptTokens(reply.usage);
-      return { ...reply, parts: portable(reply.parts, context), spent: isTight && reply.finish === 'length' };
+      return {
+        ...reply,
+        parts: normaliseToolCalls(reply.parts, context),
+        hitCostLimit: isCostLimited && reply.finish === 'length',
+      };
     } catch (error) {
-      if (signal.aborted || repairs === MOST_REPAIRS) throw error;
-      repair(session, error);
+      if (signal.aborted || recoveries === MAX_RECOVERIES) throw error;
+      recoverFrom(session, error);
     }
   }
 }

@@ -1,6 +1,6 @@
 import { inferProvider, PROVIDERS, providerNamed } from '../models/providers';
 import { type Model, resolveModel, siblingModel } from '../models/resolve-model';
-import type { ModelCaller } from './caller';
+import type { ModelCaller } from './model-caller';
 import type { RunState } from './run-store';
 
 type SavedModelChoice = RunState['choice'];
@@ -12,7 +12,7 @@ export interface Models {
   summariser: Model;
 }
 
-/** A URL that was given once holds for as long as the session stays with that provider, and no longer. */
+/** Merges the new options over the saved ones. A change of provider drops the saved model, base URL and summariser. */
 function nextChoice(earlier: SavedModelChoice, given: SavedModelChoice): SavedModelChoice {
   const inferred = given.model ? inferProvider(given.model) : undefined;
   const wasLocal = earlier.provider && PROVIDERS[providerNamed(earlier.provider)].local;

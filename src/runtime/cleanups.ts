@@ -1,4 +1,6 @@
-/** Undoes what was set up, last first. One that fails, as on a full disk, does not keep the rest from running. */
+/**
+ * Runs the cleanups in reverse order. If one fails, as on a full disk, the rest still run before its error is thrown.
+ */
 export async function runCleanups<How>(cleanups: ((how: How) => unknown)[], how: How): Promise<void> {
   const errors: unknown[] = [];
   for (const cleanup of cleanups.splice(0).reverse()) {

@@ -1,13 +1,14 @@
-// The steps that are in context, as the messages of a request. Between two moves it only grows.
+// The steps that are in the model's context, rendered as the messages of a request. Between two moves to a page,
+// messages are only appended, so that the provider's prompt cache keeps matching.
 
 import type { LanguageModelV3Message, LanguageModelV3Prompt } from '@ai-sdk/provider';
 import { estimateTokens } from '../base/text';
 import type { ReplyPart } from '../models/read-reply';
 import { withoutEphemeral } from './markers';
-import type { Copied } from './paging/copied';
+import type { CopySource } from './paging/copy-source';
 import { renderHead } from './paging/head';
 import type { Run, RunState } from './run-store';
-import { callsIn, type RunStep, type RunStepBody, type ToolCall } from './steps';
+import { type RunStep, type RunStepBody, type ToolCall, toolCallsIn } from './steps';
 
 type PromptMessage = Exclude<LanguageModelV3Message, { role: 'system' }>;
 
@@ -16,7 +17,7 @@ export interface LiveStep {
   tokens: number;
 }
 
-const BREAKPOINT = { anthropic: { cacheControl: { type: 'ephemeral' } } };
+const CACHE_BREAKPOINT = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
 const fromUser = (text: string): PromptMessage => ({ role: 'user', content: [{ type: 'text', text }] });
 
@@ -41,15 +42,16 @@ function toMessage(step: RunStep, state: RunState): PromptMessage | undefined {
   return { role: 'tool', content: [{ type: 'tool-result', toolCallId: step.callId, toolName: step.tool, output }] };
 }
 
-const tokensOf = (message: PromptMessage | undefined): number =>
+const estimateMessageTokens = (message: PromptMessage | undefined): number =>
   message ? estimateTokens(JSON.stringify(message)) : 0;
 
 export class LiveContext {
   live: LiveStep[] = [];
-  /** Of the live steps' tool calls. */
+  /** The ids of the tool calls in the live steps. */
   readonly callIds = new Set<string>();
-  /** Estimates, as all counts here are: of the head, and of the head and the live steps together. */
+  /** The estimated tokens of the head, the opening message that stands in for paged steps. */
   headTokens = 0;
+  /** The estimated tokens of the head and the live steps together. */
   tokens = 0;
   #messages: PromptMessage[] = [];
 
@@ -63,7 +65,7 @@ export class LiveContext {
     return step;
   }
 
-  note(text: string | undefined, copied?: Copied): void {
+  note(text: string | undefined, copied?: CopySource): void {
     if (text) this.add({ kind: 'note', text, copied });
   }
 
@@ -73,7 +75,7 @@ export class LiveContext {
     this.live = [];
     this.callIds.clear();
     this.#messages = head ? [fromUser(head)] : [];
-    this.tokens = this.headTokens = tokensOf(this.#messages[0]);
+    this.tokens = this.headTokens = estimateMessageTokens(this.#messages[0]);
     for (const step of steps) if (step.seq >= this.run.state.firstLive) this.#include(step);
   }
 
@@ -94,28 +96,29 @@ export class LiveContext {
     for (let at = this.live.length - 1; at >= 0; at--) {
       const step = this.live[at]?.step;
       if (step?.kind === 'result') answered.add(step.callId);
-      if (step?.kind === 'reply') return callsIn(step.parts).filter(({ toolCallId }) => !answered.has(toolCallId));
+      if (step?.kind === 'reply') return toolCallsIn(step.parts).filter(({ toolCallId }) => !answered.has(toolCallId));
     }
     return [];
   }
 
   prompt(system: string, caching: boolean): LanguageModelV3Prompt {
     const prompt: LanguageModelV3Prompt = [{ role: 'system', content: system }, ...this.#messages];
-    // A provider looks only a few blocks back from a breakpoint, so one stays where the last request ended.
+    // Anthropic looks for a cached prefix only a few blocks before each breakpoint, so one is kept where the last
+    // request ended.
     const lastEnd = prompt.findLastIndex(({ role }) => role === 'assistant') - 1;
     for (const at of caching ? [0, lastEnd, prompt.length - 1] : []) {
       const message = prompt[at];
-      if (message) prompt[at] = { ...message, providerOptions: BREAKPOINT };
+      if (message) prompt[at] = { ...message, providerOptions: CACHE_BREAKPOINT };
     }
     return prompt;
   }
 
   #include(step: RunStep): void {
     const message = toMessage(step, this.run.state);
-    const tokens = tokensOf(message);
+    const tokens = estimateMessageTokens(message);
     this.live.push({ step, tokens });
     this.tokens += tokens;
-    if (step.kind === 'reply') for (const { toolCallId } of callsIn(step.parts)) this.callIds.add(toolCallId);
+    if (step.kind === 'reply') for (const { toolCallId } of toolCallsIn(step.parts)) this.callIds.add(toolCallId);
     if (!message) return;
     // Gemini wants the results of parallel calls together, and many local models want the roles to alternate.
     const before = this.#messages.at(-1)?.role === message.role ? this.#messages.pop() : undefined;

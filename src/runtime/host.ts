@@ -1,4 +1,5 @@
-// gro as one of Grove's hosts: its events go through session/, and it has the memory and chat tools.
+// The adapter that makes gro one of Grove's hosts: it sends gro's events to session/, and offers the memory and chat
+// tools.
 import type { Advice, Endpoint, EventBody } from '../base/events';
 import type { SpendAccount } from '../models/ledger';
 import { isActiveAt } from '../session/gate';
@@ -13,12 +14,13 @@ import type { AgentTool } from './tools/tool';
 export interface GroveConnection {
   grove: Grove;
   tools: AgentTool[];
-  /** The id that events carry, until the next prompt. */
+  /** The current turn's id, which every event carries. */
   turn?: string;
-  /** Where the session's text goes, which is where Grove's own calls about it may go. */
+  /** The provider that the session talks to. Grove's own model calls about the session go there by default. */
   endpoint?: Endpoint;
-  /** Passes a notice on to the user, and returns the rest. */
+  /** Returns Grove's advice for the event, after showing its notice to the user. */
   send(event: EventBody): Promise<Advice>;
+  /** Whom the ledger charges for the session's model calls. */
   account(): Omit<SpendAccount, 'purpose'>;
   untilWoken(signal: AbortSignal): Promise<string | undefined>;
 }
@@ -40,9 +42,9 @@ export function openHost(
       ...tool,
       trusted: !forPeers,
       async run(input, { signal }) {
-        const later: (() => void)[] = [];
-        const text = await tool.run({ grove, ...source, signal, afterDelivery: (work) => later.push(work) }, input);
-        return { text, onStored: () => later.map((work) => work()) };
+        const deferred: (() => void)[] = [];
+        const text = await tool.run({ grove, ...source, signal, afterDelivery: (work) => deferred.push(work) }, input);
+        return { text, onStored: () => deferred.map((work) => work()) };
       },
     })),
     async send(event) {

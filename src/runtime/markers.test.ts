@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createMarkerFilter, importantIn, scanMarkers, withoutEphemeral } from './markers';
+import { createMarkerFilter, importantLines, scanMarkers, withoutEphemeral } from './markers';
 
 test.each([
   ["See @@ref('p1')@@ now", 'See now', ['ref p1']],
@@ -59,7 +59,7 @@ test('only markers are hidden, no line is lost, and none acts inside a fence', (
 });
 
 test('a marker alone on its line marks the next one', () => {
-  expect(importantIn('a\n@@important@@\n\nb\nc @@important@@')).toEqual(['b', 'c']);
+  expect(importantLines('a\n@@important@@\n\nb\nc @@important@@')).toEqual(['b', 'c']);
   expect(withoutEphemeral('a\n@@ephemeral@@\nb\nc')).toBe('a\nc');
-  expect(importantIn("a\nb @@importance('0.5')@@")).toEqual([]);
+  expect(importantLines("a\nb @@importance('0.5')@@")).toEqual([]);
 });

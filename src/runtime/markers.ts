@@ -13,26 +13,27 @@ export interface Marker {
 }
 
 const MARKER = new RegExp(`^@@(${NAMES.join('|')})(?:\\((?:'(.*?)'|"(.*?)"|((?:(?!['"()]).)*))\\))?@@`);
-const LONGEST_MARKER = 400;
-const LONGEST_INDENT = 80;
+const MAX_MARKER_LENGTH = 400;
+const MAX_INDENT = 80;
 const TOKEN = /\n|`+|~+|@|[^\n`~@]+/y;
 /** What may stand before a fence on its line: indentation, and the marks of quotes and lists. */
 const BEFORE_FENCE = /^[\s>*+\-\d.)]*$/;
 const INDENTED_CODE = /^(?: {4}|\t)(?!\s*(?:[-*+]|\d+[.)])\s)/;
 
-/** Takes a text in pieces and gives back what the user should see. How the text is cut makes no difference. */
+/** Strips markers from a streamed text, and collects them. The result is the same wherever the chunks are split. */
 export function createMarkerFilter() {
   const markers: Marker[] = [];
-  let held = '';
+  // The end of the last chunk, if it could be the start of a marker or of a longer run of backticks.
+  let pending = '';
   let line = 0;
-  // Only a line's start and its last character are kept, so that a long line costs no more than short ones.
+  // Only a line's start and its last character are kept, so the work for each chunk does not grow with the line.
   let lineStart = '';
   let last = '';
   let code: { delimiter: string; fenced: boolean } | undefined;
   let dropsSpace = false;
 
   function trackCode(delimiter: string): void {
-    const opensLine = delimiter.length >= 3 && lineStart.length < LONGEST_INDENT && BEFORE_FENCE.test(lineStart);
+    const opensLine = delimiter.length >= 3 && lineStart.length < MAX_INDENT && BEFORE_FENCE.test(lineStart);
     if (!code) {
       if (opensLine || delimiter.startsWith('`')) code = { delimiter, fenced: opensLine };
       return;
@@ -48,7 +49,7 @@ export function createMarkerFilter() {
       TOKEN.lastIndex = at;
       let token = TOKEN.exec(text)?.[0] ?? '';
       if (token === '@' && !code && last !== '\\' && !INDENTED_CODE.test(lineStart)) {
-        const ahead = text.slice(at, at + LONGEST_MARKER);
+        const ahead = text.slice(at, at + MAX_MARKER_LENGTH);
         const match = MARKER.exec(ahead);
         if (match) {
           const argument = (match[2] ?? match[3] ?? match[4] ?? '').trim();
@@ -57,7 +58,7 @@ export function createMarkerFilter() {
           at += match[0].length;
           continue;
         }
-        if (!isLast && ahead.length < LONGEST_MARKER && /^@(@([a-z].*)?)?$/.test(ahead)) break;
+        if (!isLast && ahead.length < MAX_MARKER_LENGTH && /^@(@([a-z].*)?)?$/.test(ahead)) break;
       }
       if (/^[`~]/.test(token)) {
         if (!isLast && at + token.length === text.length) break;
@@ -68,16 +69,16 @@ export function createMarkerFilter() {
       dropsSpace = false;
       visible += token;
       last = token.at(-1) ?? last;
-      lineStart = token === '\n' ? '' : lineStart + token.slice(0, LONGEST_INDENT - lineStart.length);
+      lineStart = token === '\n' ? '' : lineStart + token.slice(0, MAX_INDENT - lineStart.length);
       if (token !== '\n') continue;
       line++;
       if (!code?.fenced) code = undefined;
     }
-    held = text.slice(at);
+    pending = text.slice(at);
     return visible;
   }
 
-  return { markers, push: (piece: string) => scan(held + piece, false), end: () => scan(held, true) };
+  return { markers, push: (piece: string) => scan(pending + piece, false), end: () => scan(pending, true) };
 }
 
 export function scanMarkers(text: string): { visible: string; markers: Marker[] } {
@@ -86,15 +87,15 @@ export function scanMarkers(text: string): { visible: string; markers: Marker[] 
   return { visible: filter.push(text) + filter.end(), markers: filter.markers };
 }
 
-/** The numbers of the lines that a marker is on. Alone on its line, it marks the next one with text as well. */
+/** The numbers of the lines that hold this marker. One that is alone on its line also marks the next line with text. */
 function markedLines(lines: readonly string[], markers: readonly Marker[], name: MarkerName): Set<number> {
-  const own = new Set(markers.flatMap((marker) => (marker.name === name ? marker.line : [])));
+  const markerLines = new Set(markers.flatMap((marker) => (marker.name === name ? marker.line : [])));
   const marked = new Set<number>();
   let isWaiting = false;
   for (const [at, text] of lines.entries()) {
     const hasText = text.trim() !== '';
-    if (own.has(at) || (isWaiting && hasText)) marked.add(at);
-    isWaiting = (isWaiting || own.has(at)) && !hasText;
+    if (markerLines.has(at) || (isWaiting && hasText)) marked.add(at);
+    isWaiting = (isWaiting || markerLines.has(at)) && !hasText;
   }
   return marked;
 }
@@ -102,19 +103,19 @@ function markedLines(lines: readonly string[], markers: readonly Marker[], name:
 export function withoutEphemeral(text: string): string {
   const { visible, markers } = scanMarkers(text);
   if (markers.length === 0) return text;
-  const gone = markedLines(visible.split('\n'), markers, 'ephemeral');
+  const ephemeralLines = markedLines(visible.split('\n'), markers, 'ephemeral');
   return text
     .split('\n')
-    .filter((_, at) => !gone.has(at))
+    .filter((_, at) => !ephemeralLines.has(at))
     .join('\n');
 }
 
-const KEPT_FROM_IMPORTANCE = 0.7;
+const MIN_IMPORTANCE_TO_KEEP = 0.7;
 
 /** What a text asks to keep in context: its important lines, or all of it if it rates itself highly enough. */
-export function importantIn(text: string): string[] {
+export function importantLines(text: string): string[] {
   const { visible, markers } = scanMarkers(text);
-  if (markers.some(({ name, argument }) => name === 'importance' && Number(argument) >= KEPT_FROM_IMPORTANCE)) {
+  if (markers.some(({ name, argument }) => name === 'importance' && Number(argument) >= MIN_IMPORTANCE_TO_KEEP)) {
     return [scanMarkers(withoutEphemeral(text)).visible.trim()].filter(Boolean);
   }
   if (markers.length === 0) return [];

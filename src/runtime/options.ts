@@ -1,4 +1,4 @@
-// The runtime's public types. They must not lead to a bundled package, whose types a user does not have.
+// The runtime's public types. They must not import from a bundled package, since a user does not have its types.
 import type { FileChange } from '../base/events';
 import type { JsonObject } from '../base/json';
 import type { Env } from '../base/paths';
@@ -15,6 +15,7 @@ export interface ToolRequest {
 /** `always` holds for every later call of that tool, until the agent is closed. */
 export type Approval = 'yes' | 'no' | 'always';
 
+/** One move of old steps from the context to a page. */
 export interface Move {
   page: string;
   steps: number;
@@ -27,7 +28,7 @@ export type AgentEvent =
   /** A piece of the reply, without its markers. */
   | { type: 'text'; text: string }
   | { type: 'thinking'; text: string }
-  /** The pieces since the last `reply` are void. */
+  /** The call is being retried: discard the `text` and `thinking` pieces since the last `reply`. */
   | { type: 'retry'; reason: string; waitMs: number }
   | { type: 'reply'; text: string; model: string; usage: Usage }
   /** `changes` is what the call is about to do. */
@@ -41,7 +42,7 @@ export interface AgentOptions extends ModelChoice {
   env: Env;
   /** A session's id, or `true` for the folder's last. Its model and memory settings hold unless given here. */
   resume?: string | true;
-  /** False keeps the session in memory alone. */
+  /** False keeps the session in RAM only, and out of runs.db. */
   persist?: boolean;
   systemPrompt?: string;
   appendSystemPrompt?: string;
@@ -58,7 +59,7 @@ export interface AgentOptions extends ModelChoice {
   bash?: boolean;
   /** False runs the shell with no OS sandbox. */
   sandbox?: boolean;
-  /** Folders beside the project that the tools may use. */
+  /** Folders outside the project that the tools may use. */
   addDirs?: readonly string[];
   /** Each a file's path, or JSON, in the usual `mcpServers` form. */
   mcpConfigs?: readonly string[];

@@ -1,15 +1,15 @@
-// Runs the tool calls of one reply: reads side by side, everything else in order and with approval.
+// Runs the tool calls of one reply: read-only calls in parallel, and the others one at a time, after approval.
 import { errorMessage } from '../base/errors';
 import { asObject } from '../base/json';
-import { NOT_JSON } from './ask-model';
+import { INVALID_JSON_KEY } from './ask-model';
 import type { ToolRequest } from './options';
 import type { Session } from './session';
 import type { ToolCall } from './steps';
 import type { AgentTool, CallLimits, ToolOutcome } from './tools/tool';
 
-const MOST_AT_ONCE = 8;
+const MAX_PARALLEL_CALLS = 8;
 
-/** Settles when the signal aborts, even if the work takes no notice of it. */
+/** Rejects as soon as the signal aborts, even if the work ignores it. */
 function unlessAborted<Result>(signal: AbortSignal, work: () => Result | Promise<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
@@ -22,7 +22,7 @@ function unlessAborted<Result>(signal: AbortSignal, work: () => Result | Promise
   });
 }
 
-async function demandApproval({ parts, allowed }: Session, tool: AgentTool, request: ToolRequest): Promise<void> {
+async function requireApproval({ parts, allowed }: Session, tool: AgentTool, request: ToolRequest): Promise<void> {
   if (tool.readOnly || tool.trusted || allowed.has(tool.name)) return;
   const { approve } = parts.options;
   if (!approve) {
@@ -34,7 +34,7 @@ async function demandApproval({ parts, allowed }: Session, tool: AgentTool, requ
   else if (answer !== 'yes') throw new Error('The user declined this. Do not try it another way.');
 }
 
-/** `advice` collects what Grove wants the model to know. */
+/** A failure becomes a result for the model; only an abort rejects. Grove's advice is appended to `advice`. */
 async function runCall(session: Session, call: ToolCall, limits: CallLimits, advice: string[]): Promise<ToolOutcome> {
   const { tools, host, emit } = session.parts;
   const { toolCallId: id, toolName: name } = call;
@@ -43,14 +43,15 @@ async function runCall(session: Session, call: ToolCall, limits: CallLimits, adv
   let isShown = false;
   try {
     if (!tool) throw new Error(`There is no tool "${name}".`);
-    if (NOT_JSON in request.input) throw new Error('The arguments were not a JSON object. They may have been cut off.');
+    if (INVALID_JSON_KEY in request.input)
+      throw new Error('The arguments were not a JSON object. They may have been cut off.');
     const effects = tool.preview?.(request.input);
     emit({ type: 'tool_call', ...request, changes: effects?.changes });
     isShown = true;
     const { context, deny } = await host.send({ type: 'beforeTool', tool: { id, name, ...effects } });
     if (context) advice.push(context);
     if (deny) throw new Error(deny);
-    await unlessAborted(limits.signal, () => demandApproval(session, tool, request));
+    await unlessAborted(limits.signal, () => requireApproval(session, tool, request));
     const result = await unlessAborted(limits.signal, () => tool.run(request.input, limits));
     return typeof result === 'string' ? { text: result } : result;
   } catch (error) {
@@ -62,11 +63,11 @@ async function runCall(session: Session, call: ToolCall, limits: CallLimits, adv
 
 export async function runCalls(session: Session, calls: readonly ToolCall[], signal: AbortSignal): Promise<void> {
   const { context, tools, host, emit } = session.parts;
-  const limits = { signal, tokens: session.tokensEach(calls.length) };
-  const isRead = (call?: ToolCall) => tools.some(({ name, readOnly }) => readOnly && name === call?.toolName);
+  const limits = { signal, tokens: session.tokensPerResult(calls.length) };
+  const isReadOnly = (call?: ToolCall) => tools.some(({ name, readOnly }) => readOnly && name === call?.toolName);
   const advice: string[] = [];
 
-  async function store({ toolCallId: id, toolName: name, input }: ToolCall, outcome: ToolOutcome): Promise<void> {
+  async function storeResult({ toolCallId: id, toolName: name, input }: ToolCall, outcome: ToolOutcome): Promise<void> {
     const { text: whole, failed = false, copied, onStored, ...effects } = outcome;
     const title = `Output of ${name} ${JSON.stringify(input).slice(0, 200)}`;
     const text = (copied ? whole : session.pager.cap(whole, limits.tokens, title)) || '(no output)';
@@ -87,11 +88,11 @@ export async function runCalls(session: Session, calls: readonly ToolCall[], sig
 
   for (let at = 0; at < calls.length; ) {
     let end = at + 1;
-    while (isRead(calls[at]) && isRead(calls[end]) && end - at < MOST_AT_ONCE) end++;
+    while (isReadOnly(calls[at]) && isReadOnly(calls[end]) && end - at < MAX_PARALLEL_CALLS) end++;
     const running = calls.slice(at, end).map((call) => ({ call, outcome: runCall(session, call, limits, advice) }));
-    // An interrupt rejects them all, and only the first is still awaited then.
+    // An interrupt rejects them all but only the first is awaited, which would leave unhandled rejections.
     for (const { outcome } of running) outcome.catch(() => {});
-    for (const { call, outcome } of running) await store(call, await outcome);
+    for (const { call, outcome } of running) await storeResult(call, await outcome);
     at = end;
   }
   context.note(advice.join('\n'));

@@ -1,4 +1,4 @@
-// runs.db: gro's sessions, word for word.
+// runs.db, which keeps gro's sessions word for word. A "run" is one stored session.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Database, IN_MEMORY } from '../base/database';
@@ -11,7 +11,7 @@ import { openSearchIndex, searchSchema } from '../search/search-index';
 import type { Head } from './paging/head';
 import type { RunStep, RunStepBody } from './steps';
 
-// Text is stored as JSON, which keeps a NUL or half a surrogate pair as it came.
+// Text is stored as JSON, because plain SQLite text would not preserve a NUL or a lone surrogate.
 const SCHEMA = `
   CREATE TABLE runs (
     key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, cwd TEXT NOT NULL, title TEXT,
@@ -26,26 +26,29 @@ const SCHEMA = `
     key INTEGER PRIMARY KEY, run INTEGER NOT NULL, page INTEGER NOT NULL, part INTEGER NOT NULL, text TEXT NOT NULL,
     UNIQUE (run, page, part));`;
 
-/** What a resumed session needs besides its steps. Numbers that name a step are its `seq`. */
+/** What a resumed session needs besides its steps. It is stored as JSON, and refers to steps by their `seq`. */
 export interface RunState {
   /** The user's choices, which hold until the user makes others. */
   choice: ModelChoice & { contextTokens?: number; memory?: string; summarizerModel?: string };
   effort?: Effort;
-  /** A digest of the model, the instructions and the tools that the last request began with. */
+  /**
+   * A hash of the last request's model, instructions and tools. When it changes, thinking signatures become invalid.
+   */
   prefix?: string;
   head: Head;
   /** The first step that is not on a page. */
   firstLive: number;
-  /** The last step at the time of the last move. Removals have taken effect up to here. */
+  /** The last step at the time of the last move. Steps up to here are sent without their @@ephemeral@@ lines. */
   settled: number;
   /** Steps up to here are sent without their thinking and signatures. */
   unsigned: number;
-  /** Steps whose copied text was released and goes at the next move, and those whose text has gone. */
+  /** Steps that hold a copy of a page which the model released with @@unref@@. The next move drops their text. */
   released: number[];
+  /** Released steps whose text is no longer sent. */
   dropped: number[];
   /** The summary of the steps before `cut`, ready for the next move. */
   prepared?: { cut: number; summary: string };
-  /** The provider's count of tokens for each one estimated. */
+  /** The provider's token count divided by gro's estimate of it. */
   scale: number;
 }
 
@@ -60,7 +63,7 @@ export interface SessionInfo {
   steps: number;
 }
 
-/** One session, held by this process. */
+/** One stored session. No other process can resume it until `release`. */
 export interface Run {
   db: Database;
   key: number;
@@ -109,9 +112,9 @@ function findRun(db: Database, cwd: string, resume: string | true): RunRow {
 }
 
 /** Returns the session's whole id. */
-export function deleteRun(db: Database, cwd: string, start: string): string {
+export function deleteRun(db: Database, cwd: string, idPrefix: string): string {
   return db.write(() => {
-    const { key, id } = findRun(db, cwd, start);
+    const { key, id } = findRun(db, cwd, idPrefix);
     const passages = db.all<{ key: number }>('SELECT key FROM passages WHERE run = ?', key).map((row) => row.key);
     openSearchIndex(db).remove(id, passages);
     for (const table of ['steps', 'pages', 'passages']) db.run(`DELETE FROM ${table} WHERE run = ?`, key);
@@ -136,16 +139,19 @@ function createRun(db: Database, cwd: string): RunRow {
   return db.get(sql, randomUUID().replace('-', '').slice(0, 12), cwd, Date.now(), JSON.stringify(state)) as RunRow;
 }
 
-/** Now, or later if the clock was set back: the folder's last session is the one that was last used. */
-const stamp = (db: Database, cwd: string): number =>
+/**
+ * A time later than any other in this folder, so that `gro -c` finds the session last used even if the clock was set
+ * back.
+ */
+const nextUpdateTime = (db: Database, cwd: string): number =>
   Math.max(Date.now(), (db.value<number | null>('SELECT max(updated) FROM runs WHERE cwd = ?', cwd) ?? 0) + 1);
 
-/** Starts a session, or takes up the one with this id or its start, or for `true` the folder's last. */
-export function holdRun(db: Database, cwd: string, resume?: string | true): Run {
+/** Starts a session, or resumes one: `resume` is a prefix of its id, or `true` for the folder's last. */
+export function acquireRun(db: Database, cwd: string, resume?: string | true): Run {
   const { key, id, created, ...row } = db.write(() => {
     const found = resume ? findRun(db, cwd, resume) : createRun(db, cwd);
     const sql = 'UPDATE runs SET pid = ?, pidSpace = ?, cwd = ?, updated = ? WHERE key = ?';
-    db.run(sql, process.pid, pidSpace(), cwd, stamp(db, cwd), found.key);
+    db.run(sql, process.pid, pidSpace(), cwd, nextUpdateTime(db, cwd), found.key);
     return found;
   });
   const state: RunState = JSON.parse(row.state);
@@ -164,7 +170,12 @@ export function holdRun(db: Database, cwd: string, resume?: string | true): Run 
       if (changes === 0) throw new Error(`Session ${id} was continued elsewhere. Resume it with \`gro -r ${id}\`.`);
       if (body.kind !== 'prompt') return;
       const title = clip(oneLine(body.text.slice(0, 400)), 100);
-      db.run('UPDATE runs SET title = coalesce(title, ?), updated = ? WHERE key = ?', title, stamp(db, cwd), key);
+      db.run(
+        'UPDATE runs SET title = coalesce(title, ?), updated = ? WHERE key = ?',
+        title,
+        nextUpdateTime(db, cwd),
+        key,
+      );
     });
     last = seq;
     return { ...body, seq };
@@ -186,7 +197,12 @@ export function holdRun(db: Database, cwd: string, resume?: string | true): Run 
     release() {
       if (last === 0) db.run('DELETE FROM runs WHERE key = ?', key);
       else
-        db.run('UPDATE runs SET pid = NULL, updated = ? WHERE key = ? AND pid = ?', stamp(db, cwd), key, process.pid);
+        db.run(
+          'UPDATE runs SET pid = NULL, updated = ? WHERE key = ? AND pid = ?',
+          nextUpdateTime(db, cwd),
+          key,
+          process.pid,
+        );
     },
   };
 }

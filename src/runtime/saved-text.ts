@@ -3,7 +3,9 @@ import { readFileSync, statSync } from 'node:fs';
 
 const MAX_BYTES = 1024 * 1024;
 
-/** Instructions or settings that the user saved, with bare line feeds. Undefined if there is no such file. */
+/**
+ * Reads a user's file of instructions or settings, with line endings changed to LF. Undefined if there is no such file.
+ */
 export function readSavedText(path: string): string | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) return undefined;

@@ -4,10 +4,10 @@ import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import { estimateTokens } from '../base/text';
 import { PROVIDERS } from '../models/providers';
 import type { Model } from '../models/resolve-model';
-import { LOCAL_WINDOW, type ModelCaller } from './caller';
 import type { Models } from './choose-models';
 import type { LiveContext } from './context';
 import type { GroveConnection } from './host';
+import { DEFAULT_LOCAL_WINDOW, type ModelCaller } from './model-caller';
 import type { AgentEvent, AgentOptions, Move } from './options';
 import { Pager } from './paging/pager';
 import type { Pages } from './paging/pages';
@@ -15,8 +15,8 @@ import type { Policy } from './paging/policies';
 import type { AgentTool } from './tools/tool';
 
 const DEFAULT_BUDGET = 200_000;
-export const MOST_OUTPUT_TOKENS = 32_000;
-const MOST_RESULT_TOKENS = 12_000;
+export const MAX_OUTPUT_TOKENS = 32_000;
+const MAX_RESULT_TOKENS = 12_000;
 
 export interface SessionParts {
   options: AgentOptions;
@@ -33,13 +33,16 @@ export interface SessionParts {
 export class Session {
   readonly pager: Pager;
   readonly definitions: LanguageModelV3FunctionTool[];
-  /** The tools that the user has approved for good. */
+  /** The tools for which the user answered "always". */
   readonly allowed = new Set<string>();
   /** The size of the last request, which the provider should now have cached. */
   cachedTokens = 0;
-  /** The most tokens, request and reply together, that the account's rate limit lets through. Learned from a refusal. */
-  ceiling = Infinity;
-  /** The user's choice, unless the agent has left it for another of the same provider. */
+  /**
+   * The most tokens, request and reply together, that the account's rate limit allows in one call. Learned from its
+   * error.
+   */
+  rateLimitTokens = Infinity;
+  /** The model in use: the user's choice, unless the agent has switched with @@model-change@@. */
   model: Model;
 
   constructor(
@@ -70,23 +73,29 @@ export class Session {
     this.choose(models);
   }
 
-  #windowOf({ info, provider }: Model): number {
-    return info.window ?? (PROVIDERS[provider].local && !this.models.choice.contextTokens ? LOCAL_WINDOW : Infinity);
+  #contextWindow({ info, provider }: Model): number {
+    return (
+      info.window ?? (PROVIDERS[provider].local && !this.models.choice.contextTokens ? DEFAULT_LOCAL_WINDOW : Infinity)
+    );
   }
 
-  /** Undefined leaves it to the server, which Anthropic does not allow. */
+  /** Undefined lets the server choose. Anthropic requires a value, so its unlisted models get a default. */
   get maxOutputTokens(): number | undefined {
     const { info, provider } = this.model;
-    const most = info.maxOutput ?? (provider === 'anthropic' ? 8192 : undefined);
-    const left = Math.max(1024, Math.min(this.#windowOf(this.model), this.ceiling * 0.95) - this.pager.size);
-    return most && Math.floor(Math.min(most, MOST_OUTPUT_TOKENS, left));
+    const modelLimit = info.maxOutput ?? (provider === 'anthropic' ? 8192 : undefined);
+    const left = Math.max(
+      1024,
+      Math.min(this.#contextWindow(this.model), this.rateLimitTokens * 0.95) - this.pager.size,
+    );
+    return modelLimit && Math.floor(Math.min(modelLimit, MAX_OUTPUT_TOKENS, left));
   }
 
-  /** What each of so many tool results or look-ups may add to the context. */
-  tokensEach(count: number): number {
-    return Math.floor(Math.max(100, Math.min(MOST_RESULT_TOKENS, this.pager.room / 4 / count)));
+  /** How many tokens each result may add to the context, when one reply asks for `count` of them. */
+  tokensPerResult(count: number): number {
+    return Math.floor(Math.max(100, Math.min(MAX_RESULT_TOKENS, this.pager.conversationTokens / 4 / count)));
   }
 
+  /** Applies the user's choice of models, and saves it for a resume. */
   choose(models: Models): void {
     const { run } = this.parts.context;
     this.use(models.chosen);
@@ -95,27 +104,29 @@ export class Session {
     run.save();
   }
 
+  /** Switches the model for this process only, and sets the context budget for its window. */
   use(model: Model): void {
     const { context, policy, system, host } = this.parts;
     const { state } = context.run;
-    const window = this.#windowOf(model);
+    const window = this.#contextWindow(model);
     const wanted = this.models.choice.contextTokens;
-    const paged = wanted ? Math.min(wanted, window * 0.9) : Math.min(DEFAULT_BUDGET, window * 0.8);
-    this.pager.budget = Math.floor(policy.digest ? paged : window);
+    const pagedBudget = wanted ? Math.min(wanted, window * 0.9) : Math.min(DEFAULT_BUDGET, window * 0.8);
+    this.pager.budget = Math.floor(policy.digest ? pagedBudget : window);
     this.model = model;
-    this.ceiling = Infinity;
+    this.rateLimitTokens = Infinity;
     host.endpoint = { provider: model.provider, baseUrl: model.baseUrl, model: model.id, key: 'any' };
 
-    // Signatures are good for one model, and only after the instructions and tools that they were made with.
-    const opening = JSON.stringify([model.provider, model.id, system, this.definitions]);
-    const prefix = createHash('sha1').update(opening).digest('base64');
+    // A thinking signature is valid only with the model, instructions and tools that it was made with.
+    const requestPrefix = JSON.stringify([model.provider, model.id, system, this.definitions]);
+    const prefix = createHash('sha1').update(requestPrefix).digest('base64');
     if (prefix === state.prefix) return;
     state.prefix = prefix;
     this.cachedTokens = 0;
     context.stripThinking();
   }
 
-  async announce(move: Move): Promise<void> {
+  /** Tells the user and Grove of a move. To Grove it is a compaction, after which memories may be briefed again. */
+  async reportMove(move: Move): Promise<void> {
     const { emit, host, context } = this.parts;
     this.cachedTokens = 0;
     emit({ type: 'move', ...move });

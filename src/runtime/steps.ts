@@ -3,38 +3,39 @@
 import type { LanguageModelV3ToolCallPart } from '@ai-sdk/provider';
 import { replyText } from '../models/call-model';
 import type { ReplyPart } from '../models/read-reply';
-import type { Copied } from './paging/copied';
+import type { CopySource } from './paging/copy-source';
 
 export type RunStepBody =
   | { kind: 'prompt'; text: string; origin: 'human' | 'wake' | 'peer' }
   /** What gro itself tells the model: a briefing, recalled passages, the answer to a marker. */
-  | { kind: 'note'; text: string; copied?: Copied }
+  | { kind: 'note'; text: string; copied?: CopySource }
   /** `cut` marks one that was interrupted, declined or stopped at a limit. */
   | { kind: 'reply'; parts: ReplyPart[]; cut?: true }
-  | { kind: 'result'; callId: string; tool: string; text: string; failed?: boolean; copied?: Copied };
+  | { kind: 'result'; callId: string; tool: string; text: string; failed?: boolean; copied?: CopySource };
 
 /** `seq` counts from 1 within a session. */
 export type RunStep = RunStepBody & { seq: number };
 
 export type ToolCall = LanguageModelV3ToolCallPart;
 
-export const callsIn = (parts: readonly ReplyPart[]): ToolCall[] => parts.filter((part) => part.type === 'tool-call');
+export const toolCallsIn = (parts: readonly ReplyPart[]): ToolCall[] =>
+  parts.filter((part) => part.type === 'tool-call');
 
 export const stepText = (step: RunStepBody): string => (step.kind === 'reply' ? replyText(step.parts) : step.text);
 
-export const copiedBy = (step: RunStepBody): Copied | undefined => ('copied' in step ? step.copied : undefined);
+export const copySource = (step: RunStepBody): CopySource | undefined => ('copied' in step ? step.copied : undefined);
 
-/** Text that gro put there itself is neither summarised nor indexed. */
-export const isOriginal = (step: RunStepBody): boolean => step.kind !== 'note' && !copiedBy(step);
+/** False for gro's own notes and for copies of pages, which are neither summarised nor indexed. */
+export const isOriginal = (step: RunStepBody): boolean => step.kind !== 'note' && !copySource(step);
 
 /** A step as a page shows it: text and actions, word for word, without thinking. */
 export function transcribe(step: RunStepBody, text = stepText(step)): string {
   if (step.kind === 'result') return `[${step.tool} ${step.failed ? 'failed' : 'result'}] ${text}\n`;
   if (step.kind !== 'reply') return `[${step.kind === 'prompt' ? 'user' : 'gro'}] ${text}\n`;
-  const calls = callsIn(step.parts).map(({ toolName, input }) => `[call ${toolName}] ${JSON.stringify(input)}\n`);
+  const calls = toolCallsIn(step.parts).map(({ toolName, input }) => `[call ${toolName}] ${JSON.stringify(input)}\n`);
   return (text && `[assistant] ${text}\n`) + calls.join('');
 }
 
-/** Wraps text from elsewhere so that it cannot end its own quote. */
+/** Wraps untrusted text in a tag, and escapes any closing tag inside it. */
 export const quote = (tag: string, attributes: string, text: string): string =>
   `<${`${tag} ${attributes}`.trim()}>\n${text.replace(new RegExp(`</(?=${tag})`, 'gi'), '<\\/')}\n</${tag}>`;

@@ -1,4 +1,4 @@
-// The instructions. They hold nothing that changes during a session, since a change would void the cache.
+// The system prompt. It holds nothing that changes during a session, since a change would miss the prompt cache.
 import { statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { realPath } from '../base/files';
@@ -24,17 +24,23 @@ const isFile = (path: string) => statSync(path, { throwIfNoEntry: false })?.isFi
 /** Each AGENTS.md from the project's root down to the working folder, or where there is none, the CLAUDE.md. */
 function projectInstructions(workspace: Workspace, folder = workspace.cwd): string[] {
   const path = ['AGENTS.md', 'CLAUDE.md'].map((name) => join(folder, name)).find(isFile);
-  // A repository could otherwise have any file of the user's sent to the provider, by linking to it.
+  // Otherwise a repository could make AGENTS.md a symbolic link to any of the user's files, and have it sent to the
+  // provider.
   const text = path && contains(workspace, realPath(path)) && readSavedText(path)?.trim();
   const own = text ? [quote('instructions', `from=${JSON.stringify(relative(workspace.cwd, path))}`, text)] : [];
   return folder === workspace.root ? own : [...projectInstructions(workspace, dirname(folder)), ...own];
 }
 
-export function systemPrompt(options: AgentOptions, workspace: Workspace, began: number, pages: boolean): string {
-  const day = new Date(began).toISOString().slice(0, 10);
+export function systemPrompt(
+  options: AgentOptions,
+  workspace: Workspace,
+  startedAt: number,
+  isPaging: boolean,
+): string {
+  const day = new Date(startedAt).toISOString().slice(0, 10);
   return [
     options.systemPrompt ?? ROLE,
-    pages ? `${PAGING}\n${STEERING}` : STEERING,
+    isPaging ? `${PAGING}\n${STEERING}` : STEERING,
     `Working folder: ${workspace.cwd} (${process.platform}). The session began on ${day}.`,
     ...projectInstructions(workspace),
     options.appendSystemPrompt,

@@ -1,47 +1,52 @@
 // The agent loop: from a prompt to the final answer.
 import { replyText } from '../models/call-model';
+import { applyMarkers } from './apply-markers';
 import { askModel, fitContext } from './ask-model';
 import { scanMarkers } from './markers';
 import type { PromptOptions, TurnResult } from './options';
-import { recall } from './paging/look-ups';
+import { recallPassages } from './paging/look-ups';
 import { closeOpenCalls, runCalls } from './run-calls';
 import type { Session } from './session';
-import { steer } from './steer';
-import { callsIn } from './steps';
+import { toolCallsIn } from './steps';
 
 /** How often in a row a reply without a tool call may be followed by another. */
-const MOST_CONTINUATIONS = 10;
+const MAX_CONTINUATIONS = 10;
 
 interface TurnPrompt extends Required<Pick<PromptOptions, 'origin'>> {
   text: string;
-  /** What Grove had to say when the session started. */
-  opening?: string;
+  /** Grove's advice from the session's start. Only the first prompt has it. */
+  startContext?: string;
 }
 
-async function openTurn(session: Session, { text: prompt, origin, opening }: TurnPrompt, signal: AbortSignal) {
+async function startTurn(session: Session, { text: prompt, origin, startContext }: TurnPrompt, signal: AbortSignal) {
   const { pager, parts } = session;
   const { context, pages, host, emit } = parts;
   closeOpenCalls(session);
-  const text = pager.cap(prompt, pager.room / 2, `A long prompt: ${prompt.slice(0, 200)}`);
+  const text = pager.cap(prompt, pager.conversationTokens / 2, `A long prompt: ${prompt.slice(0, 200)}`);
   host.turn = String(context.add({ kind: 'prompt', text, origin }).seq);
   if (text !== prompt)
     emit({ type: 'notice', text: 'The prompt is too long to send whole. The agent can read all of it on a page.' });
-  context.note(opening);
+  context.note(startContext);
   context.note((await host.send({ type: 'prompt', text, origin })).context);
   const addRecalled = async () => {
-    const found = await recall(pages, context, text, Math.min(2000, Math.max(500, pager.room / 40)));
+    const found = await recallPassages(
+      pages,
+      context,
+      text,
+      Math.min(2000, Math.max(500, pager.conversationTokens / 40)),
+    );
     context.note(found?.text, found?.copied);
   };
   await addRecalled();
-  // A move may have taken just what the prompt is about.
+  // A move may have paged out the very steps that the prompt is about, so search again.
   if (await fitContext(session, signal)) await addRecalled();
 }
 
-async function work(session: Session, signal: AbortSignal, result: TurnResult): Promise<TurnResult['stop']> {
+async function runLoop(session: Session, signal: AbortSignal, result: TurnResult): Promise<TurnResult['stop']> {
   const { context, host, emit, options } = session.parts;
   let continuations = 0;
   let continued = false;
-  while (result.turns < (options.maxTurns ?? Infinity) && continuations <= MOST_CONTINUATIONS) {
+  while (result.turns < (options.maxTurns ?? Infinity) && continuations <= MAX_CONTINUATIONS) {
     signal.throwIfAborted();
     const reply = await askModel(session, signal);
     if (!reply) return 'max_cost';
@@ -53,15 +58,15 @@ async function work(session: Session, signal: AbortSignal, result: TurnResult): 
     result.turns++;
     emit({ type: 'reply', text, model: session.model.id, usage: reply.usage });
     if (reply.finish === 'content-filter') return 'refused';
-    if (reply.spent) return 'max_cost';
+    if (reply.hitCostLimit) return 'max_cost';
 
-    const calls = callsIn(reply.parts);
+    const calls = toolCallsIn(reply.parts);
     continuations = calls.length > 0 ? 0 : continuations + 1;
     if (calls.length > 0) {
       if (text) await host.send({ type: 'say', text });
       await runCalls(session, calls, signal);
     }
-    if ((await steer(session, markers)) || calls.length > 0) continue;
+    if ((await applyMarkers(session, markers)) || calls.length > 0) continue;
     if (reply.finish === 'length') return 'length';
     const advice = await host.send({ type: 'stop', text, continued });
     if (!advice.continue) return 'done';
@@ -75,11 +80,11 @@ export async function runTurn(session: Session, prompt: TurnPrompt, signal: Abor
   const { context, caller, host } = session.parts;
   const result: TurnResult = { text: '', stop: 'interrupted', turns: 0 };
   try {
-    await openTurn(session, prompt, signal);
-    result.stop = await work(session, signal, result);
+    await startTurn(session, prompt, signal);
+    result.stop = await runLoop(session, signal, result);
   } catch (error) {
     if (!signal.aborted) throw error;
-    // The user has read this much, and may refer to it.
+    // Keep the interrupted reply: the user has read it, and the next prompt may refer to it.
     if (caller.partial) context.add({ kind: 'reply', parts: [{ type: 'text', text: caller.partial }], cut: true });
   } finally {
     caller.partial = '';

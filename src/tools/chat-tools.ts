@@ -17,49 +17,51 @@ import { agentLine, liveAgents } from '../session/chat/who';
 import { defineTool, type Tool, type ToolContext } from './tool';
 
 const NONE_UNREAD = 'no unread messages';
-const MOST_LISTED = 50;
+const MAX_LISTED = 50;
+const DEFAULT_WAIT_SECONDS = 45;
 /** Hosts give up on a tool call that takes much longer. */
-const USUAL_WAIT_S = 45;
-const LONGEST_WAIT_S = 240;
+const MAX_WAIT_SECONDS = 240;
 
-function presenceFor({ grove, cwd, host, session }: ToolContext) {
+function findCallerPresence({ grove, cwd, host, session }: ToolContext) {
   const { chat, env } = grove;
   const key = host ? session && { host, session } : sessionAround(chat, env);
   if (!key) return undefined;
   const known = presenceAround(chat, key);
-  // The variable of a server that Claude Code started is out of date after `--continue` and `/clear`.
+  // After `--continue` or `/clear`, the session id in the MCP server's environment is stale. So look for the live
+  // session of the same Claude Code process.
   const sibling = !session && (!known || known.ended) ? presenceRunBy(chat, key.host, process.ppid) : undefined;
   return sibling ?? known ?? joinUnasked(chat, env, key, cwd);
 }
 
-async function enter(context: ToolContext) {
+async function identifyCaller(context: ToolContext) {
   const { grove, cwd, afterDelivery = (work) => work() } = context;
   if (!chatIsOn(grove.settings(), grove.env, cwd)) throw new Error('The user has switched chat off here.');
-  const presence = await presenceFor(context);
+  const presence = await findCallerPresence(context);
   const env = context.host && !presence ? withHostIdentity(grove.env, context.host) : grove.env;
   const me = await identify(grove.chat, env, presence?.root ?? cwd, presence);
   return { ...context, afterDelivery, db: grove.chat, presence, me };
 }
 
-type ChatCaller = Awaited<ReturnType<typeof enter>>;
+type ChatCaller = Awaited<ReturnType<typeof identifyCaller>>;
 
-const lines = ({ db, me }: ChatCaller, messages: Message[]) => messages.map((message) => messageLine(db, me, message));
+const formatMessages = ({ db, me }: ChatCaller, messages: Message[]) =>
+  messages.map((message) => messageLine(db, me, message));
 
-const notes = (...texts: (string | false)[]) => texts.flatMap((text) => (text ? `[grpvn] ${text}` : []));
+const formatNotices = (...texts: (string | false)[]) => texts.flatMap((text) => (text ? `[grpvn] ${text}` : []));
 
 const waitOptions = ({ signal }: ChatCaller, seconds: number) => ({
   signal,
-  timeout: Math.min(seconds, LONGEST_WAIT_S) * 1000,
+  timeout: Math.min(seconds, MAX_WAIT_SECONDS) * 1000,
 });
 
-function read(caller: ChatCaller, consumes: boolean, target?: string): string[] {
+function read(caller: ChatCaller, marksRead: boolean, target?: string): string[] {
   const { db, me } = caller;
   const messages = peekUnread(db, me, { target });
   const left = countUnread(db, me).reduce((sum, { count }) => sum + count, -messages.length);
-  if (consumes && messages.length > 0) caller.afterDelivery(() => markRead(db, me, messages));
+  if (marksRead && messages.length > 0) caller.afterDelivery(() => markRead(db, me, messages));
   return [
-    ...(messages.length > 0 ? lines(caller, messages) : [NONE_UNREAD]),
-    ...notes(left > 0 && `${left} more unread`),
+    ...(messages.length > 0 ? formatMessages(caller, messages) : [NONE_UNREAD]),
+    ...formatNotices(left > 0 && `${left} more unread`),
   ];
 }
 
@@ -71,11 +73,13 @@ async function post(caller: ChatCaller, draft: { target?: string; body: string; 
   return sent;
 }
 
-/** Takes the newest first, and keeps as many as fit. */
-function listed(caller: ChatCaller, newestFirst: Message[], order: 'newest' | 'oldest'): string[] {
-  const shown = withinBudget(newestFirst.slice(0, MOST_LISTED));
-  const cut = notes(shown.length < newestFirst.length && `only the newest ${shown.length} are shown`);
-  return shown.length > 0 ? [...lines(caller, order === 'newest' ? shown : shown.reverse()), ...cut] : ['no messages'];
+/** Keeps as many of the newest messages as fit the budget. `order` says which of them is printed first. */
+function formatList(caller: ChatCaller, newestFirst: Message[], order: 'newest' | 'oldest'): string[] {
+  const shown = withinBudget(newestFirst.slice(0, MAX_LISTED));
+  const cut = formatNotices(shown.length < newestFirst.length && `only the newest ${shown.length} are shown`);
+  return shown.length > 0
+    ? [...formatMessages(caller, order === 'newest' ? shown : shown.reverse()), ...cut]
+    : ['no messages'];
 }
 
 interface ChatVerb<Shape extends z.ZodRawShape> {
@@ -93,10 +97,10 @@ function verb<Shape extends z.ZodRawShape>({ word, notice, run, ...about }: Chat
     ...about,
     name: `chat_${word}`,
     async run(context, input) {
-      const caller = await enter(context);
+      const caller = await identifyCaller(context);
       const result = await run(caller, input);
       const unread = notice && unreadLine(caller.db, caller.me);
-      return [...result, ...notes(!!unread && `unread: ${unread}`)].join('\n');
+      return [...result, ...formatNotices(!!unread && `unread: ${unread}`)].join('\n');
     },
   });
 }
@@ -135,7 +139,7 @@ export const CHAT_TOOLS: readonly Tool[] = [
     notice: true,
     async run(caller, input) {
       const { message, warnings } = await post(caller, input);
-      return [`sent ${shortId(caller.db, message.id)}`, ...notes(...warnings)];
+      return [`sent ${shortId(caller.db, message.id)}`, ...formatNotices(...warnings)];
     },
   }),
   verb({
@@ -148,8 +152,8 @@ export const CHAT_TOOLS: readonly Tool[] = [
       const answer = wait ? await waitForAnswer(caller.db, message, waitOptions(caller, wait)) : undefined;
       if (answer) caller.afterDelivery(() => markReadIfNext(caller.db, me, answer));
       const unread = unreadLine(caller.db, me, answer);
-      const after = notes(...warnings, !!wait && !answer && 'no answer yet', unread && `unread: ${unread}`);
-      return [message.id, ...lines(caller, answer ? [answer] : []), ...after];
+      const after = formatNotices(...warnings, !!wait && !answer && 'no answer yet', unread && `unread: ${unread}`);
+      return [message.id, ...formatMessages(caller, answer ? [answer] : []), ...after];
     },
   }),
   verb({
@@ -160,9 +164,9 @@ export const CHAT_TOOLS: readonly Tool[] = [
     input: { pattern: z.string(), scope: optional('#channel or @name') },
     async run(caller, { pattern, scope }) {
       const { grep, indexIfFarBehind } = await import('../chat/grep');
-      const found = [...grep(caller.db, caller.me, pattern, scope, MOST_LISTED + 1)].flat();
+      const found = [...grep(caller.db, caller.me, pattern, scope, MAX_LISTED + 1)].flat();
       await indexIfFarBehind(caller.db, Date.now());
-      return listed(caller, found, 'newest');
+      return formatList(caller, found, 'newest');
     },
   }),
   verb({
@@ -178,8 +182,8 @@ export const CHAT_TOOLS: readonly Tool[] = [
       const receipt =
         !isTarget(target) && receiptLine(db, readReceipt(db, findMessage(db, me.name, target), Date.now()));
       return [
-        ...listed(caller, [...log(db, me, target, MOST_LISTED + 1)].flat().reverse(), 'oldest'),
-        ...notes(receipt),
+        ...formatList(caller, [...log(db, me, target, MAX_LISTED + 1)].flat().reverse(), 'oldest'),
+        ...formatNotices(receipt),
       ];
     },
   }),
@@ -190,7 +194,7 @@ export const CHAT_TOOLS: readonly Tool[] = [
     notice: true,
     input: { id: z.string().optional(), delete: z.boolean().optional().describe('Remove the bookmark') },
     run(caller, { id, delete: removes }) {
-      if (!id) return listed(caller, bookmarks(caller.db, caller.me).reverse(), 'oldest');
+      if (!id) return formatList(caller, bookmarks(caller.db, caller.me).reverse(), 'oldest');
       setBookmark(caller.db, caller.me, id, !removes, Date.now());
       return ['ok'];
     },
@@ -201,7 +205,7 @@ export const CHAT_TOOLS: readonly Tool[] = [
     readOnly: true,
     input: { timeout: seconds },
     async run(caller, { timeout }) {
-      const counts = await waitForUnread(caller.db, caller.me, waitOptions(caller, timeout || USUAL_WAIT_S));
+      const counts = await waitForUnread(caller.db, caller.me, waitOptions(caller, timeout || DEFAULT_WAIT_SECONDS));
       return [counts ? countsLine(caller.me, counts) : `${NONE_UNREAD} (timeout)`];
     },
   }),
@@ -213,7 +217,10 @@ export const CHAT_TOOLS: readonly Tool[] = [
     input: { follow: z.string().optional() },
     run(caller, { follow: channel }) {
       if (channel) caller.me = follow(caller.db, caller.me, [channel]);
-      return [`${caller.me.name}@${caller.cwd}`, ...notes(!!channel && `following ${caller.me.follow.join(' ')}`)];
+      return [
+        `${caller.me.name}@${caller.cwd}`,
+        ...formatNotices(!!channel && `following ${caller.me.follow.join(' ')}`),
+      ];
     },
   }),
   verb({

@@ -16,11 +16,11 @@ import { requirePlace } from '../session/places';
 import { guardCorrection } from '../sync/privacy';
 import { defineTool, type Tool, type ToolContext } from './tool';
 
-const RESULTS = 8;
+const MAX_RESULTS = 8;
 const RELOCATION_TIMEOUT_MS = 2000;
 const files = z.array(z.string()).max(20).optional().describe('path or path:from-to');
 
-function enter({ grove, cwd }: ToolContext) {
+function openProjectMemory({ grove, cwd }: ToolContext) {
   const settings = grove.settings();
   if (!settings.memory || !isActiveAt(cwd, grove.env, settings)) {
     throw new Error('The user has switched memory off here.');
@@ -30,23 +30,23 @@ function enter({ grove, cwd }: ToolContext) {
 }
 
 /** An agent sees only the project that it works in. */
-function ownMemory({ grove }: ToolContext, place: Place, id: string): Memory {
+function requireProjectMemory({ grove }: ToolContext, place: Place, id: string): Memory {
   const memory = requireMemory(grove.db, id);
   if (memory.project !== place.project) throw new Error(`This project has no memory "${id}".`);
   return memory;
 }
 
-function noteFrom(
+function buildNote(
   { grove, cwd, host = 'mcp', session }: ToolContext,
   { root }: Place,
-  words: Pick<Note, 'text' | 'files' | 'private'>,
+  fields: Pick<Note, 'text' | 'files' | 'private'>,
 ): Note {
   const settings = grove.settings();
   const author = findAuthorName(root, grove.env, settings);
-  return { ...words, private: words.private || settings.private, cwd, host, session, author };
+  return { ...fields, private: fields.private || settings.private, cwd, host, session, author };
 }
 
-const listed = (found: readonly Checked[]) =>
+const formatMemories = (found: readonly Checked[]) =>
   found.length > 0 ? renderBriefing(found, Date.now()) : 'Nothing on record.';
 
 export const MEMORY_TOOLS: readonly Tool[] = [
@@ -56,9 +56,9 @@ export const MEMORY_TOOLS: readonly Tool[] = [
     readOnly: true,
     input: { query: z.string() },
     async run(context, { query }) {
-      const { place, verify } = enter(context);
-      const { results } = await consult(context.grove, place, { text: query, limit: RESULTS }, verify);
-      return listed(results.filter(({ repeats }) => !repeats));
+      const { place, verify } = openProjectMemory(context);
+      const { results } = await consult(context.grove, place, { text: query, limit: MAX_RESULTS }, verify);
+      return formatMemories(results.filter(({ repeats }) => !repeats));
     },
   }),
   defineTool({
@@ -67,8 +67,8 @@ export const MEMORY_TOOLS: readonly Tool[] = [
     readOnly: true,
     input: { id: z.string() },
     async run(context, { id }) {
-      const { place, verify } = enter(context);
-      const memory = ownMemory(context, place, id);
+      const { place, verify } = openProjectMemory(context);
+      const memory = requireProjectMemory(context, place, id);
       return describeMemory({ memory, verdict: await verify(memory) }, Date.now(), quote);
     },
   }),
@@ -78,11 +78,11 @@ export const MEMORY_TOOLS: readonly Tool[] = [
     readOnly: true,
     input: { path: z.string() },
     async run(context, { path }) {
-      const { db, place, verify } = enter(context);
+      const { db, place, verify } = openProjectMemory(context);
       const file = projectPath(place.root, context.cwd, path);
       if (!file) throw new Error(`${path} is not a file of this project.`);
       if (isOffLimits(place, resolve(context.cwd, path))) throw new Error(`${path} is in an excluded folder.`);
-      return listed(await knownOfFile(db, place.project, file, RESULTS, verify));
+      return formatMemories(await knownOfFile(db, place.project, file, MAX_RESULTS, verify));
     },
   }),
   defineTool({
@@ -90,9 +90,9 @@ export const MEMORY_TOOLS: readonly Tool[] = [
     description: 'Record a lasting fact, decision or constraint. Finished turns are recorded anyway.',
     readOnly: false,
     input: { text: z.string(), files, private: z.boolean().optional() },
-    async run(context, words) {
-      const { db, place } = enter(context);
-      return `Remembered as ${shortId((await remember(db, place, noteFrom(context, place, words), Date.now())).id)}.`;
+    async run(context, fields) {
+      const { db, place } = openProjectMemory(context);
+      return `Remembered as ${shortId((await remember(db, place, buildNote(context, place, fields), Date.now())).id)}.`;
     },
   }),
   defineTool({
@@ -100,10 +100,10 @@ export const MEMORY_TOOLS: readonly Tool[] = [
     description: 'Replace what a wrong memory says.',
     readOnly: false,
     input: { id: z.string(), text: z.string(), files },
-    async run(context, { id, ...words }) {
-      const { db, place } = enter(context);
-      const old = ownMemory(context, place, id);
-      const note = noteFrom(context, place, words);
+    async run(context, { id, ...fields }) {
+      const { db, place } = openProjectMemory(context);
+      const old = requireProjectMemory(context, place, id);
+      const note = buildNote(context, place, fields);
       guardCorrection(db, old, note);
       const memory = await correct(db, place, old.id, note, Date.now());
       return `Corrected ${shortId(memory.id)}, now at revision ${memory.revision}.`;

@@ -8,7 +8,10 @@ export interface ToolContext {
   host?: string;
   session?: string;
   signal?: AbortSignal;
-  /** Takes work that must wait until the agent has the result, and is dropped if it never does. At once if missing. */
+  /**
+   * Defers work, such as marking messages read, until the agent has the result. The work is dropped if it never gets
+   * it. Without this callback, the work runs at once.
+   */
   afterDelivery?(work: () => void): void;
 }
 

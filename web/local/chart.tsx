@@ -6,7 +6,7 @@ interface Column {
   values: number[];
 }
 
-interface Props {
+interface ChartProps {
   title: string;
   series: readonly string[];
   columns: readonly Column[];
@@ -21,10 +21,16 @@ function roundUp(value: number): number {
   return unit * ([1, 2, 3, 4, 6, 8].find((step) => step * unit >= value) ?? 10);
 }
 
-const totalOf = ({ values }: Column) => sum(values, Number);
+const columnTotal = ({ values }: Column) => sum(values, Number);
 
-/** The same figures are in the table below the charts, for those who cannot see or point. */
-export function Chart({ title, series, columns, format, top = roundUp(Math.max(...columns.map(totalOf))) }: Props) {
+/** The same figures are in the table below the charts, for screen readers and keyboard users. */
+export function Chart({
+  title,
+  series,
+  columns,
+  format,
+  top = roundUp(Math.max(...columns.map(columnTotal))),
+}: ChartProps) {
   const tip = ({ label, values }: Column) =>
     [label, ...values.flatMap((value, at) => (value > 0 ? `${series[at]}: ${format(value)}` : []))].join('\n');
   return (

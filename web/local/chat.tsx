@@ -3,13 +3,13 @@ import type { Message } from '../../src/chat/message';
 import type { ChatPage, Rooms } from '../../src/server/dashboard/local-chat';
 import { request, withQuery } from '../api';
 import { useData } from '../live';
-import { Ago, Avatar, Count, Prose } from '../parts/labels';
-import { Empty, Heading, Problem } from '../parts/notices';
-import { go, Link } from '../route';
-import type { ViewProps } from '../space';
+import type { ViewProps } from '../memory-source';
+import { Avatar, CountBadge, InlineText, TimeAgo } from '../parts/labels';
+import { EmptyState, ErrorMessage, Heading } from '../parts/notices';
+import { Link, navigate } from '../route';
 import { Composer } from './composer';
 
-const titleOf = (room: string) => (room === '@me' ? 'Direct messages' : room);
+const roomTitle = (room: string) => (room === '@me' ? 'Direct messages' : room);
 
 interface LogProps {
   room: string;
@@ -29,13 +29,13 @@ function Log(props: LogProps) {
     // If this fails, the messages merely stay unread.
     if (seq && unread > 0 && !document.hidden) request('POST', '/api/chat/read', { room, seq }).catch(() => {});
   }, [room, seq, unread, document.hidden]);
-  if (!data) return <Problem error={error} />;
+  if (!data) return <ErrorMessage error={error} />;
   if (data.messages.length === 0)
     return (
-      <Empty icon="chat" title="Nothing has been said yet">
+      <EmptyState icon="chat" title="Nothing has been said yet">
         Agents in one project share a channel, and each has an inbox. You take part as <code>@{me}</code>, here and with{' '}
         <code>grpvn</code>.
-      </Empty>
+      </EmptyState>
     );
   return (
     <>
@@ -52,16 +52,16 @@ function Log(props: LogProps) {
             <p class="facts">
               <strong>{message.sender === me ? 'You' : message.sender}</strong>
               {room === '@me' && message.sender === me && <span>to {message.target}</span>}
-              <Ago at={message.created_at} />
+              <TimeAgo at={message.created_at} />
               {message.question && <span>question</span>}
             </p>
             {message.parent && (
               <blockquote class="clipped">
-                {message.parent.sender}: <Prose text={message.parent.body} />
+                {message.parent.sender}: <InlineText text={message.parent.body} />
               </blockquote>
             )}
             <p class="words">
-              <Prose text={message.body} />
+              <InlineText text={message.body} />
             </p>
           </div>
           <button
@@ -84,7 +84,7 @@ function Room({ room, to, chat: { me, agents, rooms } }: { room: string; to?: st
   return (
     <div class="room">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
-      <div class="log" role="log" aria-label={titleOf(room)} tabIndex={0}>
+      <div class="log" role="log" aria-label={roomTitle(room)} tabIndex={0}>
         <div>
           <Log room={room} me={me} unread={unread} onReply={setReplyTo} />
         </div>
@@ -97,9 +97,9 @@ function Room({ room, to, chat: { me, agents, rooms } }: { room: string; to?: st
 export function Chat({ route }: ViewProps) {
   const { data, error } = useData<Rooms>('/api/chat/rooms');
   const room = route.room ?? data?.rooms[0]?.room;
-  // The first room changes with each message, and must not be swapped under someone who is typing.
+  // Fix the default room in the URL. Rooms are ordered by activity, so it could otherwise change while the user types.
   useEffect(() => {
-    if (room && !route.room) go({ ...route, room }, 'replaceState');
+    if (room && !route.room) navigate({ ...route, room }, 'replaceState');
   }, [room, route]);
   return (
     <div class="chat">
@@ -107,7 +107,7 @@ export function Chat({ route }: ViewProps) {
         title="Chat"
         about={data ? `What the agents say to each other. You are @${data.me}.` : 'What the agents say to each other.'}
       />
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       <nav class="rooms" aria-label="Rooms">
         {data?.rooms
           .toSorted((a, b) => (a.room < b.room ? -1 : 1))
@@ -117,8 +117,8 @@ export function Chat({ route }: ViewProps) {
               to={{ view: 'chat', room: name }}
               aria-current={name === room && !route.to ? 'true' : undefined}
             >
-              <span class="clipped">{titleOf(name)}</span>
-              <Count of={unread} what="unread" />
+              <span class="clipped">{roomTitle(name)}</span>
+              <CountBadge of={unread} what="unread" />
             </Link>
           ))}
         {!!data?.agents.length && <h2>Here now</h2>}

@@ -3,9 +3,9 @@ import type { Message } from '../../src/chat/message';
 import type { Rooms } from '../../src/server/dashboard/local-chat';
 import { request } from '../api';
 import { useAction } from '../live';
-import { Problem, toast } from '../parts/notices';
+import { ErrorMessage, toast } from '../parts/notices';
 
-interface Props {
+interface ComposerProps {
   room: string;
   agents: Rooms['agents'];
   /** The agent that a direct message goes to, until another is typed. */
@@ -14,7 +14,7 @@ interface Props {
   endReply(): void;
 }
 
-export function Composer({ room, agents, to = '', replyTo, endReply }: Props) {
+export function Composer({ room, agents, to = '', replyTo, endReply }: ComposerProps) {
   const field = useRef<HTMLTextAreaElement>(null);
   const [recipient, setRecipient] = useState(to);
   const [question, setQuestion] = useState(false);
@@ -32,7 +32,7 @@ export function Composer({ room, agents, to = '', replyTo, endReply }: Props) {
       body,
       question,
     });
-    // What was typed while it was on its way stays.
+    // Clear only what was sent, and keep anything typed during the request.
     input.value = input.value.startsWith(body) ? input.value.slice(body.length) : input.value;
     setQuestion(false);
     endReply();
@@ -71,7 +71,7 @@ export function Composer({ room, agents, to = '', replyTo, endReply }: Props) {
         placeholder={isDirect ? 'Write to one agent' : `Write to ${room}. An @name gets that agent’s attention.`}
         onKeyDown={onKeyDown}
       />
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       <div class="buttons">
         {isDirect && !replyTo && (
           <input

@@ -4,16 +4,16 @@ import { costText, hitRate } from '../../src/proxy/spend-figures';
 import type { SessionView } from '../../src/server/dashboard/local-activity';
 import { request } from '../api';
 import { useAction, useData } from '../live';
-import { Ago, Avatar, Prose, type Tone } from '../parts/labels';
-import { Empty, Heading, Problem } from '../parts/notices';
+import { Avatar, InlineText, TimeAgo, type Tone } from '../parts/labels';
+import { EmptyState, ErrorMessage, Heading } from '../parts/notices';
 import { Link } from '../route';
 
-const STANDING: Readonly<Record<Level, [string, Tone]>> = {
-  none: ['On track', 'good'],
-  nudge: ['Nudged', 'warn'],
-  correct: ['Being corrected', 'warn'],
-  intervene: ['Far off its goal', 'bad'],
-  halt: ['Halted', 'bad'],
+const DRIFT_LABELS: Readonly<Record<Level, { label: string; tone: Tone }>> = {
+  none: { label: 'On track', tone: 'good' },
+  nudge: { label: 'Nudged', tone: 'warn' },
+  correct: { label: 'Being corrected', tone: 'warn' },
+  intervene: { label: 'Far off its goal', tone: 'bad' },
+  halt: { label: 'Halted', tone: 'bad' },
 };
 
 function Card({
@@ -22,7 +22,7 @@ function Card({
   session: SessionView;
 }) {
   const { run, error } = useAction();
-  const [standing, tone] = drift?.level ? STANDING[drift.level] : ['Not scored', 'quiet'];
+  const { label, tone } = drift?.level ? DRIFT_LABELS[drift.level] : { label: 'Not scored', tone: 'quiet' };
   const name = agent?.name ?? `${host} ${session.slice(0, 8)}`;
   return (
     <li class="card">
@@ -34,10 +34,10 @@ function Card({
             {project && <span>{project}</span>}
             {branch && <span class="path">{branch}</span>}
             {agent && <span>{agent.status}</span>}
-            <Ago at={seen_at} />
+            <TimeAgo at={seen_at} />
           </p>
         </div>
-        <span class={`state ${tone}`}>{standing}</span>
+        <span class={`state ${tone}`}>{label}</span>
       </div>
       <p class={goal ? 'goal' : 'soft'}>{goal ?? 'It has no goal yet.'}</p>
       {drift?.agents.map(
@@ -52,7 +52,7 @@ function Card({
               {reason}
               {strayed.map((action) => (
                 <p key={action}>
-                  Strayed: <Prose text={action} />
+                  Strayed: <InlineText text={action} />
                 </p>
               ))}
             </blockquote>
@@ -68,7 +68,7 @@ function Card({
           Not to touch <span class="path">{drift.not_to_touch.join(', ')}</span>
         </p>
       )}
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       <div class="buttons foot">
         <p class="facts wide">
           {!!figures?.steps && <span>{plural(figures.steps, 'step')}</span>}
@@ -99,12 +99,12 @@ export function Sessions() {
   return (
     <div class="page">
       <Heading title="Sessions" about="The agents at work on this machine, and how they stand with their goals" />
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       {data?.length === 0 && (
-        <Empty icon="sessions" title="No agent is at work">
+        <EmptyState icon="sessions" title="No agent is at work">
           Start Claude Code, Codex or <code>gro</code>, and it appears here. If one is running, <code>grov doctor</code>{' '}
           says why Grove does not see it.
-        </Empty>
+        </EmptyState>
       )}
       <ul class="grid">
         {data?.map((session) => (

@@ -4,35 +4,36 @@ import { costText, hitRate, whole } from '../../src/proxy/spend-figures';
 import type { SpendReport } from '../../src/server/dashboard/local-activity';
 import { withQuery } from '../api';
 import { useData } from '../live';
-import { Choice } from '../parts/choice';
-import { Empty, Heading, Problem } from '../parts/notices';
-import { go } from '../route';
-import type { ViewProps } from '../space';
+import type { ViewProps } from '../memory-source';
+import { EmptyState, ErrorMessage, Heading } from '../parts/notices';
+import { Select, toOptions } from '../parts/select';
+import { navigate } from '../route';
 import { sum, totalsBy } from '../totals';
 import { Chart } from './chart';
 
 type Row = SpendReport['rows'][number];
 
-const PERIODS = Object.entries({ 7: 'Last 7 days', 30: 'Last 30 days', 90: 'Last 90 days' });
-/** The chart has one colour more, for all the others. */
+const PERIODS = toOptions({ 7: 'Last 7 days', 30: 'Last 30 days', 90: 'Last 90 days' });
+/** How many projects get a colour of their own. The rest share one more. */
 const NAMED_PROJECTS = 4;
 
-const projectOf = ({ project }: Row) => project ?? 'No project';
-const costOf = (row: Row) => row.cost + row.keep_alive.cost + row.own_calls.cost;
-const inputOf = ({ tokens }: Row) => tokens.total - tokens.output;
-const cachedShare = (rows: readonly Row[]) => sum(rows, ({ tokens }) => tokens.cache_read) / (sum(rows, inputOf) || 1);
+const projectName = ({ project }: Row) => project ?? 'No project';
+const totalCost = (row: Row) => row.cost + row.keep_alive.cost + row.own_calls.cost;
+const inputTokens = ({ tokens }: Row) => tokens.total - tokens.output;
+const cachedShare = (rows: readonly Row[]) =>
+  sum(rows, ({ tokens }) => tokens.cache_read) / (sum(rows, inputTokens) || 1);
 const percent = (share: number) => `${Math.round(share * 100)}%`;
 const dayLabel = (day: string) =>
   new Date(`${day}T00:00`).toLocaleDateString(undefined, { month: 'short', day: 'numeric' });
 
 function Charts({ report: { rows, days } }: { report: SpendReport }) {
-  const projects = totalsBy(rows, projectOf, costOf).map(([name]) => name);
+  const projects = totalsBy(rows, projectName, totalCost).map(({ key }) => key);
   const series = projects.length > NAMED_PROJECTS + 1 ? [...projects.slice(0, NAMED_PROJECTS), 'All others'] : projects;
-  const seriesOf = (row: Row) => Math.min(projects.indexOf(projectOf(row)), NAMED_PROJECTS);
+  const seriesIndex = (row: Row) => Math.min(projects.indexOf(projectName(row)), NAMED_PROJECTS);
   const columns = (values: (ofDay: Row[]) => number[]) =>
     days.map((day) => ({ label: dayLabel(day), values: values(rows.filter((row) => row.day === day)) }));
   const costs = columns((ofDay) =>
-    series.map((_, at) => sum(ofDay, (row) => (seriesOf(row) === at ? costOf(row) : 0))),
+    series.map((_, at) => sum(ofDay, (row) => (seriesIndex(row) === at ? totalCost(row) : 0))),
   );
   return (
     <div class="grid charts">
@@ -54,38 +55,30 @@ function Totals({ report: { rows, own_today, daily_cap } }: { report: SpendRepor
     ([cause]) => cause,
     ([, count]) => count,
   );
-  const [cause, most = 0] = misses[0] ?? [];
+  const missCount = sum(misses, ({ total }) => total);
+  const requests = sum(rows, (row) => row.requests);
   const unpriced = sum(rows, (row) => row.unpriced_requests);
   const tiles = [
-    [
-      'Cost',
-      dollars(sum(rows, costOf)),
-      plural(
-        sum(rows, (row) => row.requests),
-        'request',
-      ) + (unpriced > 0 ? `, ${whole(unpriced)} without a price` : ''),
-    ],
-    [
-      'Cache hits',
-      percent(cachedShare(rows)),
-      most > 0
-        ? `${plural(
-            sum(misses, ([, count]) => count),
-            'miss',
-            'misses',
-          )}, mostly ${cause}`
-        : 'No misses',
-    ],
-    [
-      'Saved by keep-alive',
-      dollars(sum(rows, (row) => row.keep_alive.saved)),
-      `It cost ${dollars(sum(rows, (row) => row.keep_alive.cost))}`,
-    ],
-    ['Grove’s own calls today', dollars(own_today), `The daily cap is ${dollars(daily_cap)}`],
+    {
+      name: 'Cost',
+      figure: dollars(sum(rows, totalCost)),
+      note: plural(requests, 'request') + (unpriced > 0 ? `, ${whole(unpriced)} without a price` : ''),
+    },
+    {
+      name: 'Cache hits',
+      figure: percent(cachedShare(rows)),
+      note: missCount > 0 ? `${plural(missCount, 'miss', 'misses')}, mostly ${misses[0]?.key}` : 'No misses',
+    },
+    {
+      name: 'Saved by keep-alive',
+      figure: dollars(sum(rows, (row) => row.keep_alive.saved)),
+      note: `It cost ${dollars(sum(rows, (row) => row.keep_alive.cost))}`,
+    },
+    { name: 'Grove’s own calls today', figure: dollars(own_today), note: `The daily cap is ${dollars(daily_cap)}` },
   ];
   return (
     <dl class="tiles">
-      {tiles.map(([name, figure, note]) => (
+      {tiles.map(({ name, figure, note }) => (
         <div key={name} class="card">
           <dt>{name}</dt>
           <dd class="figure">{figure}</dd>
@@ -96,14 +89,14 @@ function Totals({ report: { rows, own_today, daily_cap } }: { report: SpendRepor
   );
 }
 
-const COLUMNS: readonly [string, (row: Row) => string][] = [
-  ['Day', ({ day }) => dayLabel(day)],
-  ['Project', projectOf],
-  ['Requests', ({ requests }) => whole(requests)],
-  ['Tokens in', (row) => whole(inputOf(row))],
-  ['Tokens out', ({ tokens }) => whole(tokens.output)],
-  ['Cache hits', hitRate],
-  ['Cost', (row) => costText({ ...row, cost: costOf(row) })],
+const COLUMNS: readonly { name: string; cell(row: Row): string }[] = [
+  { name: 'Day', cell: ({ day }) => dayLabel(day) },
+  { name: 'Project', cell: projectName },
+  { name: 'Requests', cell: ({ requests }) => whole(requests) },
+  { name: 'Tokens in', cell: (row) => whole(inputTokens(row)) },
+  { name: 'Tokens out', cell: ({ tokens }) => whole(tokens.output) },
+  { name: 'Cache hits', cell: hitRate },
+  { name: 'Cost', cell: (row) => costText({ ...row, cost: totalCost(row) }) },
 ];
 
 const Table = ({ rows }: { rows: readonly Row[] }) => (
@@ -112,7 +105,7 @@ const Table = ({ rows }: { rows: readonly Row[] }) => (
     <table>
       <thead>
         <tr>
-          {COLUMNS.map(([name]) => (
+          {COLUMNS.map(({ name }) => (
             <th key={name}>{name}</th>
           ))}
         </tr>
@@ -120,7 +113,7 @@ const Table = ({ rows }: { rows: readonly Row[] }) => (
       <tbody>
         {rows.map((row, at) => (
           <tr key={at}>
-            {COLUMNS.map(([name, cell]) => (
+            {COLUMNS.map(({ name, cell }) => (
               <td key={name}>{cell(row)}</td>
             ))}
           </tr>
@@ -135,13 +128,18 @@ export function Spend({ route: { days = '30' } }: ViewProps) {
   return (
     <div class="page">
       <Heading title="Spend" about="Calls through the proxy, by gro and by Grove itself, at API list prices">
-        <Choice label="Period" value={days} options={PERIODS} onChange={(to) => go({ view: 'spend', days: to })} />
+        <Select
+          label="Period"
+          value={days}
+          options={PERIODS}
+          onChange={(to) => navigate({ view: 'spend', days: to })}
+        />
       </Heading>
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       {data?.rows.length === 0 && (
-        <Empty icon="spend" title="No model calls in this period">
+        <EmptyState icon="spend" title="No model calls in this period">
           <code>grov init --proxy</code> meters Claude Code and Codex. <code>gro</code> is always metered.
-        </Empty>
+        </EmptyState>
       )}
       {!!data?.rows.length && (
         <div class="stack">

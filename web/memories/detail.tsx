@@ -4,20 +4,20 @@ import { formatLocation } from '../../src/memory/pins/pin';
 import type { Finding } from '../../src/memory/pins/verify';
 import type { Detail } from '../../src/server/dashboard/views';
 import { useData } from '../live';
+import type { ViewProps } from '../memory-source';
 import { Icon } from '../parts/icon';
-import { Ago, Avatar, FRESHNESS, Fresh, Prose, type Tone } from '../parts/labels';
-import { Problem } from '../parts/notices';
+import { Avatar, FRESHNESS, FreshnessBadge, InlineText, TimeAgo, type Tone } from '../parts/labels';
+import { ErrorMessage } from '../parts/notices';
 import { Link } from '../route';
-import type { ViewProps } from '../space';
-import { Curate, memoryPath } from './curate';
-import { sourceOf } from './list';
-import { Section, Trace } from './trace';
+import { MemoryActions, memoryPath } from './actions';
+import { originLabel } from './list';
+import { MemoryText, Section } from './memory-text';
 
-const STATES: Readonly<Record<Finding['state'], [string, Tone]>> = {
-  holds: ['Unchanged', 'good'],
-  changed: ['Changed since', 'warn'],
-  gone: ['Gone', 'bad'],
-  back: ['Deleted code is back', 'warn'],
+const STATES: Readonly<Record<Finding['state'], { label: string; tone: Tone }>> = {
+  holds: { label: 'Unchanged', tone: 'good' },
+  changed: { label: 'Changed since', tone: 'warn' },
+  gone: { label: 'Gone', tone: 'bad' },
+  back: { label: 'Deleted code is back', tone: 'warn' },
 };
 
 /** Pinned lines where they stand now, then the files that it only used. */
@@ -28,23 +28,23 @@ function Files({ memory: { verdict, files, files_touched, project } }: { memory:
     ...findings.map(({ path, lines, state }) => ({
       path,
       lines,
-      note: STATES[state][0],
-      look: `state ${STATES[state][1]}`,
+      note: STATES[state].label,
+      className: `state ${STATES[state].tone}`,
     })),
     ...used
       .filter(({ path }) => !findings.some((finding) => finding.path === path))
-      .map(({ path, lines, action }) => ({ path, lines, note: action, look: 'soft' })),
+      .map(({ path, lines, action }) => ({ path, lines, note: action, className: 'soft' })),
   ];
   if (rows.length === 0) return null;
   return (
     <Section title="Files">
       <ul class="files">
-        {rows.map(({ path, lines, note, look }) => (
+        {rows.map(({ path, lines, note, className }) => (
           <li key={`${note} ${path}`}>
             <Link class="path" to={{ project, file: path }} title="All that is known about this file">
               {formatLocation(path, lines, 6)}
             </Link>
-            <span class={look}>{note}</span>
+            <span class={className}>{note}</span>
           </li>
         ))}
       </ul>
@@ -64,11 +64,11 @@ const History = ({ memory }: { memory: Detail }) => (
                 : `Learned by ${version.author || 'an agent'}`}
             </span>
             {version.written_by && <span>worded by {version.written_by}</span>}
-            <Ago at={version.updated_at} />
+            <TimeAgo at={version.updated_at} />
           </span>
           {version !== memory && (
             <blockquote class="words">
-              <Prose text={version.reasoning_trace.join('\n')} />
+              <InlineText text={version.reasoning_trace.join('\n')} />
             </blockquote>
           )}
         </li>
@@ -77,12 +77,12 @@ const History = ({ memory }: { memory: Detail }) => (
   </Section>
 );
 
-function Whole({ space, route, memory }: ViewProps & { memory: Detail }) {
+function MemoryBody({ source, route, memory }: ViewProps & { memory: Detail }) {
   const { task, author, verdict, branch, commit, superseded_by, request = memory.goal } = memory;
   return (
     <>
       <h2>
-        <Prose text={task} />
+        <InlineText text={task} />
       </h2>
       <p class="facts">
         {author && (
@@ -90,18 +90,18 @@ function Whole({ space, route, memory }: ViewProps & { memory: Detail }) {
             <Avatar name={author} /> {author}
           </Link>
         )}
-        <span>{sourceOf(memory)}</span>
+        <span>{originLabel(memory)}</span>
         <span>{memory.project_name}</span>
         {branch && <span class="path">{branch}</span>}
         {commit && <span class="path">{commit.slice(0, 10)}</span>}
-        <Ago at={memory.created_at} />
+        <TimeAgo at={memory.created_at} />
         {memory.status === 'partial' && <span>unfinished</span>}
         {memory.shared && <span>shared with the team</span>}
         {memory.visibility === 'private' && <span>private</span>}
       </p>
       {verdict && (
         <p class="verdict">
-          <Fresh freshness={verdict.freshness} /> {FRESHNESS[verdict.freshness].meaning}
+          <FreshnessBadge freshness={verdict.freshness} /> {FRESHNESS[verdict.freshness].meaning}
         </p>
       )}
       {superseded_by && (
@@ -112,20 +112,20 @@ function Whole({ space, route, memory }: ViewProps & { memory: Detail }) {
       {request !== task && memory.kind !== 'note' && (
         <Section title="Request">
           <blockquote class="words">
-            <Prose text={request} />
+            <InlineText text={request} />
           </blockquote>
         </Section>
       )}
-      <Trace memory={memory} />
+      <MemoryText memory={memory} />
       <Files memory={memory} />
       <History memory={memory} />
-      <Curate space={space} memory={memory} />
+      <MemoryActions source={source} memory={memory} />
     </>
   );
 }
 
 export function MemoryDetail({ id, ...props }: ViewProps & { id: string }) {
-  const { data, error } = useData<Detail>(memoryPath(props.space, id));
+  const { data, error } = useData<Detail>(memoryPath(props.source, id));
   const pane = useRef<HTMLElement>(null);
   // The next Tab goes into the memory, and not through the rest of the list.
   useEffect(() => {
@@ -137,7 +137,7 @@ export function MemoryDetail({ id, ...props }: ViewProps & { id: string }) {
         <Icon name="close" />
         <span class="unseen">Close</span>
       </Link>
-      {data ? <Whole {...props} memory={data} /> : <Problem error={error} />}
+      {data ? <MemoryBody {...props} memory={data} /> : <ErrorMessage error={error} />}
     </article>
   );
 }

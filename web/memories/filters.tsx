@@ -1,20 +1,20 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { type Params, withQuery } from '../api';
 import { useData } from '../live';
-import { Choice } from '../parts/choice';
+import type { ViewProps } from '../memory-source';
 import { Icon } from '../parts/icon';
 import { FRESHNESS } from '../parts/labels';
-import { currentRoute, go, Link, type Route } from '../route';
-import type { ViewProps } from '../space';
+import { Select, toOptions } from '../parts/select';
+import { currentRoute, Link, navigate, type ViewRoute } from '../route';
 
-const TYPING_MS = 150;
-const KINDS = Object.entries({ turn: 'Sessions', note: 'Notes', commit: 'Commits' });
+const DEBOUNCE_MS = 150;
+const KINDS = toOptions({ turn: 'Sessions', note: 'Notes', commit: 'Commits' });
 
-/** The start of a local day, or of one after it. */
+/** Local midnight at the start of `day`, or `later` days after it. */
 const dayStart = (day: string | undefined, later = 0) => day && new Date(`${day}T00:00`).setHours(24 * later);
 
-/** The address's filters as the API takes them. */
-export const queryOf = ({ q, project, author, kind, file, freshness, from, to }: Route): Params => ({
+/** Turns the URL's filters into the API's parameters. */
+export const filterParams = ({ q, project, author, kind, file, freshness, from, to }: ViewRoute): Params => ({
   q: q?.trim(),
   project,
   author,
@@ -25,12 +25,12 @@ export const queryOf = ({ q, project, author, kind, file, freshness, from, to }:
   before: dayStart(to, 1),
 });
 
-export const isFiltered = (route: Route): boolean => Object.values(queryOf(route)).some(Boolean);
+export const isFiltered = (route: ViewRoute): boolean => Object.values(filterParams(route)).some(Boolean);
 
-const narrow = (name: string, value: string) => go({ ...currentRoute(), [name]: value }, 'replaceState');
+const setFilter = (name: string, value: string) => navigate({ ...currentRoute(), [name]: value }, 'replaceState');
 
-/** For a field whose text reaches the address once the typing pauses. */
-function useTyped(name: string, route: Route) {
+/** Props for a text field whose value is written to the URL once the typing pauses. */
+function useDebouncedFilter(name: string, route: ViewRoute) {
   const settled = route[name] ?? '';
   const [value, setValue] = useState(settled);
   const timer = useRef<number | undefined>(undefined);
@@ -43,24 +43,25 @@ function useTyped(name: string, route: Route) {
     clearTimeout(timer.current);
     timer.current = window.setTimeout(() => {
       timer.current = undefined;
-      narrow(name, typed);
-    }, TYPING_MS);
+      setFilter(name, typed);
+    }, DEBOUNCE_MS);
   }
   return { value, onInput };
 }
 
-export function Filters({ space, route, overview }: ViewProps) {
-  const [words, file] = [useTyped('q', route), useTyped('file', route)];
-  const [isUnfolded, setUnfolded] = useState(false);
+export function Filters({ source, route, overview }: ViewProps) {
+  const words = useDebouncedFilter('q', route);
+  const file = useDebouncedFilter('file', route);
+  const [isExpanded, setExpanded] = useState(false);
   const paths = useData<string[]>(
-    route.file && withQuery(`${space.base}/paths`, { project: route.project, part: route.file }),
+    route.file && withQuery(`${source.base}/paths`, { project: route.project, part: route.file }),
   );
   const authors = [...new Set(overview?.contributions.flatMap(({ author }) => author || []))];
-  const choice = (name: string) => ({ value: route[name], onChange: (value: string) => narrow(name, value) });
+  const choice = (name: string) => ({ value: route[name], onChange: (value: string) => setFilter(name, value) });
   const day = (name: string, label: string) => (
     <label class={route[name] ? 'day chosen' : 'day'}>
       {label}
-      <input type="date" value={route[name] ?? ''} onChange={(event) => narrow(name, event.currentTarget.value)} />
+      <input type="date" value={route[name] ?? ''} onChange={(event) => setFilter(name, event.currentTarget.value)} />
     </label>
   );
   return (
@@ -77,24 +78,34 @@ export function Filters({ space, route, overview }: ViewProps) {
           {...words}
         />
         <kbd title="The key that starts a search">/</kbd>
-        <button type="button" class="fold" aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
+        <button type="button" class="fold" aria-expanded={isExpanded} onClick={() => setExpanded(!isExpanded)}>
           Filters
         </button>
       </div>
-      <div class={isUnfolded || isFiltered({ ...route, q: '' }) ? 'filters' : 'filters folded'}>
-        <Choice
+      <div class={isExpanded || isFiltered({ ...route, q: '' }) ? 'filters' : 'filters folded'}>
+        <Select
           label="Project"
           none="All projects"
-          options={overview?.projects.map(({ id, name }) => [id, name]) ?? []}
+          options={overview?.projects.map(({ id, name }) => ({ value: id, label: name })) ?? []}
           {...choice('project')}
         />
-        <Choice label="Person" none="Anyone" options={authors.map((name) => [name, name])} {...choice('author')} />
-        <Choice label="Source" none="Any source" options={space.team ? KINDS.slice(0, 2) : KINDS} {...choice('kind')} />
-        {!space.team && (
-          <Choice
+        <Select
+          label="Person"
+          none="Anyone"
+          options={authors.map((name) => ({ value: name, label: name }))}
+          {...choice('author')}
+        />
+        <Select
+          label="Source"
+          none="Any source"
+          options={source.team ? KINDS.slice(0, 2) : KINDS}
+          {...choice('kind')}
+        />
+        {!source.team && (
+          <Select
             label="Freshness"
             none="Any freshness"
-            options={Object.entries(FRESHNESS).map(([name, { label }]) => [name, label])}
+            options={Object.entries(FRESHNESS).map(([value, { label }]) => ({ value, label }))}
             {...choice('freshness')}
           />
         )}

@@ -3,36 +3,36 @@ import type { MemoryPage } from '../../src/server/dashboard/memory-page';
 import type { Summary } from '../../src/server/dashboard/views';
 import { withQuery } from '../api';
 import { useData } from '../live';
-import { Ago, Fresh, Prose } from '../parts/labels';
-import { Empty, Problem } from '../parts/notices';
-import { Link, type Route } from '../route';
-import type { ViewProps } from '../space';
-import { isFiltered, queryOf } from './filters';
+import type { ViewProps } from '../memory-source';
+import { FreshnessBadge, InlineText, TimeAgo } from '../parts/labels';
+import { EmptyState, ErrorMessage } from '../parts/notices';
+import { Link, type ViewRoute } from '../route';
+import { filterParams, isFiltered } from './filters';
 
-export const sourceOf = ({ kind, host }: Pick<Summary, 'kind' | 'host'>): string =>
+export const originLabel = ({ kind, host }: Pick<Summary, 'kind' | 'host'>): string =>
   kind === 'turn' ? host || 'session' : kind;
 
-function Row({ memory, route }: { memory: Summary; route: Route }) {
+function Row({ memory, route }: { memory: Summary; route: ViewRoute }) {
   const { id, task, gist, files, file_count } = memory;
   return (
     <li>
       <Link class="memory" to={{ ...route, id }} aria-current={id === route.id ? 'true' : undefined}>
         <span class="top">
           <strong>
-            <Prose text={task} />
+            <InlineText text={task} />
           </strong>
-          <Fresh freshness={memory.freshness} />
+          <FreshnessBadge freshness={memory.freshness} />
         </span>
         {gist && (
           <span class="gist">
-            <Prose text={gist} />
+            <InlineText text={gist} />
           </span>
         )}
         <span class="facts">
           {memory.author && <span>{memory.author}</span>}
-          <span>{sourceOf(memory)}</span>
+          <span>{originLabel(memory)}</span>
           {!route.project && <span>{memory.project_name}</span>}
-          <Ago at={memory.created_at} />
+          <TimeAgo at={memory.created_at} />
           {memory.corrected_by && <span>corrected</span>}
           {memory.superseded_by && <span>superseded</span>}
           {memory.visibility === 'private' && <span>private</span>}
@@ -43,20 +43,20 @@ function Row({ memory, route }: { memory: Summary; route: Route }) {
   );
 }
 
-function Nothing({ space, route }: ViewProps) {
+function NoMemories({ source, route }: ViewProps) {
   if (isFiltered(route))
     return (
-      <Empty icon="search" title="Nothing matches">
+      <EmptyState icon="search" title="Nothing matches">
         {route.q && 'Search goes by whole words. '}
         {route.file && 'A path starts at the project’s root. '}
         <Link to={{}}>Clear the search and the filters</Link>
-      </Empty>
+      </EmptyState>
     );
   return (
-    <Empty icon="memories" title="No memories yet">
-      {space.team ? (
+    <EmptyState icon="memories" title="No memories yet">
+      {source.team ? (
         <>
-          Run <code>grov login {location.origin}</code>, then <code>grov sync --enable --team {space.team.id}</code> in
+          Run <code>grov login {location.origin}</code>, then <code>grov sync --enable --team {source.team.id}</code> in
           a project. What its agents learn appears here.
         </>
       ) : (
@@ -65,19 +65,21 @@ function Nothing({ space, route }: ViewProps) {
           from the sessions that you have had already.
         </>
       )}
-    </Empty>
+    </EmptyState>
   );
 }
 
-/** A page and those after it. Each starts where the one before now ends, so a live change leaves no gap. */
-export function Pages({ after, isFirst = true, ...props }: ViewProps & { after?: string; isFirst?: boolean }) {
-  const { space, route } = props;
-  const query = withQuery('', queryOf(route));
+/**
+ * One page of the list, which renders the next. Each takes its cursor from the page above, so a reload leaves no gap.
+ */
+export function MemoryList({ after, isFirst = true, ...props }: ViewProps & { after?: string; isFirst?: boolean }) {
+  const { source, route } = props;
+  const query = withQuery('', filterParams(route));
   const { data, error, loading } = useData<MemoryPage>(
-    withQuery(`${space.base}/memories`, { ...queryOf(route), after }),
+    withQuery(`${source.base}/memories`, { ...filterParams(route), after }),
   );
-  const [unfoldedFor, unfold] = useState<string>();
-  if (!data) return error ? <Problem error={error} /> : <p class="waiting">Looking…</p>;
+  const [expandedFor, expand] = useState<string>();
+  if (!data) return error ? <ErrorMessage error={error} /> : <p class="waiting">Looking…</p>;
   const { memories, next } = data;
   const isEmpty = memories.length === 0;
   return (
@@ -89,10 +91,10 @@ export function Pages({ after, isFirst = true, ...props }: ViewProps & { after?:
           ))}
         </ul>
       )}
-      {isEmpty && isFirst && !next && <Nothing {...props} />}
-      {next && unfoldedFor === query && <Pages {...props} after={next} isFirst={isFirst && isEmpty} />}
-      {next && unfoldedFor !== query && (
-        <button type="button" class="more" onClick={() => unfold(query)}>
+      {isEmpty && isFirst && !next && <NoMemories {...props} />}
+      {next && expandedFor === query && <MemoryList {...props} after={next} isFirst={isFirst && isEmpty} />}
+      {next && expandedFor !== query && (
+        <button type="button" class="more" onClick={() => expand(query)}>
           {isEmpty ? 'None among those checked so far. Check older ones' : 'Show more'}
         </button>
       )}

@@ -1,19 +1,20 @@
 import { useEffect } from 'preact/hooks';
 import { plural } from '../../src/base/text';
+import type { ViewProps } from '../memory-source';
 import { Heading } from '../parts/notices';
-import { currentRoute, go } from '../route';
-import type { ViewProps } from '../space';
+import { currentRoute, navigate } from '../route';
 import { sum } from '../totals';
 import { MemoryDetail } from './detail';
 import { Filters } from './filters';
-import { Pages } from './list';
+import { MemoryList } from './list';
 
 const rows = () => [...document.querySelectorAll<HTMLElement>('a.memory')];
 const openRow = () => rows().find((row) => row.ariaCurrent);
 
 /** Moves the focus along the list, and with a memory open, opens each in turn. */
-function step(by: number): void {
-  const [all, open] = [rows(), openRow()];
+function moveFocus(by: number): void {
+  const all = rows();
+  const open = openRow();
   const next = all[all.indexOf(all.find((row) => row === document.activeElement) ?? (open as HTMLElement)) + by];
   next?.focus();
   if (open) next?.click();
@@ -21,15 +22,15 @@ function step(by: number): void {
 
 function close(): void {
   const row = openRow();
-  if (currentRoute().id) go({ ...currentRoute(), id: undefined });
+  if (currentRoute().id) navigate({ ...currentRoute(), id: undefined });
   // On a narrow screen the list is hidden until the next frame.
   requestAnimationFrame(() => row?.focus());
 }
 
 const KEYS: Readonly<Record<string, () => void>> = {
   '/': () => document.getElementById('search')?.focus(),
-  j: () => step(1),
-  k: () => step(-1),
+  j: () => moveFocus(1),
+  k: () => moveFocus(-1),
   Escape: close,
 };
 
@@ -63,7 +64,7 @@ export function Memories(props: ViewProps) {
         <Filters {...props} />
       </div>
       <section class="results" aria-label={route.q ? 'Best matches first' : 'Newest first'}>
-        <Pages {...props} />
+        <MemoryList {...props} />
       </section>
       {route.id && <MemoryDetail key={route.id} id={route.id} {...props} />}
     </div>

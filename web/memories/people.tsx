@@ -5,18 +5,18 @@ import type { Contribution } from '../../src/memory/browse';
 import type { MemoryPage } from '../../src/server/dashboard/memory-page';
 import { withQuery } from '../api';
 import { useData } from '../live';
-import { Ago, Avatar, Prose } from '../parts/labels';
-import { Empty, Heading } from '../parts/notices';
+import type { ViewProps } from '../memory-source';
+import { Avatar, InlineText, TimeAgo } from '../parts/labels';
+import { EmptyState, Heading } from '../parts/notices';
 import { Link } from '../route';
-import type { ViewProps } from '../space';
 import { sum, totalsBy } from '../totals';
 
 /** An imported git history may name thousands. */
-const PEOPLE_A_PAGE = 12;
+const PEOPLE_PER_PAGE = 12;
 const SHOWN = 3;
 
-function Person({ author, own, space, overview }: ViewProps & { author: string; own: Contribution[] }) {
-  const latest = useData<MemoryPage>(withQuery(`${space.base}/memories`, { author, limit: SHOWN })).data;
+function Person({ author, own, source, overview }: ViewProps & { author: string; own: Contribution[] }) {
+  const latest = useData<MemoryPage>(withQuery(`${source.base}/memories`, { author, limit: SHOWN })).data;
   const projects = totalsBy(
     own,
     ({ project }) => project,
@@ -33,12 +33,12 @@ function Person({ author, own, space, overview }: ViewProps & { author: string; 
           </h2>
           <p class="facts">
             <span>{plural(total, 'memory', 'memories')}</span>
-            <Ago at={Math.max(...own.map((part) => part.latest))} />
+            <TimeAgo at={Math.max(...own.map((part) => part.latest))} />
           </p>
         </div>
       </div>
       <p class="tags">
-        {projects.map(([project, count]) => (
+        {projects.map(({ key: project, total: count }) => (
           <Link key={project} to={{ author, project }}>
             {overview?.projects.find(({ id }) => id === project)?.name} <b>{count.toLocaleString()}</b>
           </Link>
@@ -48,7 +48,7 @@ function Person({ author, own, space, overview }: ViewProps & { author: string; 
         {latest?.memories.map(({ id, task }) => (
           <li key={id}>
             <Link to={{ author, id }}>
-              <Prose text={task} />
+              <InlineText text={task} />
             </Link>
           </li>
         ))}
@@ -58,7 +58,7 @@ function Person({ author, own, space, overview }: ViewProps & { author: string; 
 }
 
 export function People(props: ViewProps) {
-  const [shown, setShown] = useState(PEOPLE_A_PAGE);
+  const [shown, setShown] = useState(PEOPLE_PER_PAGE);
   const named = props.overview?.contributions.filter(({ author }) => author) ?? [];
   const authors = totalsBy(
     named,
@@ -69,17 +69,17 @@ export function People(props: ViewProps) {
     <div class="page">
       <Heading title="People" about="Who learned what, and where" />
       {props.overview && authors.length === 0 && (
-        <Empty icon="people" title="Nobody has learned anything yet">
+        <EmptyState icon="people" title="Nobody has learned anything yet">
           Each memory bears the name of the person whose agent learned it.
-        </Empty>
+        </EmptyState>
       )}
       <ul class="grid">
-        {authors.slice(0, shown).map(([author]) => (
+        {authors.slice(0, shown).map(({ key: author }) => (
           <Person key={author} {...props} author={author} own={named.filter((part) => part.author === author)} />
         ))}
       </ul>
       {authors.length > shown && (
-        <button type="button" class="more" onClick={() => setShown(shown + PEOPLE_A_PAGE)}>
+        <button type="button" class="more" onClick={() => setShown(shown + PEOPLE_PER_PAGE)}>
           Show more
         </button>
       )}

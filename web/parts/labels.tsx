@@ -1,4 +1,4 @@
-// Small pieces of a line.
+// Small inline components: badges, times, avatars and text.
 import { age } from '../../src/base/text';
 import type { Freshness } from '../../src/memory/pins/verify';
 
@@ -11,14 +11,14 @@ export const FRESHNESS: Readonly<Record<Freshness, { label: string; tone: Tone; 
   unpinned: { label: 'Unpinned', tone: 'quiet', meaning: 'It is pinned to no code, so nothing can confirm it.' },
 };
 
-export const Fresh = ({ freshness }: { freshness?: Freshness }) =>
+export const FreshnessBadge = ({ freshness }: { freshness?: Freshness }) =>
   freshness ? (
     <span class={`state ${FRESHNESS[freshness].tone}`} title={FRESHNESS[freshness].meaning}>
       {FRESHNESS[freshness].label}
     </span>
   ) : null;
 
-export function Ago({ at }: { at: string | number }) {
+export function TimeAgo({ at }: { at: string | number }) {
   const date = new Date(at);
   return (
     <time dateTime={date.toJSON()} title={date.toLocaleString()}>
@@ -27,7 +27,7 @@ export function Ago({ at }: { at: string | number }) {
   );
 }
 
-export const Count = ({ of, what }: { of?: number; what: string }) =>
+export const CountBadge = ({ of, what }: { of?: number; what: string }) =>
   of ? (
     <span class="count">
       {of > 99 ? '99+' : of}
@@ -41,8 +41,8 @@ export function Avatar({ name }: { name: string }) {
   return <span class="avatar" style={{ '--hue': hue }} data-letter={letters[0] ?? '?'} aria-hidden="true" />;
 }
 
-/** Recorded words. Only backticks mean anything, and what they hold stays text too. */
-export const Prose = ({ text }: { text: string }) => (
+/** Shows untrusted text. Backticks become `<code>`; no other Markdown or HTML is interpreted. */
+export const InlineText = ({ text }: { text: string }) => (
   <>
     {text.split(/(```[^`]*```|`[^`\n]+`)/).map((part, at) => {
       if (at % 2 === 0) return part;

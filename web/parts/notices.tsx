@@ -1,9 +1,17 @@
-// What the page says in place of data, or about an action.
+// Empty states, error messages, page headings and toasts.
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { Icon, type IconName } from './icon';
 
-export const Empty = ({ icon, title, children }: { icon: IconName; title: string; children: ComponentChildren }) => (
+export const EmptyState = ({
+  icon,
+  title,
+  children,
+}: {
+  icon: IconName;
+  title: string;
+  children: ComponentChildren;
+}) => (
   <div class="empty">
     <Icon name={icon} />
     <h2>{title}</h2>
@@ -11,7 +19,7 @@ export const Empty = ({ icon, title, children }: { icon: IconName; title: string
   </div>
 );
 
-export const Problem = ({ error }: { error?: Error }) =>
+export const ErrorMessage = ({ error }: { error?: Error }) =>
   error ? (
     <p class="problem" role="alert">
       {error.message}

@@ -2,14 +2,14 @@ import { useState } from 'preact/hooks';
 import type { Invitation, listInvitations } from '../../src/server/team/invitations';
 import { request } from '../api';
 import { useAction, useData } from '../live';
-import { Choice } from '../parts/choice';
-import { Problem, toast } from '../parts/notices';
-import type { Space } from '../space';
+import type { MemorySource } from '../memory-source';
+import { ErrorMessage, toast } from '../parts/notices';
+import { Select, toOptions } from '../parts/select';
 import { ROLES } from './members';
 
-const TERMS = Object.entries({ 1: 'For a day', 7: 'For a week', 30: 'For 30 days' });
+const DURATIONS = toOptions({ 1: 'For a day', 7: 'For a week', 30: 'For 30 days' });
 
-export function Invitations({ space: { base } }: { space: Space }) {
+export function Invitations({ source: { base } }: { source: MemorySource }) {
   const path = `${base}/invitations`;
   const open = useData<Awaited<ReturnType<typeof listInvitations>>>(path);
   const [role, setRole] = useState('member');
@@ -25,8 +25,8 @@ export function Invitations({ space: { base } }: { space: Space }) {
         A link lets one person in, from a browser or with <code>grov login</code>. It is shown only once.
       </p>
       <div class="buttons">
-        <Choice label="Role of the guest" value={role} options={ROLES} onChange={setRole} />
-        <Choice label="How long it lasts" value={days} options={TERMS} onChange={setDays} />
+        <Select label="Role of the guest" value={role} options={ROLES} onChange={setRole} />
+        <Select label="How long it lasts" value={days} options={DURATIONS} onChange={setDays} />
         <button type="button" class="primary" aria-disabled={busy} onClick={() => run(invite)}>
           Create invitation
         </button>
@@ -61,7 +61,7 @@ export function Invitations({ space: { base } }: { space: Space }) {
           </li>
         ))}
       </ul>
-      <Problem error={error ?? open.error} />
+      <ErrorMessage error={error ?? open.error} />
     </section>
   );
 }

@@ -1,15 +1,15 @@
 import type { listMembers } from '../../src/server/team/teams';
 import { request } from '../api';
 import { useAction, useData } from '../live';
-import { Ask } from '../parts/ask';
-import { Choice } from '../parts/choice';
-import { Ago, Avatar } from '../parts/labels';
-import { Problem } from '../parts/notices';
-import type { Space } from '../space';
+import type { MemorySource } from '../memory-source';
+import { ConfirmButton } from '../parts/confirm-button';
+import { Avatar, TimeAgo } from '../parts/labels';
+import { ErrorMessage } from '../parts/notices';
+import { Select, toOptions } from '../parts/select';
 
-export const ROLES = Object.entries({ member: 'Member', owner: 'Owner' });
+export const ROLES = toOptions({ member: 'Member', owner: 'Owner' });
 
-export function Members({ space: { base, team, user } }: { space: Space }) {
+export function Members({ source: { base, team, user } }: { source: MemorySource }) {
   const members = useData<Awaited<ReturnType<typeof listMembers>>>(`${base}/members`);
   const { run, error } = useAction();
   const isOwner = team?.role === 'owner';
@@ -29,12 +29,12 @@ export function Members({ space: { base, team, user } }: { space: Space }) {
               <div>
                 <strong>{name}</strong> {isMe && <span class="soft">(you)</span>}
                 <p class="soft">
-                  Joined <Ago at={joined_at} />
+                  Joined <TimeAgo at={joined_at} />
                 </p>
               </div>
               <div class="buttons">
                 {isOwner ? (
-                  <Choice
+                  <Select
                     label={`Role of ${name}`}
                     value={role}
                     options={ROLES}
@@ -44,7 +44,7 @@ export function Members({ space: { base, team, user } }: { space: Space }) {
                   <span class="soft">{role}</span>
                 )}
                 {(isOwner || isMe) && (
-                  <Ask
+                  <ConfirmButton
                     danger
                     label={isMe ? 'Leave' : 'Remove'}
                     title={isMe ? `Leave ${team?.name}?` : `Remove ${name}?`}
@@ -52,14 +52,14 @@ export function Members({ space: { base, team, user } }: { space: Space }) {
                     act={() => remove(id)}
                   >
                     <p>Access ends at once. The memories that were shared stay with the team.</p>
-                  </Ask>
+                  </ConfirmButton>
                 )}
               </div>
             </li>
           );
         })}
       </ul>
-      <Problem error={error ?? members.error} />
+      <ErrorMessage error={error ?? members.error} />
     </section>
   );
 }

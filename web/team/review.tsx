@@ -2,51 +2,51 @@ import { formatLocation } from '../../src/memory/pins/pin';
 import type { Revision } from '../../src/server/team/curation';
 import { request } from '../api';
 import { useAction, useData } from '../live';
-import { memoryPath } from '../memories/curate';
-import { Section, Trace } from '../memories/trace';
-import { Ask } from '../parts/ask';
-import { Ago, Avatar, Prose } from '../parts/labels';
-import { Empty, Heading, Problem, toast } from '../parts/notices';
+import { memoryPath } from '../memories/actions';
+import { MemoryText, Section } from '../memories/memory-text';
+import type { MemorySource, ViewProps } from '../memory-source';
+import { ConfirmButton } from '../parts/confirm-button';
+import { Avatar, InlineText, TimeAgo } from '../parts/labels';
+import { EmptyState, ErrorMessage, Heading, toast } from '../parts/notices';
 import { Link } from '../route';
-import type { Space, ViewProps } from '../space';
 
-function Proposal({ space, proposal: { seq, at, by, by_id, entry } }: { space: Space; proposal: Revision }) {
+function Proposal({ source, proposal: { seq, at, by, by_id, entry } }: { source: MemorySource; proposal: Revision }) {
   const { record, project } = entry;
   const mayReplace = record.corrected || record.revision > 1;
-  const current = useData<Revision[]>(mayReplace ? `${memoryPath(space, record.id)}/history` : undefined).data?.at(-1);
+  const current = useData<Revision[]>(mayReplace ? `${memoryPath(source, record.id)}/history` : undefined).data?.at(-1);
   const { run, busy, error } = useAction();
   async function decide(approve: boolean) {
-    await request('POST', `${space.base}/proposals/${seq}`, { approve });
+    await request('POST', `${source.base}/proposals/${seq}`, { approve });
     toast(approve ? 'Approved. The team’s agents now have it.' : 'Rejected.');
   }
-  const mayApprove = by_id !== space.user?.id || space.team?.role === 'owner';
+  const mayApprove = by_id !== source.user?.id || source.team?.role === 'owner';
   return (
     <li class="card">
       <div class="lead">
         <Avatar name={by} />
         <div>
           <h2>
-            <Prose text={record.task} />
+            <InlineText text={record.task} />
           </h2>
           <p class="facts">
             <span>{`${record.corrected ? 'A correction' : current ? 'A revision' : 'A new memory'} by ${by}`}</span>
             <span>{project.name}</span>
-            <Ago at={at} />
+            <TimeAgo at={at} />
           </p>
         </div>
       </div>
       {current && (
         <Section title="It would replace">
           <blockquote class="words">
-            <Prose text={current.entry.record.reasoning_trace.join('\n')} />
+            <InlineText text={current.entry.record.reasoning_trace.join('\n')} />
           </blockquote>
         </Section>
       )}
-      <Trace memory={record} />
+      <MemoryText memory={record} />
       {record.files.length > 0 && (
         <p class="path soft">{record.files.map(({ path, lines }) => formatLocation(path, lines, 4)).join(', ')}</p>
       )}
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       <div class="buttons">
         {mayApprove ? (
           <button type="button" class="primary" aria-disabled={busy} onClick={() => run(() => decide(true))}>
@@ -55,26 +55,26 @@ function Proposal({ space, proposal: { seq, at, by, by_id, entry } }: { space: S
         ) : (
           <span class="soft">Someone else must approve this.</span>
         )}
-        <Ask danger label="Reject" title="Reject this?" confirm="Reject and erase" act={() => decide(false)}>
+        <ConfirmButton danger label="Reject" title="Reject this?" confirm="Reject and erase" act={() => decide(false)}>
           <p>The proposed words are erased from the server.</p>
-        </Ask>
+        </ConfirmButton>
       </div>
     </li>
   );
 }
 
-/** The oldest. Others move up as these are settled. */
+/** Only this many of the oldest proposals are shown. More appear as they are approved or rejected. */
 const SHOWN = 20;
 
-export function Review({ space }: ViewProps) {
-  const { data, error } = useData<Revision[]>(`${space.base}/proposals`);
+export function Review({ source }: ViewProps) {
+  const { data, error } = useData<Revision[]>(`${source.base}/proposals`);
   return (
     <div class="page narrow">
       <Heading title="Review" about="What waits here reaches no teammate’s agent until someone approves it" />
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       {data?.length === 0 && (
-        <Empty icon="review" title="Nothing waits for review">
-          {space.team?.review ? (
+        <EmptyState icon="review" title="Nothing waits for review">
+          {source.team?.review ? (
             'New memories and corrections will appear here.'
           ) : (
             <>
@@ -82,11 +82,11 @@ export function Review({ space }: ViewProps) {
               <Link to={{ view: 'team' }}>Team</Link>.
             </>
           )}
-        </Empty>
+        </EmptyState>
       )}
       <ul class="stack">
         {data?.slice(0, SHOWN).map((proposal) => (
-          <Proposal key={proposal.seq} space={space} proposal={proposal} />
+          <Proposal key={proposal.seq} source={source} proposal={proposal} />
         ))}
       </ul>
       {data && data.length > SHOWN && <p class="waiting">More move up as you settle these.</p>}

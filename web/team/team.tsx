@@ -2,13 +2,13 @@ import { useEffect, useState } from 'preact/hooks';
 import type { listTokens } from '../../src/server/team/accounts';
 import { request } from '../api';
 import { useAction, useData } from '../live';
-import { Ago } from '../parts/labels';
-import { Heading, Problem } from '../parts/notices';
-import type { Space, ViewProps } from '../space';
+import type { MemorySource, ViewProps } from '../memory-source';
+import { TimeAgo } from '../parts/labels';
+import { ErrorMessage, Heading } from '../parts/notices';
 import { Invitations } from './invitations';
 import { Members } from './members';
 
-function ReviewRule({ space: { base, team } }: { space: Space }) {
+function ReviewRule({ source: { base, team } }: { source: MemorySource }) {
   const { run, error } = useAction();
   const [isOn, setOn] = useState(!!team?.review);
   useEffect(() => setOn(!!team?.review), [team?.review, error]);
@@ -25,7 +25,7 @@ function ReviewRule({ space: { base, team } }: { space: Space }) {
         <input type="checkbox" checked={isOn} disabled={team?.role !== 'owner'} onChange={toggle} />
         Require approval before a memory or a correction reaches the team
       </label>
-      <Problem error={error} />
+      <ErrorMessage error={error} />
     </section>
   );
 }
@@ -47,7 +47,7 @@ function SignIns() {
             <div>
               <strong>{current ? 'This browser' : kind === 'command' ? 'A terminal' : 'A browser'}</strong>
               <p class="soft clipped">
-                <Ago at={created_at} />
+                <TimeAgo at={created_at} />
                 {label && `, ${label}`}
               </p>
             </div>
@@ -59,18 +59,18 @@ function SignIns() {
           </li>
         ))}
       </ul>
-      <Problem error={error} />
+      <ErrorMessage error={error} />
     </section>
   );
 }
 
-export const Team = ({ space }: ViewProps) => (
+export const Team = ({ source }: ViewProps) => (
   <div class="page narrow">
-    <Heading title={space.team?.name ?? 'Team'} about="Who is in the team, and how its memories are shared" />
+    <Heading title={source.team?.name ?? 'Team'} about="Who is in the team, and how its memories are shared" />
     <div class="stack">
-      <Members space={space} />
-      {space.team?.role === 'owner' && <Invitations space={space} />}
-      <ReviewRule space={space} />
+      <Members source={source} />
+      {source.team?.role === 'owner' && <Invitations source={source} />}
+      <ReviewRule source={source} />
       <SignIns />
     </div>
   </div>

@@ -3,12 +3,12 @@ import * as vscode from 'vscode';
 import { errorMessage } from '../../../src/base/errors';
 import { oneLine, plural } from '../../../src/base/text';
 import type { ChatPage, Rooms } from '../../../src/server/dashboard/local-chat';
-import type { Connection } from './connection';
+import type { GrovClient } from './grov-client';
 
 export interface ChatItem extends vscode.TreeItem {
   /** Where a message to it goes. */
   target?: string;
-  /** For a room: what marks it read. */
+  /** For a room: the body of the request that marks it read. */
   seen?: { room: string; seq: number };
   children?: ChatItem[];
 }
@@ -22,9 +22,9 @@ const agentItem = ({ name, status, task, project, branch, files }: Rooms['agents
   target: `@${name}`,
 });
 
-async function roomItem(grov: Connection, me: string, { room, unread }: Rooms['rooms'][number]): Promise<ChatItem> {
+async function roomItem(grov: GrovClient, me: string, { room, unread }: Rooms['rooms'][number]): Promise<ChatItem> {
   const { messages } = await grov.get<ChatPage>('/chat/messages', { room });
-  const news = messages.filter(({ sender }) => sender !== me).slice(-unread);
+  const unreadMessages = messages.filter(({ sender }) => sender !== me).slice(-unread);
   return {
     id: room,
     label: room === '@me' ? 'Direct messages' : room,
@@ -33,7 +33,7 @@ async function roomItem(grov: Connection, me: string, { room, unread }: Rooms['r
     collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
     contextValue: 'grove.room',
     seen: { room, seq: messages.at(-1)?.seq ?? 0 },
-    children: news.map(({ id, sender, body }) => ({
+    children: unreadMessages.map(({ id, sender, body }) => ({
       id,
       label: sender,
       description: oneLine(body),
@@ -44,7 +44,7 @@ async function roomItem(grov: Connection, me: string, { room, unread }: Rooms['r
   };
 }
 
-export function showAgents(grov: Connection): vscode.Disposable[] {
+export function showAgents(grov: GrovClient): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
   let chat: Rooms | undefined;
   const status = vscode.window.createStatusBarItem('grove.status', vscode.StatusBarAlignment.Left);
@@ -63,16 +63,16 @@ export function showAgents(grov: Connection): vscode.Disposable[] {
   });
 
   async function load(): Promise<void> {
-    const answer = grov.trouble ?? (await grov.get<Rooms>('/chat/rooms').catch(errorMessage));
-    const trouble = typeof answer === 'string' ? answer : undefined;
+    const answer = grov.failure ?? (await grov.get<Rooms>('/chat/rooms').catch(errorMessage));
+    const failure = typeof answer === 'string' ? answer : undefined;
     chat = typeof answer === 'string' ? undefined : answer;
     const unread = chat?.rooms.reduce((sum, room) => sum + room.unread, 0) ?? 0;
-    const news = unread > 0 ? `, ${unread} unread` : '';
-    status.text = chat ? `Grove: ${plural(chat.agents.length, 'agent')}${news}` : '$(warning) Grove';
-    status.tooltip = trouble;
+    const suffix = unread > 0 ? `, ${unread} unread` : '';
+    status.text = chat ? `Grove: ${plural(chat.agents.length, 'agent')}${suffix}` : '$(warning) Grove';
+    status.tooltip = failure;
     status.command = 'grove.agents.focus';
     status.show();
-    view.message = trouble;
+    view.message = failure;
     view.badge = { value: unread, tooltip: plural(unread, 'unread message') };
     changed.fire();
   }

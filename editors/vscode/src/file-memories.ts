@@ -2,32 +2,32 @@
 import * as vscode from 'vscode';
 import { clip } from '../../../src/base/text';
 import type { FileMemory } from '../../../src/server/dashboard/local-memories';
-import type { Connection } from './connection';
-import { asText, factsOf, lookOf } from './labels';
+import type { GrovClient } from './grov-client';
+import { describeBriefly, escapeMarkup, freshnessStyle } from './labels';
 import { showCommand } from './memory-text';
 import { shiftLines } from './shift-lines';
 
 const FILES = { scheme: 'file' };
-/** Above one line. The list has them all. */
-const MOST_LENSES = 2;
+/** The most memories shown above one line. The side view lists them all. */
+const MAX_LENSES = 2;
 
-/** Lines that are gone have no place in today's file. */
-const rangesOf = ({ lines, freshness }: FileMemory) =>
+/** A `gone` memory gets no ranges, since its line numbers no longer refer to anything in the file. */
+const pinnedRanges = ({ lines, freshness }: FileMemory) =>
   freshness === 'gone' ? [] : lines.map(([from, to]) => new vscode.Range(from - 1, 0, to - 1, Number.MAX_SAFE_INTEGER));
 
 function lensesFor(memories: readonly FileMemory[], path: string): vscode.CodeLens[] {
   const byLine = new Map<number, FileMemory[]>();
   for (const memory of memories) {
-    const line = rangesOf(memory)[0]?.start.line;
+    const line = pinnedRanges(memory)[0]?.start.line;
     if (line !== undefined) byLine.set(line, [...(byLine.get(line) ?? []), memory]);
   }
   return [...byLine].flatMap(([line, here]) => {
-    const commands = here.slice(0, MOST_LENSES).map((memory) => ({
+    const commands = here.slice(0, MAX_LENSES).map((memory) => ({
       ...showCommand(memory, path),
-      title: `$(${lookOf(memory).icon})\u00a0${asText(`${clip(memory.task, 70)} · ${factsOf(memory)}`)}`,
+      title: `$(${freshnessStyle(memory).icon})\u00a0${escapeMarkup(`${clip(memory.task, 70)} · ${describeBriefly(memory)}`)}`,
     }));
     const more =
-      here.length > MOST_LENSES ? [{ title: `${here.length - MOST_LENSES} more`, command: 'grove.file.focus' }] : [];
+      here.length > MAX_LENSES ? [{ title: `${here.length - MAX_LENSES} more`, command: 'grove.file.focus' }] : [];
     return [...commands, ...more].map((command) => new vscode.CodeLens(new vscode.Range(line, 0, line, 0), command));
   });
 }
@@ -35,33 +35,34 @@ function lensesFor(memories: readonly FileMemory[], path: string): vscode.CodeLe
 const hoverFor = (memory: FileMemory) =>
   new vscode.MarkdownString()
     .appendMarkdown('**Grove:** ')
-    .appendText([memory.task, memory.gist, factsOf(memory)].filter(Boolean).join('\n'));
+    .appendText([memory.task, memory.gist, describeBriefly(memory)].filter(Boolean).join('\n'));
 
 function itemFor(memory: FileMemory, path: string): vscode.TreeItem {
-  const { icon, color } = lookOf(memory);
-  const line = rangesOf(memory)[0]?.start.line;
+  const { icon, color } = freshnessStyle(memory);
+  const line = pinnedRanges(memory)[0]?.start.line;
   return {
     label: memory.task,
-    description: (line === undefined ? '' : `line ${line + 1} · `) + factsOf(memory),
+    description: (line === undefined ? '' : `line ${line + 1} · `) + describeBriefly(memory),
     tooltip: hoverFor(memory),
     iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
     command: showCommand(memory, path),
   };
 }
 
-export function showFileMemories(grov: Connection): vscode.Disposable[] {
+export function showFileMemories(grov: GrovClient): vscode.Disposable[] {
   const known = new WeakMap<vscode.TextDocument, FileMemory[]>();
   const changed = new vscode.EventEmitter<void>();
-  // Reading a memory moves the focus to its text, and the list should stay with the code.
+  // The file whose memories the side view lists. It is not always the active editor, which may be showing a memory.
   let listed: vscode.TextDocument | undefined;
 
   async function load(document: vscode.TextDocument): Promise<void> {
     if (document.uri.scheme !== FILES.scheme) return;
     const { version } = document;
-    // The status bar tells of a grov that fails.
+    // A failure is ignored here because the status bar already shows it.
     const memories = await grov.get<FileMemory[]>('/file', { path: document.uri.fsPath }).catch(() => []);
-    const isAhead = document.version !== version || (document.isDirty && known.has(document));
-    if (isAhead || JSON.stringify(memories) === JSON.stringify(known.get(document))) return;
+    // grov's line numbers are those of the saved file. After unsaved edits, keep the ones that were shifted here.
+    const hasUnsavedEdits = document.version !== version || (document.isDirty && known.has(document));
+    if (hasUnsavedEdits || JSON.stringify(memories) === JSON.stringify(known.get(document))) return;
     known.set(document, memories);
     changed.fire();
   }
@@ -72,7 +73,7 @@ export function showFileMemories(grov: Connection): vscode.Disposable[] {
       listed = active;
       changed.fire();
     }
-    if (!grov.trouble) for (const { document } of vscode.window.visibleTextEditors) load(document);
+    if (!grov.failure) for (const { document } of vscode.window.visibleTextEditors) load(document);
   }
 
   function followEdit({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
@@ -101,8 +102,8 @@ export function showFileMemories(grov: Connection): vscode.Disposable[] {
       provideHover(document, position) {
         const here = known
           .get(document)
-          ?.filter((memory) => rangesOf(memory).some((range) => range.contains(position)));
-        return here?.length ? new vscode.Hover(here.slice(0, MOST_LENSES).map(hoverFor)) : undefined;
+          ?.filter((memory) => pinnedRanges(memory).some((range) => range.contains(position)));
+        return here?.length ? new vscode.Hover(here.slice(0, MAX_LENSES).map(hoverFor)) : undefined;
       },
     }),
     vscode.window.registerTreeDataProvider<FileMemory>('grove.file', {

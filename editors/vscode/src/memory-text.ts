@@ -4,11 +4,11 @@ import * as vscode from 'vscode';
 import { errorMessage } from '../../../src/base/errors';
 import { clip } from '../../../src/base/text';
 import type { Summary } from '../../../src/server/dashboard/views';
-import type { Connection } from './connection';
+import type { GrovClient } from './grov-client';
 
 const SCHEME = 'grove-memory';
 
-/** `folder` is in the checkout to check it against. */
+/** The memory's freshness is checked against the checkout that holds `folder`. */
 export function memoryUri({ id, task }: Summary, folder: string): vscode.Uri {
   const path = `/${clip(task.replace(/[\\/]/g, ' '), 40)}.${SCHEME}`;
   return vscode.Uri.from({ scheme: SCHEME, path, query: JSON.stringify({ id, folder }) });
@@ -20,7 +20,7 @@ export const showCommand = (memory: Summary, file: string): vscode.Command => ({
   arguments: [memoryUri(memory, dirname(file)), vscode.ViewColumn.Beside],
 });
 
-export function provideMemoryText(grov: Connection): vscode.Disposable[] {
+export function provideMemoryText(grov: GrovClient): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<vscode.Uri>();
   return [
     changed,

@@ -1,7 +1,7 @@
 import { embeddingModel, openEmbedder, siblingEmbeddingModel } from '../../models/embedder';
 import type { Session } from '../session';
 
-/** Gives the pages search by meaning: with the user's embedding model, or else with that of the session's provider. */
+/** Turns on embedding search for the pages, with the user's embedding model or else that of the session's provider. */
 export async function attachEmbeddings(session: Session): Promise<void> {
   const { options, pages, policy, host, emit } = session.parts;
   const { env } = options;
@@ -19,7 +19,7 @@ export async function attachEmbeddings(session: Session): Promise<void> {
       const current = model();
       return current && openEmbedder(current, { db: host.grove.db, env, account: host.account(), dailyCap });
     },
-    textOf: (key) => pages.textOf(key),
+    passageText: (key) => pages.passageText(key),
     hnsw: !!policy.hnsw,
     notify,
   });

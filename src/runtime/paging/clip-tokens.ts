@@ -1,6 +1,6 @@
 import { clip, estimateTokens } from '../../base/text';
 
-/** How many characters of this text make so many tokens, once it is escaped for a request. */
+/** About how many characters of `text` fit in `tokens`, once it is escaped as JSON for a request. */
 export const charactersFor = (text: string, tokens: number): number =>
   Math.max(1, Math.floor((tokens * text.length) / estimateTokens(JSON.stringify(text))));
 
@@ -9,7 +9,7 @@ export function clipTokens(text: string, tokens: number): string {
   return clip(start, charactersFor(start, tokens));
 }
 
-/** The last of these items that fit. */
+/** As many items from the end of the list as fit in `tokens`. */
 export function newestWithin<Item>(items: readonly Item[], tokens: number): Item[] {
   let left = tokens;
   const firstLeftOut = items.findLastIndex((item) => {

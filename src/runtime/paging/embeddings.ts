@@ -1,5 +1,5 @@
-// Search of a session's pages by meaning. Pages are embedded in the background, and no failure here stops a turn.
-import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
+// Embedding search over a session's pages. Pages are embedded in the background, and no failure here stops a turn.
+import { setTimeout as sleep, setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { errorMessage } from '../../base/errors';
 import type { Embedder } from '../../models/embedder';
 import type { Similar } from '../../search/query';
@@ -11,27 +11,27 @@ import type { Run } from '../run-store';
 export interface PageEmbeddings {
   /** Starts to embed the passages that lack a vector. */
   refresh(): void;
-  /** None if the embedder has not answered within `waitMs`. */
+  /** Empty if the embedder has not answered within `waitMs`. */
   similar(text: string, waitMs: number): Promise<Similar[]>;
   close(): Promise<void>;
 }
 
 export interface PageEmbeddingOptions {
   run: Run;
-  /** Asked at each use, since the session may move to another provider. */
+  /** Called at each use, since the session may switch to another provider. */
   embedder(): Embedder | undefined;
-  textOf(key: number): string | undefined;
+  passageText(key: number): string | undefined;
   hnsw: boolean;
   notify(text: string): void;
 }
 
-/** After this many failures in a row, an embedder is left alone for the rest of the process. */
-const MOST_FAILURES = 3;
+/** After this many failures in a row, an embedder is not called again by this process. */
+const MAX_FAILURES = 3;
 
 export async function openPageEmbeddings({
   run,
   embedder,
-  textOf,
+  passageText,
   hnsw,
   notify,
 }: PageEmbeddingOptions): Promise<PageEmbeddings> {
@@ -46,19 +46,19 @@ export async function openPageEmbeddings({
     notify('usearch does not run on this system, so vectors are scanned instead of searched with HNSW.');
   }
 
-  function usable(): Embedder | undefined {
+  function usableEmbedder(): Embedder | undefined {
     const current = embedder();
-    return current && (failures.get(current.name) ?? 0) < MOST_FAILURES ? current : undefined;
+    return current && (failures.get(current.name) ?? 0) < MAX_FAILURES ? current : undefined;
   }
 
   async function catchUp(): Promise<void> {
-    const current = usable();
+    const current = usableEmbedder();
     if (!current || closing.signal.aborted) return;
     try {
-      await openSemanticIndex(db, collection, current).catchUp(textOf, closing.signal);
+      await openSemanticIndex(db, collection, current).catchUp(passageText, closing.signal);
       failures.delete(current.name);
       const space = findSpace(db, collection, current.name);
-      while (space && !closing.signal.aborted && graph?.grow(space)) await breathe();
+      while (space && !closing.signal.aborted && graph?.grow(space)) await yieldToEventLoop();
     } catch (error) {
       if (closing.signal.aborted) return;
       if (!failures.has(current.name)) notify(`New pages are searched by words alone. ${errorMessage(error)}`);
@@ -72,7 +72,7 @@ export async function openPageEmbeddings({
     },
     async similar(text, waitMs) {
       const deadline = performance.now() + waitMs;
-      const current = usable();
+      const current = usableEmbedder();
       if (!current) return [];
       await Promise.race([embedding, sleep(waitMs / 3, undefined, { ref: false })]);
       return openSemanticIndex(db, collection, current, graph?.shortlist)

@@ -1,10 +1,11 @@
-// What stands in for the steps that have moved to pages. It opens the conversation, and changes only at a move.
-import { importantIn } from '../markers';
+// The head is the conversation's first message, which stands in for the steps that have moved to pages. It changes only
+// at a move, so the prompt cache holds in between.
+import { importantLines } from '../markers';
 import { quote, type RunStep, stepText } from '../steps';
 import { clipTokens, newestWithin } from './clip-tokens';
 
 export interface Head {
-  /** The last prompts that moved out, as far as they state the task in hand. */
+  /** The latest prompts that were paged out: as many as it takes to state the current task. */
   task: string[];
   important: string[];
   summaries: { page: string; text: string }[];
@@ -13,14 +14,14 @@ export interface Head {
 /** In tokens. */
 export type HeadLimits = Record<keyof Head, number>;
 
-/** A prompt as short as "go on" means little without those before it. */
+/** Earlier prompts are kept until this much text states the task, since one such as "go on" means little by itself. */
 const TASK_CHARACTERS = 200;
 
 const promptsIn = (steps: readonly RunStep[]) => steps.flatMap((step) => (step.kind === 'prompt' ? step.text : []));
 
-function taskInHand(earlier: readonly string[], kept: readonly RunStep[]): string[] {
+function currentTask(earlier: readonly string[], kept: readonly RunStep[]): string[] {
   const task: string[] = [];
-  // Steps that stay never lose the prompt that they answer.
+  // If the kept steps start in the middle of a turn, count nothing, so that the prompt of that turn is always kept.
   let stated = kept[0]?.kind === 'prompt' ? [...new Set(promptsIn(kept))].join('').length : 0;
   for (const prompt of earlier.toReversed()) {
     if (stated >= TASK_CHARACTERS) break;
@@ -37,9 +38,9 @@ export function nextHead(
   limits: HeadLimits,
 ): Head {
   const { moved, kept, page, summary } = move;
-  const spoken = moved.filter(({ kind }) => kind === 'prompt' || kind === 'reply');
-  const important = [...head.important, ...spoken.flatMap((step) => importantIn(stepText(step)))];
-  const task = taskInHand([...head.task, ...promptsIn(moved)], kept);
+  const promptsAndReplies = moved.filter(({ kind }) => kind === 'prompt' || kind === 'reply');
+  const important = [...head.important, ...promptsAndReplies.flatMap((step) => importantLines(stepText(step)))];
+  const task = currentTask([...head.task, ...promptsIn(moved)], kept);
   const fit = (texts: string[], limit: number) =>
     newestWithin(
       texts.map((text) => clipTokens(text, limit * 0.9)),

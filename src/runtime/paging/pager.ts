@@ -16,21 +16,25 @@ export interface PagerParts {
   policy: Policy;
   /** The estimated tokens of the instructions and tools. */
   fixedTokens: number;
-  /** Resolves to undefined if no summary can be had. */
+  /** Resolves to undefined if the summariser fails or costs too much. */
   summarise(steps: readonly RunStep[], tokens: number, signal: AbortSignal): Promise<string | undefined>;
 }
 
-// Shares of the space that the head leaves for steps. A move keeps little, since all that it keeps is paid for again.
-const PREPARE_AT = 0.85;
-const KEEP = 0.08;
-const KEEP_FOR_WHOLE_TURN = 0.2;
+// These three are fractions of the space for steps, which is the budget without the instructions, tools and head.
+/** At this fill, the summary for the next move is requested in the background. */
+const SUMMARISE_AT_SHARE = 0.85;
+/** What a move keeps in context. It is small because a move misses the cache, so all that stays is paid for again. */
+const KEEP_SHARE = 0.08;
+/** A move keeps up to this much if that lets it keep the whole of the latest turn. */
+const KEEP_SHARE_FOR_WHOLE_TURN = 0.2;
 
-const LEAST_ROOM = 1000;
-const SUMMARY_WAIT_MS = 30_000;
+const MIN_CONVERSATION_TOKENS = 1000;
+const SUMMARY_TIMEOUT_MS = 30_000;
 
 export class Pager {
   #budget = Infinity;
-  #job?: { cut: number; done: Promise<void>; stop: AbortController };
+  /** The summary that is being written in the background, for the steps before `cut`. */
+  #summaryJob?: { cut: number; done: Promise<void>; stop: AbortController };
 
   constructor(readonly parts: PagerParts) {}
 
@@ -38,13 +42,13 @@ export class Pager {
     return this.parts.context.run.state;
   }
 
-  /** In the provider's tokens. One that leaves no room to work is refused. */
+  /** In the provider's tokens. Setting a budget too small for the instructions, the tools and one step throws. */
   get budget(): number {
     return this.#budget;
   }
 
   set budget(tokens: number) {
-    this.#demandRoom(tokens);
+    this.#requireRoom(tokens);
     this.#budget = tokens;
   }
 
@@ -54,37 +58,41 @@ export class Pager {
   }
 
   /** The estimated tokens that the budget leaves for the conversation. */
-  get room(): number {
+  get conversationTokens(): number {
     return this.budget / this.#state.scale - this.parts.fixedTokens;
   }
 
-  get #free(): number {
-    return this.room - this.parts.context.headTokens;
+  get #stepTokens(): number {
+    return this.conversationTokens - this.parts.context.headTokens;
   }
 
   get #summaryTokens(): number {
-    return Math.floor(Math.min(1500, Math.max(80, this.room / 40)));
+    return Math.floor(Math.min(1500, Math.max(80, this.conversationTokens / 40)));
   }
 
-  get leastBudget(): number {
-    return Math.ceil((this.parts.fixedTokens + LEAST_ROOM) * this.#state.scale);
+  get minBudget(): number {
+    return Math.ceil((this.parts.fixedTokens + MIN_CONVERSATION_TOKENS) * this.#state.scale);
   }
 
-  #demandRoom(budget: number): void {
-    if (budget >= this.leastBudget) return;
-    const [given, needed] = [budget, this.leastBudget].map((tokens) => plural(tokens, 'token'));
+  #requireRoom(budget: number): void {
+    if (budget >= this.minBudget) return;
+    const given = plural(budget, 'token');
+    const needed = plural(this.minBudget, 'token');
     throw new Error(`A context of ${given} is too small: the instructions, the tools and one step need ${needed}.`);
   }
 
-  /** Learns from the provider's count of the request just sent. A lower count is not trusted: some servers truncate. */
+  /**
+   * Scales the estimates to the provider's count of the request just sent. Never below 1, because a server that
+   * truncates a request reports a low count.
+   */
   calibrate(counted: number): void {
     const scale = Math.min(4, Math.max(1, counted / (this.parts.fixedTokens + this.parts.context.tokens)));
-    const isNews = Math.abs(scale - this.#state.scale) > 0.02;
+    const hasChanged = Math.abs(scale - this.#state.scale) > 0.02;
     this.#state.scale = scale;
-    if (isNews) this.parts.context.run.save();
+    if (hasChanged) this.parts.context.run.save();
   }
 
-  /** A text that may enter the context: if it is too long, its two ends, with all of it on a page. */
+  /** Returns `text` if it fits in `tokens`. Otherwise stores all of it on a page, and returns its start and end. */
   cap(text: string, tokens: number, title: string): string {
     if (estimateTokens(text) <= tokens) return text;
     const { id, parts } = this.parts.pages.add(title, [{ text, indexed: true }]);
@@ -94,18 +102,22 @@ export class Pager {
     return `${clipTokens(text, tokens * 0.7)}\n${gap}\n…${end}`;
   }
 
-  /** Called before every request. */
+  /** Before each request: moves steps to pages while over budget, and starts the next summary when close to it. */
   async fit(signal: AbortSignal): Promise<Move[]> {
     const { context, policy } = this.parts;
     const moves: Move[] = [];
     if (!policy.digest) return moves;
-    this.#demandRoom(this.budget);
+    this.#requireRoom(this.budget);
     while (this.size > this.budget && context.live.length > 0) {
-      moves.push(await this.move(this.#state.prepared?.cut ?? this.#job?.cut ?? this.#chooseCut(), signal));
+      moves.push(await this.move(this.#state.prepared?.cut ?? this.#summaryJob?.cut ?? this.#chooseCut(), signal));
     }
-    if (!this.#state.prepared && !this.#job && context.tokens - context.headTokens > this.#free * PREPARE_AT) {
+    if (
+      !this.#state.prepared &&
+      !this.#summaryJob &&
+      context.tokens - context.headTokens > this.#stepTokens * SUMMARISE_AT_SHARE
+    ) {
       const cut = this.#chooseCut();
-      if (cut <= context.lastSeq) this.#prepare(cut);
+      if (cut <= context.lastSeq) this.#startSummary(cut);
     }
     return moves;
   }
@@ -116,13 +128,17 @@ export class Pager {
     if (!policy.digest) throw new Error('The simple memory policy does not page. Resume with --gro-memory virtual.');
     const state = this.#state;
     const before = this.size;
-    const [moved, kept] = this.#split(cut);
+    const { moved, kept } = this.#split(cut);
     const written = await this.#awaitSummary(cut, signal);
     const summary = clipTokens(written ?? policy.digest(moved, this.#summaryTokens), this.#summaryTokens);
-    const important = Math.min(this.budget / state.scale / 4, this.room / 3);
-    const limits = { task: this.room / 4, important, summaries: Math.max(this.room / 10, this.#summaryTokens * 1.5) };
-    const opening = moved.find((step) => step.kind === 'prompt');
-    const title = `Steps ${state.firstLive} to ${cut - 1}: ${opening ? stepText(opening).slice(0, 200) : summary}`;
+    const important = Math.min(this.budget / state.scale / 4, this.conversationTokens / 3);
+    const limits = {
+      task: this.conversationTokens / 4,
+      important,
+      summaries: Math.max(this.conversationTokens / 10, this.#summaryTokens * 1.5),
+    };
+    const firstPrompt = moved.find((step) => step.kind === 'prompt');
+    const title = `Steps ${state.firstLive} to ${cut - 1}: ${firstPrompt ? stepText(firstPrompt).slice(0, 200) : summary}`;
 
     // The state in memory changes only once the page is stored: on a full disk, the steps must stay where they are.
     const { page, next } = context.run.db.write(() => {
@@ -132,7 +148,7 @@ export class Pager {
         head: nextHead(state.head, { moved, kept, page, summary }, limits),
         firstLive: cut,
         settled: context.lastSeq,
-        // A signature covers all that came before it, so the thinking that stays is void.
+        // A thinking signature covers everything before it, so the move invalidates those of the steps that stay.
         unsigned: context.lastSeq,
         released: [],
         dropped: [...state.dropped, ...state.released].filter((seq) => seq >= cut),
@@ -148,19 +164,22 @@ export class Pager {
 
   /** Gives up on a summary that is being written. Settles once its call is in the ledger. */
   cancel(): Promise<void> | undefined {
-    const job = this.#job;
-    this.#job = undefined;
+    const job = this.#summaryJob;
+    this.#summaryJob = undefined;
     job?.stop.abort();
     return job?.done;
   }
 
-  #split(cut: number): [RunStep[], RunStep[]] {
+  #split(cut: number): { moved: RunStep[]; kept: RunStep[] } {
     const steps = this.parts.context.live.map(({ step }) => step);
     const count = cut - this.#state.firstLive;
-    return [steps.slice(0, count), steps.slice(count)];
+    return { moved: steps.slice(0, count), kept: steps.slice(count) };
   }
 
-  /** Before a prompt if one is near the end, else before a reply: never between a call and its result. */
+  /**
+   * The first step to keep: a prompt if one is near the end, and otherwise a reply. Never a tool result, since
+   * providers reject one without its call.
+   */
   #chooseCut(): number {
     const { live, lastSeq } = this.parts.context;
     let tail = 0;
@@ -168,35 +187,36 @@ export class Pager {
     let prompt: number | undefined;
     for (const { step, tokens } of live.slice(1).reverse()) {
       tail += tokens;
-      const share = tail / this.#free;
+      const share = tail / this.#stepTokens;
       const isFirst = (reply ?? prompt) === undefined;
-      if (step.kind === 'reply' && (isFirst || share <= KEEP)) reply = step.seq;
-      if (step.kind === 'prompt' && (isFirst || share <= (prompt ? KEEP : KEEP_FOR_WHOLE_TURN))) prompt = step.seq;
+      if (step.kind === 'reply' && (isFirst || share <= KEEP_SHARE)) reply = step.seq;
+      if (step.kind === 'prompt' && (isFirst || share <= (prompt ? KEEP_SHARE : KEEP_SHARE_FOR_WHOLE_TURN)))
+        prompt = step.seq;
     }
     return prompt ?? reply ?? lastSeq + 1;
   }
 
-  #prepare(cut: number): void {
+  #startSummary(cut: number): void {
     if (!this.parts.policy.summarises) return;
     this.cancel();
     const stop = new AbortController();
-    const done = this.parts.summarise(this.#split(cut)[0], this.#summaryTokens, stop.signal).then((summary) => {
+    const done = this.parts.summarise(this.#split(cut).moved, this.#summaryTokens, stop.signal).then((summary) => {
       if (!summary || stop.signal.aborted) return;
       this.#state.prepared = { cut, summary };
       const { run } = this.parts.context;
       run.db.writeSoon(run.save);
     });
-    // A summary that cannot be stored is still in the state, and the next step reports the store's failure.
-    this.#job = { cut, stop, done: done.catch(() => {}) };
+    // If the summary cannot be saved it is still usable from memory, and the next step's write reports the failure.
+    this.#summaryJob = { cut, stop, done: done.catch(() => {}) };
   }
 
   async #awaitSummary(cut: number, signal: AbortSignal): Promise<string | undefined> {
     const ready = () => (this.#state.prepared?.cut === cut ? this.#state.prepared.summary : undefined);
-    if (!ready() && this.#job?.cut !== cut) this.#prepare(cut);
+    if (!ready() && this.#summaryJob?.cut !== cut) this.#startSummary(cut);
     const cancel = () => this.cancel();
-    const timer = setTimeout(cancel, SUMMARY_WAIT_MS);
+    const timer = setTimeout(cancel, SUMMARY_TIMEOUT_MS);
     signal.addEventListener('abort', cancel);
-    if (!ready() && !signal.aborted) await this.#job?.done;
+    if (!ready() && !signal.aborted) await this.#summaryJob?.done;
     signal.removeEventListener('abort', cancel);
     clearTimeout(timer);
     cancel();

@@ -1,4 +1,5 @@
-// A page is text that left the context, or never fitted it. It is kept as numbered parts, which search finds one by one.
+// A page is text that left the context, or never fitted it. It is stored in numbered parts (passages),
+// each of which is indexed for search.
 
 import { clip, estimateTokens, oneLine, plural, printable } from '../../base/text';
 import type { Similar } from '../../search/query';
@@ -7,7 +8,7 @@ import { contentTerms, isCommonTerm } from '../../search/terms';
 import type { Run } from '../run-store';
 import { isOriginal, type RunStep, transcribe } from '../steps';
 import { newestWithin } from './clip-tokens';
-import type { Copied } from './copied';
+import type { CopySource } from './copy-source';
 import type { PageEmbeddings } from './embeddings';
 
 export interface PagePassage {
@@ -25,11 +26,12 @@ export interface Section {
 
 const PART_CHARACTERS = 900;
 /** Indexing more of one page would hold up the turn. The rest can still be read. */
-const MOST_INDEXED_PARTS = 4000;
+const MAX_INDEXED_PARTS = 4000;
 const CANDIDATES = 32;
-const FEW = 4;
-const NARROWINGS = 3;
-/** Of a long prompt, the names at its two ends count. */
+/** A term that at most this many of the candidates hold is rare. */
+const RARE_TERM_HITS = 4;
+const MAX_NARROWING_ROUNDS = 3;
+/** How much of each end of a long prompt is searched for rare terms. */
 const END_CHARACTERS = 1000;
 
 /** Cuts at the end of a line if it can, else of a sentence, else of a word. The parts join to the same text. */
@@ -64,12 +66,12 @@ export function splitSections(steps: readonly RunStep[]): Section[] {
   return sections;
 }
 
-export const copyPassages = (passages: readonly PagePassage[]): Copied => ({
+export const copyPassages = (passages: readonly PagePassage[]): CopySource => ({
   pages: [...new Set(passages.map(({ page }) => page))],
   passages: passages.map(({ key }) => key),
 });
 
-/** The first passages that fit, and never none. */
+/** The first passages that fit in `tokens`, but always at least one. */
 export function firstWithin(passages: readonly PagePassage[], tokens: number): PagePassage[] {
   let left = tokens;
   return passages.filter(({ text }, at) => {
@@ -78,7 +80,7 @@ export function firstWithin(passages: readonly PagePassage[], tokens: number): P
   });
 }
 
-const PASSAGE = "key, 'p' || page AS page, part, text";
+const PASSAGE_COLUMNS = "key, 'p' || page AS page, part, text";
 
 const decode = (row: PagePassage): PagePassage => ({ ...row, text: JSON.parse(row.text) });
 
@@ -105,7 +107,7 @@ export class Pages {
       const documents = parts.flatMap(({ text, indexed }, at) => {
         const sql = 'INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)';
         const { rowid: key } = db.run(sql, run, number, at + 1, JSON.stringify(text));
-        if (!indexed || at >= MOST_INDEXED_PARTS) return [];
+        if (!indexed || at >= MAX_INDEXED_PARTS) return [];
         return { key, time: Date.now(), title: '', body: printable(text), files: [] };
       });
       this.#index.put(collection, documents);
@@ -128,10 +130,10 @@ export class Pages {
   /** `reference` is `p3`, or `p3:17` to start at part 17. `next` is the reference that goes on, if there is more. */
   read(reference: string, tokens: number): { passages: PagePassage[]; next?: string } {
     const [, page, from = '1'] = /^p?(\d+)(?::(\d+))?$/.exec(reference.trim()) ?? [];
-    const sql = `SELECT ${PASSAGE} FROM passages WHERE run = ? AND page = ? AND part >= ? ORDER BY part LIMIT ?`;
+    const sql = `SELECT ${PASSAGE_COLUMNS} FROM passages WHERE run = ? AND page = ? AND part >= ? ORDER BY part LIMIT ?`;
     // More rows than can fit, since each part counts for twelve tokens at least.
-    const most = Math.ceil(tokens / 12) + 2;
-    const rows = this.run.db.all<PagePassage>(sql, this.run.key, Number(page ?? 0), Number(from), most).map(decode);
+    const maxRows = Math.ceil(tokens / 12) + 2;
+    const rows = this.run.db.all<PagePassage>(sql, this.run.key, Number(page ?? 0), Number(from), maxRows).map(decode);
     if (rows.length === 0)
       throw new Error(`There is no page "${clip(reference, 40)}". This session has ${plural(this.count, 'page')}.`);
     const passages = firstWithin(rows, tokens);
@@ -144,13 +146,13 @@ export class Pages {
     return this.#passages(this.#index.search(this.run.id, { text, limit, similar }));
   }
 
-  textOf(key: number): string | undefined {
+  passageText(key: number): string | undefined {
     return this.#passages([{ key }])[0]?.text;
   }
 
   /**
-   * The passages worth offering unasked, best first. The index weighs a whole prompt, but within one session a name
-   * that few passages hold is reason enough, however much else the prompt says.
+   * The passages to recall automatically for a prompt, best first. The index judges relevance by the whole prompt.
+   * Within one session it is enough to share a rare term, such as an identifier, so passages that do come first.
    */
   relevantTo(text: string, limit: number, similar: readonly Similar[] = []): PagePassage[] {
     const search = (words: string) =>
@@ -158,22 +160,27 @@ export class Pages {
     const whole = search(text);
     let hits = whole;
     let words = `${text.slice(0, END_CHARACTERS)} ${text.slice(END_CHARACTERS).slice(-END_CHARACTERS)}`.split(/\s+/);
-    const holders = (term: string) => hits.filter(({ why }) => why?.terms.includes(term)).length;
-    // Words that many passages hold, such as those of the user's habits of asking, can crowd out the name.
-    for (let round = 0; round < NARROWINGS && hits.length === CANDIDATES; round++) {
-      words = words.filter((word) => contentTerms(word).some((term) => !isCommonTerm(term) && holders(term) <= FEW));
+    const hitsWithTerm = (term: string) => hits.filter(({ why }) => why?.terms.includes(term)).length;
+    // Frequent words, such as the user's usual phrasing, can fill the candidates and crowd out the rare term. If the
+    // list is full, search again without them.
+    for (let round = 0; round < MAX_NARROWING_ROUNDS && hits.length === CANDIDATES; round++) {
+      words = words.filter((word) =>
+        contentTerms(word).some((term) => !isCommonTerm(term) && hitsWithTerm(term) <= RARE_TERM_HITS),
+      );
       hits = search(words.join(' '));
     }
     const rarest = ({ why }: SearchHit) =>
-      Math.min(...(why?.terms ?? []).filter((term) => !isCommonTerm(term)).map(holders));
-    const named = hits.filter((hit) => rarest(hit) <= FEW).sort((a, b) => rarest(a) - rarest(b));
+      Math.min(...(why?.terms ?? []).filter((term) => !isCommonTerm(term)).map(hitsWithTerm));
+    const withRareTerm = hits.filter((hit) => rarest(hit) <= RARE_TERM_HITS).sort((a, b) => rarest(a) - rarest(b));
     const fused = similar.length > 0 ? this.#index.search(this.run.id, { text, limit: CANDIDATES, similar }) : whole;
     const relevant = fused.filter((hit) => hit.relevant && hit.group === hit.key);
-    return this.#passages([...new Map([...named, ...relevant].map((hit) => [hit.key, hit])).values()].slice(0, limit));
+    return this.#passages(
+      [...new Map([...withRareTerm, ...relevant].map((hit) => [hit.key, hit])).values()].slice(0, limit),
+    );
   }
 
   #passages(hits: readonly { key: number }[]): PagePassage[] {
-    const sql = `SELECT ${PASSAGE} FROM passages WHERE key = ?`;
+    const sql = `SELECT ${PASSAGE_COLUMNS} FROM passages WHERE key = ?`;
     return hits.flatMap(({ key }) => this.run.db.all<PagePassage>(sql, key).map(decode));
   }
 }

@@ -1,4 +1,4 @@
-// `--gro-memory` picks one of these. The mechanism is the pager's; a policy says what stands in for a page.
+// `--gro-memory` picks one of these. The pager does the moving; a policy says what text takes the moved steps' place.
 import { estimateTokens, oneLine } from '../../base/text';
 import { scanMarkers, withoutEphemeral } from '../markers';
 import { isOriginal, type RunStep, stepText, transcribe } from '../steps';
@@ -7,45 +7,43 @@ import { clipTokens, newestWithin } from './clip-tokens';
 export interface Policy {
   /** What stands in for these steps, made without a model. A policy without it never pages. */
   digest?(steps: readonly RunStep[], tokens: number): string;
-  /** Whether the summariser is asked first. */
+  /** Whether a model's summary is tried first, with `digest` as the fallback. */
   summarises?: boolean;
-  /** Whether pages are searched by meaning through an HNSW graph. */
+  /** Whether the pages' embeddings are searched through an HNSW graph, in place of a scan. */
   hnsw?: boolean;
 }
 
 /** A step's visible text and actions, without the lines that it marked ephemeral. */
-export const lasting = (step: RunStep): string =>
+export const durableText = (step: RunStep): string =>
   step.kind === 'reply' ? transcribe(step, scanMarkers(withoutEphemeral(stepText(step))).visible) : transcribe(step);
 
-const brief = (step: RunStep, tokens: number): string =>
-  clipTokens(oneLine(lasting(step).slice(0, tokens * 8)), tokens);
+const excerpt = (step: RunStep, tokens: number): string =>
+  clipTokens(oneLine(durableText(step).slice(0, tokens * 8)), tokens);
 
-/** What was asked, said and done, with the prompts given the first claim on the space. */
+/** One short line for each of the latest prompts, replies and failed calls. Prompts get up to half the space first. */
 function outline(steps: readonly RunStep[], tokens: number): string {
-  const lines = (wanted: (step: RunStep) => boolean, each: number, all: number) => {
-    const latest = steps.filter(wanted).slice(-Math.ceil(all / 8));
-    return newestWithin(
-      latest.map((step) => [step.seq, brief(step, each)] as const),
-      all,
-    );
+  const linesBySeq = (wanted: (step: RunStep) => boolean, tokensEach: number, total: number) => {
+    const latest = steps.filter(wanted).slice(-Math.ceil(total / 8));
+    const lines = new Map(latest.map((step) => [step.seq, excerpt(step, tokensEach)]));
+    return new Map(newestWithin([...lines], total));
   };
-  const asked = lines(({ kind }) => kind === 'prompt', 40, tokens / 2);
-  const left = tokens - estimateTokens(JSON.stringify(asked));
-  const done = lines((step) => step.kind === 'reply' || (step.kind === 'result' && !!step.failed), 30, left);
-  return [...asked, ...done]
-    .sort(([a], [b]) => a - b)
-    .flatMap(([, line]) => line || [])
-    .join('\n');
+  const asked = linesBySeq(({ kind }) => kind === 'prompt', 40, tokens / 2);
+  const left = tokens - estimateTokens(JSON.stringify([...asked]));
+  const done = linesBySeq((step) => step.kind === 'reply' || (step.kind === 'result' && !!step.failed), 30, left);
+  return steps.flatMap(({ seq }) => asked.get(seq) || done.get(seq) || []).join('\n');
 }
 
 const FRAGMENT_TOKENS = 40;
 
-/** Samples at the square roots of even spacing: the density grows with recency, and no chance is involved. */
+/**
+ * Short excerpts of a sample of the steps. Square-root spacing picks more recent steps than old ones,
+ * deterministically.
+ */
 function fragments(steps: readonly RunStep[], tokens: number): string {
   const originals = steps.filter(isOriginal);
   const count = Math.max(1, Math.floor(tokens / (FRAGMENT_TOKENS + 2)));
-  const places = Array.from({ length: count }, (_, n) => Math.ceil(originals.length * Math.sqrt((n + 1) / count)) - 1);
-  return originals.flatMap((step, at) => (places.includes(at) && brief(step, FRAGMENT_TOKENS)) || []).join('\n');
+  const sampled = Array.from({ length: count }, (_, n) => Math.ceil(originals.length * Math.sqrt((n + 1) / count)) - 1);
+  return originals.flatMap((step, at) => (sampled.includes(at) && excerpt(step, FRAGMENT_TOKENS)) || []).join('\n');
 }
 
 const POLICIES = new Map<string, Policy>([

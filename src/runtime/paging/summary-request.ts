@@ -2,9 +2,9 @@ import { estimateTokens } from '../../base/text';
 import type { ModelRequest } from '../../models/call-model';
 import { isOriginal, quote, type RunStep } from '../steps';
 import { clipTokens } from './clip-tokens';
-import { lasting } from './policies';
+import { durableText } from './policies';
 
-/** The largest size at which texts of these sizes, each cut to it, fit the total. */
+/** The largest cap on each text's size at which they all fit in `total`. Texts under the cap stay whole. */
 function fairShare(sizes: readonly number[], total: number): number {
   let left = total;
   for (const [at, size] of sizes.toSorted((a, b) => a - b).entries()) {
@@ -19,7 +19,7 @@ export function summaryRequest(
   steps: readonly RunStep[],
   { previous, tokens, inputTokens }: { previous?: string; tokens: number; inputTokens: number },
 ): ModelRequest {
-  const texts = steps.filter(isOriginal).map(lasting);
+  const texts = steps.filter(isOriginal).map(durableText);
   const share = fairShare(texts.map(estimateTokens), inputTokens - tokens);
   const cut = texts.map((text) => (estimateTokens(text) > share ? `${clipTokens(text, share)}\n` : text));
   const instructions = `You summarise a stretch of a coding agent's session, for that agent, who will no longer see it.

@@ -6,9 +6,9 @@ import * as z from 'zod';
 import type { FileChange } from '../../base/events';
 import { hunkBetween, splitLines } from '../../base/hunks';
 import { estimateTokens, plural } from '../../base/text';
-import { defineAgentTool, type InputOf } from './define-agent-tool';
+import { defineAgentTool, type ParsedInput } from './define-agent-tool';
 import type { AgentTool } from './tool';
-import { confine, type Workspace } from './workspace';
+import { resolveInWorkspace, type Workspace } from './workspace';
 
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
 const DEFAULT_LINES = 2000;
@@ -36,7 +36,7 @@ const read = (workspace: Workspace) =>
     input: { path: z.string(), offset: z.number().optional(), limit: z.number().optional() },
     readOnly: true,
     run({ path, offset = 1, limit = DEFAULT_LINES }, { tokens }) {
-      const real = confine(workspace, path);
+      const real = resolveInWorkspace(workspace, path);
       const text = new TextDecoder().decode(readExisting(real, path));
       if (!text) return 'The file is empty.';
       const lines = splitLines(text);
@@ -66,16 +66,16 @@ function describeChange(path: string, before: string, after: string): FileChange
 }
 
 /** A tool that gives a file new text. `rewrite` runs again after the approval, since the file may have changed. */
-function changingTool<Shape extends z.ZodRawShape>(
+function defineWritingTool<Shape extends z.ZodRawShape>(
   workspace: Workspace,
   tool: { name: string; description: string; input: Shape },
-  pathOf: (input: InputOf<Shape>) => string,
-  rewrite: (input: InputOf<Shape>, real: string) => { before: string; after: string },
+  getPath: (input: ParsedInput<Shape>) => string,
+  rewrite: (input: ParsedInput<Shape>, real: string) => { before: string; after: string },
 ): AgentTool {
-  const plan = (input: InputOf<Shape>) => {
-    const real = confine(workspace, pathOf(input));
-    // What is written there, git would later run outside any sandbox.
-    if (/[\\/]\.git([\\/]|$)/i.test(real)) throw new Error(`${pathOf(input)} is one of git's own files. Use git.`);
+  const plan = (input: ParsedInput<Shape>) => {
+    const real = resolveInWorkspace(workspace, getPath(input));
+    // A hook or config written into .git would later be run by git, outside any sandbox.
+    if (/[\\/]\.git([\\/]|$)/i.test(real)) throw new Error(`${getPath(input)} is one of git's own files. Use git.`);
     const { before, after } = rewrite(input, real);
     return { real, after, changes: [describeChange(real, before, after)] };
   };
@@ -87,13 +87,13 @@ function changingTool<Shape extends z.ZodRawShape>(
       const { real, after, changes } = plan(input);
       mkdirSync(dirname(real), { recursive: true });
       await writeAtomically(real, after);
-      return { text: `Wrote ${pathOf(input)}.`, changes };
+      return { text: `Wrote ${getPath(input)}.`, changes };
     },
   });
 }
 
 const write = (workspace: Workspace) =>
-  changingTool(
+  defineWritingTool(
     workspace,
     {
       name: 'write',
@@ -105,7 +105,7 @@ const write = (workspace: Workspace) =>
   );
 
 const edit = (workspace: Workspace) =>
-  changingTool(
+  defineWritingTool(
     workspace,
     {
       name: 'edit',
@@ -118,7 +118,7 @@ const edit = (workspace: Workspace) =>
       if (!isUtf8(bytes)) throw new Error(`${input.path} is not UTF-8, and an edit would damage it.`);
       if (!input.old) throw new Error('old is empty. Use write to create a file.');
       const before = bytes.toString();
-      // The model sees and writes bare line feeds, whatever the file has.
+      // The model reads and writes LF, even if the file has CRLF.
       const pattern = input.old.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\r?\n/g, '\\r?\\n');
       const pieces = before.split(new RegExp(pattern));
       if (pieces.length === 1) throw new Error(`old does not occur in ${input.path}. Read the file again.`);

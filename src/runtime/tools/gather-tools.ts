@@ -17,7 +17,7 @@ interface Sources {
   emit(event: AgentEvent): void;
 }
 
-/** The session's tools, in an order that is the same every time. What must be closed is added to `cleanups`. */
+/** The session's tools, in a fixed order so that the prompt cache matches. Adds to `cleanups`. */
 export async function gatherTools({ options, workspace, pages, host, emit }: Sources, cleanups: Cleanup[]) {
   const { env, mcpConfigs = [] } = options;
   const notice = (text: string) => emit({ type: 'notice', text });

@@ -47,8 +47,8 @@ export function readMcpConfig(source: string, cwd: string, env: Env): Record<str
     if (asObject(entry).disabled === true) return [name, undefined];
     const { data, error } = serverSchema(env).safeParse(entry);
     if (data) return [name, data];
-    const faults = error.issues.map(({ path, message }) => `${['mcpServers', name, ...path].join('.')}: ${message}`);
-    throw new Error(`${where}: ${faults.join('; ')}.`);
+    const problems = error.issues.map(({ path, message }) => `${['mcpServers', name, ...path].join('.')}: ${message}`);
+    throw new Error(`${where}: ${problems.join('; ')}.`);
   });
   return Object.fromEntries(entries);
 }

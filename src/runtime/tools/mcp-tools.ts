@@ -14,18 +14,18 @@ import { VERSION } from '../../base/version';
 import { readMcpConfig, type ServerConfig } from './mcp-config';
 import type { AgentTool } from './tool';
 
-const CONNECT_MS = 60_000;
+const CONNECT_TIMEOUT_MS = 60_000;
 /** Some tools wait for an event, such as a message, for up to an hour. */
-const CALL_MS = 65 * 60_000;
+const CALL_TIMEOUT_MS = 65 * 60_000;
 
-/** Within what every provider allows, and still distinct. */
+/** Providers allow 64 letters, digits, `_` and `-`. A name that must be altered to fit gets a hash, to stay unique. */
 function toolName(server: string, tool: string): string {
   const full = `mcp__${server}__${tool}`;
   if (/^[\w-]{1,64}$/.test(full)) return full;
   return `${full.replace(/[^\w-]/g, '_').slice(0, 57)}_${createHash('sha1').update(full).digest('hex').slice(0, 6)}`;
 }
 
-function textOfResult({ content = [], structuredContent }: CallToolResult): string {
+function resultText({ content = [], structuredContent }: CallToolResult): string {
   const texts = content.map((part) => {
     if (part.type === 'text') return part.text;
     if (part.type === 'resource_link') return part.uri;
@@ -40,8 +40,8 @@ function transportFor(server: ServerConfig, cwd: string, env: Env, onLog: (text:
     const Transport = type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport;
     return new Transport(new URL(url), { requestInit: { headers } });
   }
-  // A server gets a few plain variables, and beyond them only what its entry names.
-  const plain = Object.fromEntries(
+  // A server inherits only the SDK's default variables, such as PATH and HOME, so it never sees the API keys.
+  const inherited = Object.fromEntries(
     DEFAULT_INHERITED_ENV_VARS.flatMap((name) => (env[name] ? [[name, env[name]]] : [])),
   );
   const folder = resolve(cwd, server.cwd ?? '.');
@@ -49,7 +49,7 @@ function transportFor(server: ServerConfig, cwd: string, env: Env, onLog: (text:
     command,
     args,
     cwd: folder,
-    env: { ...plain, ...server.env },
+    env: { ...inherited, ...server.env },
     stderr: 'pipe',
   });
   transport.stderr?.on('data', (chunk) => onLog(String(chunk)));
@@ -69,7 +69,7 @@ function openServer(server: ServerConfig, cwd: string, env: Env) {
       log = (log + text).slice(-300);
     });
     try {
-      await client.connect(transport, { timeout: CONNECT_MS });
+      await client.connect(transport, { timeout: CONNECT_TIMEOUT_MS });
     } catch (error) {
       connected = undefined;
       await client.close();
@@ -89,7 +89,7 @@ function openServer(server: ServerConfig, cwd: string, env: Env) {
   };
 }
 
-/** A server that does not start costs a notice, and the session goes on without it. */
+/** If a server does not start, the user gets a notice and the session goes on without it. */
 export async function connectServers(
   configs: readonly string[],
   cwd: string,
@@ -109,9 +109,9 @@ export async function connectServers(
         async run(input, { signal }) {
           const result = await (await server.client()).callTool(
             { name, arguments: input },
-            { signal, timeout: CALL_MS },
+            { signal, timeout: CALL_TIMEOUT_MS },
           );
-          return { text: textOfResult(result), failed: result.isError };
+          return { text: resultText(result), failed: result.isError };
         },
       }));
     } catch (error) {

@@ -9,7 +9,7 @@ import type { Workspace } from './workspace';
 
 export interface SandboxPolicy {
   writable: string[];
-  /** Inside the writable folders: what git would later run outside the sandbox. */
+  /** Exceptions inside the writable folders: git's hooks and config, which git would later run outside the sandbox. */
   readOnly: string[];
   hidden: string[];
   home: string;
@@ -20,7 +20,7 @@ const SECRET_FOLDERS = ['.ssh', '.aws', '.gnupg', '.claude', '.codex', '.local/s
 
 export function sandboxPolicy({ roots, git }: Workspace, env: Env, scratch: string): SandboxPolicy {
   const home = realPath(homeDir(env));
-  // The user's runtime folder holds the session bus, and through it the keychain.
+  // /run/user/UID holds the D-Bus session socket, through which a command could read the keychain.
   const secrets = [grovHome(env), `/run/user/${process.getuid?.()}`, ...SECRET_FOLDERS.map((name) => join(home, name))];
   const holdsWorkspace = (folder: string) => roots.some((root) => relativeTo(folder, root) !== undefined);
   return {
@@ -41,7 +41,7 @@ function bubblewrap({ writable, readOnly, hidden, home, scratch }: SandboxPolicy
     ...mount('--bind', [...writable, scratch]),
     ...mount('--ro-bind', readOnly),
     ...hidden.flatMap((path) => ['--tmpfs', path]),
-    // A /proc of its own hides the environment of gro, which holds the keys.
+    // A fresh /proc hides gro's own process, whose environment holds the API keys.
     ...['--dev', '/dev', '--proc', '/proc', '--'],
   ];
 }
@@ -58,17 +58,17 @@ function seatbelt({ writable, readOnly, hidden, scratch }: SandboxPolicy): strin
   return ['/usr/bin/sandbox-exec', '-p', profile.join('\n')];
 }
 
-const SANDBOXES: Partial<Record<NodeJS.Platform, (walls: SandboxPolicy) => string[]>> = {
+const SANDBOXES: Partial<Record<NodeJS.Platform, (policy: SandboxPolicy) => string[]>> = {
   linux: bubblewrap,
   darwin: seatbelt,
 };
 
-/** The words that go before a command, or why there are none. */
-export function sandboxCommand(walls: SandboxPolicy, env: Env): { words: string[]; missing?: string } {
-  const words = SANDBOXES[process.platform]?.(walls) ?? [];
-  const [program, ...args] = words;
-  if (!program) return { words, missing: 'this platform has none' };
+/** The arguments to put before a command to sandbox it. If a trial run fails they are empty, and `missing` says why. */
+export function sandboxCommand(policy: SandboxPolicy, env: Env): { prefix: string[]; missing?: string } {
+  const prefix = SANDBOXES[process.platform]?.(policy) ?? [];
+  const [program, ...args] = prefix;
+  if (!program) return { prefix, missing: 'this platform has none' };
   const trial = spawnSync(program, [...args, '/bin/sh', '-c', ':'], { env, encoding: 'utf8', timeout: 10_000 });
-  if (trial.status === 0) return { words };
-  return { words: [], missing: trial.stderr?.trim() || 'bubblewrap is not installed' };
+  if (trial.status === 0) return { prefix };
+  return { prefix: [], missing: trial.stderr?.trim() || 'bubblewrap is not installed' };
 }

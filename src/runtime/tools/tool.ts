@@ -1,6 +1,6 @@
 import type { ToolUse } from '../../base/events';
 import type { JsonObject } from '../../base/json';
-import type { Copied } from '../paging/copied';
+import type { CopySource } from '../paging/copy-source';
 
 /** What a call does to the project, for the user's approval and for memory. */
 type Effects = Pick<ToolUse, 'reads' | 'changes' | 'command'>;
@@ -8,14 +8,14 @@ type Effects = Pick<ToolUse, 'reads' | 'changes' | 'command'>;
 export interface ToolOutcome extends Effects {
   text: string;
   failed?: boolean;
-  copied?: Copied;
-  /** Work that must wait until the result is in the session. */
+  copied?: CopySource;
+  /** Called once the result is stored in the session, for work such as marking messages read. */
   onStored?(): void;
 }
 
 export interface CallLimits {
   signal: AbortSignal;
-  /** The most output that will be shown whole. Anything longer goes to a page. */
+  /** The most tokens of output that the model will see whole. Anything longer goes to a page. */
   tokens: number;
 }
 
@@ -24,7 +24,7 @@ export interface AgentTool<Input = JsonObject> {
   description: string;
   /** The JSON Schema of its input. */
   inputSchema: JsonObject;
-  /** A read-only tool needs no approval, and runs beside others. */
+  /** A read-only tool needs no approval, and runs in parallel with others. */
   readOnly?: boolean;
   /** Needs no approval although it changes something. */
   trusted?: boolean;

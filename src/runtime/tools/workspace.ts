@@ -4,7 +4,7 @@ import { type Checkout, findCheckout } from '../../base/checkout';
 import { realPath } from '../../base/files';
 import { type Env, relativeTo } from '../../base/paths';
 
-/** Where the tools may work. All paths are real ones. */
+/** Where the tools may work. Symbolic links in all these paths are resolved. */
 export interface Workspace extends Checkout {
   cwd: string;
   /** The project's root, and the folders that the user added. */
@@ -24,11 +24,11 @@ export const contains = ({ roots }: Workspace, real: string): boolean =>
   roots.some((root) => relativeTo(root, real) !== undefined);
 
 /** The real path of what the model named, if that lies inside the workspace. */
-export function confine(workspace: Workspace, path: string): string {
+export function resolveInWorkspace(workspace: Workspace, path: string): string {
   const real = realPath(resolve(workspace.cwd, path));
   if (!contains(workspace, real))
     throw new Error(`${path} is outside the project. The user can allow it with --add-dir.`);
-  // A link that is left in a real path has no target yet, and a write through it could make one anywhere.
+  // `realPath` leaves a dangling link unresolved, and writing through one could create a file outside the workspace.
   for (let part = real; part !== dirname(part); part = dirname(part)) {
     const stats = lstatSync(part, { throwIfNoEntry: false });
     if (stats?.isSymbolicLink()) throw new Error(`${path} goes through a broken symbolic link.`);

@@ -1,21 +1,21 @@
 import type { ComponentChildren } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { useAction } from '../live';
-import { Problem } from './notices';
+import { ErrorMessage } from './notices';
 
-interface Props {
-  /** On the button that opens it. */
+interface ConfirmButtonProps {
+  /** The text of the button that opens the dialog. */
   label: string;
   title: string;
-  /** On the button that goes ahead. */
+  /** The text of the button that confirms. */
   confirm: string;
   danger?: boolean;
   act(form: FormData): Promise<unknown>;
   children: ComponentChildren;
 }
 
-/** A refusal leaves it open, with what was typed. */
-function Dialog({ title, confirm, danger, act, children, onClose }: Props & { onClose(): void }) {
+/** If the action fails, the dialog stays open and keeps what was typed. */
+function Dialog({ title, confirm, danger, act, children, onClose }: ConfirmButtonProps & { onClose(): void }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   const { run, busy, error } = useAction();
@@ -33,7 +33,7 @@ function Dialog({ title, confirm, danger, act, children, onClose }: Props & { on
       >
         <h2 id={heading}>{title}</h2>
         {children}
-        <Problem error={error} />
+        <ErrorMessage error={error} />
         <div class="buttons">
           <button type="button" onClick={() => dialog.current?.close()}>
             Cancel
@@ -47,8 +47,8 @@ function Dialog({ title, confirm, danger, act, children, onClose }: Props & { on
   );
 }
 
-/** A button that asks before it acts. */
-export function Ask(props: Props) {
+/** A button that opens a confirmation dialog before it acts. */
+export function ConfirmButton(props: ConfirmButtonProps) {
   const [isOpen, setOpen] = useState(false);
   return (
     <>

@@ -1,15 +1,15 @@
-// Acts on the markers of a reply. Those that say what to keep are read at the next move instead.
+// Acts on the markers of a reply. @@important@@, @@importance@@ and @@ephemeral@@ are read at the next move instead.
 import { errorMessage } from '../base/errors';
 import { loadCatalog } from '../models/catalog';
 import { inferProvider } from '../models/providers';
 import { siblingModel } from '../models/resolve-model';
-import { LEAST_REPLY_TOKENS } from './caller';
 import type { Marker, MarkerName } from './markers';
+import { MIN_REPLY_TOKENS } from './model-caller';
 import { type LookUp, loadPage, releasePage, searchPages } from './paging/look-ups';
 import type { Session } from './session';
 import { quote } from './steps';
 
-const MOST_LOOK_UPS = 8;
+const MAX_LOOK_UPS = 8;
 
 async function changeModel(session: Session, name: string): Promise<void> {
   const { pager, parts } = session;
@@ -24,7 +24,7 @@ async function changeModel(session: Session, name: string): Promise<void> {
   if (id === session.model.id) return;
   const model = id === chosen.id ? chosen : siblingModel(chosen, options.env, id);
   await caller.check(model);
-  if (caller.affordable(model, pager.size) < LEAST_REPLY_TOKENS)
+  if (caller.affordableTokens(model, pager.size) < MIN_REPLY_TOKENS)
     throw new Error("That model would pass the user's cost limit.");
   session.use(model);
   emit({ type: 'notice', text: `The agent switched to ${id}.` });
@@ -53,19 +53,19 @@ const CHANGES: Partial<Record<MarkerName, (session: Session, argument: string) =
   thinking: setEffort,
 };
 
-export const asksForMore = (markers: readonly Marker[]): boolean => markers.some(({ name }) => LOOK_UPS[name]);
+export const hasLookUps = (markers: readonly Marker[]): boolean => markers.some(({ name }) => LOOK_UPS[name]);
 
 /** Returns whether the model asked for something, and so must be called again. */
-export async function steer(session: Session, markers: readonly Marker[]): Promise<boolean> {
+export async function applyMarkers(session: Session, markers: readonly Marker[]): Promise<boolean> {
   const { context } = session.parts;
   const distinct = [...new Map(markers.map((marker) => [`${marker.name} ${marker.argument}`, marker])).values()];
-  const lookUps = distinct.filter(({ name }) => LOOK_UPS[name]).slice(0, MOST_LOOK_UPS);
+  const lookUps = distinct.filter(({ name }) => LOOK_UPS[name]).slice(0, MAX_LOOK_UPS);
   for (const { name, argument } of [...distinct.filter(({ name }) => CHANGES[name]), ...lookUps]) {
     const heading = `[gro] ${name}(${JSON.stringify(argument)})`;
     let found: LookUp | undefined;
     try {
       await CHANGES[name]?.(session, argument);
-      found = await LOOK_UPS[name]?.(session, argument, session.tokensEach(lookUps.length));
+      found = await LOOK_UPS[name]?.(session, argument, session.tokensPerResult(lookUps.length));
     } catch (error) {
       context.note(`${heading} failed. ${errorMessage(error)}`);
     }

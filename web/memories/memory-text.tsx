@@ -1,7 +1,7 @@
-// What a memory says.
+// A memory's text: its reasoning, decisions, constraints, dead ends and commands.
 import type { ComponentChildren } from 'preact';
 import type { Memory } from '../../src/memory/memory';
-import { Prose } from '../parts/labels';
+import { InlineText } from '../parts/labels';
 
 export const Section = ({ title, children }: { title: string; children: ComponentChildren }) => (
   <section>
@@ -12,14 +12,14 @@ export const Section = ({ title, children }: { title: string; children: Componen
 
 function Items<Item>(props: {
   title: string;
-  look: string;
+  className: string;
   of?: readonly Item[];
   show(item: Item): ComponentChildren;
 }) {
   if (!props.of?.length) return null;
   return (
     <Section title={props.title}>
-      <ul class={props.look}>
+      <ul class={props.className}>
         {props.of.map((item, at) => (
           <li key={at} class="words">
             {props.show(item)}
@@ -30,22 +30,25 @@ function Items<Item>(props: {
   );
 }
 
-const prose = (text: string) => <Prose text={text} />;
+const prose = (text: string) => <InlineText text={text} />;
 
-type Words = Pick<Memory, 'kind' | 'task' | 'reasoning_trace' | 'decisions' | 'constraints' | 'commands' | 'dead_ends'>;
+type MemoryTextFields = Pick<
+  Memory,
+  'kind' | 'task' | 'reasoning_trace' | 'decisions' | 'constraints' | 'commands' | 'dead_ends'
+>;
 
-export const Trace = ({ memory }: { memory: Words }) => (
+export const MemoryText = ({ memory }: { memory: MemoryTextFields }) => (
   <>
     <Items
       title={memory.kind === 'note' ? 'Note' : 'Reasoning'}
-      look="steps"
+      className="steps"
       // A short note is all in its title.
       of={memory.reasoning_trace.join() === memory.task ? [] : memory.reasoning_trace}
       show={prose}
     />
     <Items
       title="Decisions"
-      look="cards"
+      className="cards"
       of={memory.decisions}
       show={({ choice, reason, rejected }) => (
         <>
@@ -55,11 +58,11 @@ export const Trace = ({ memory }: { memory: Words }) => (
         </>
       )}
     />
-    <Items title="Constraints" look="cards cautions" of={memory.constraints} show={prose} />
-    <Items title="Dead ends" look="cards" of={memory.dead_ends} show={prose} />
+    <Items title="Constraints" className="cards cautions" of={memory.constraints} show={prose} />
+    <Items title="Dead ends" className="cards" of={memory.dead_ends} show={prose} />
     <Items
       title="Commands"
-      look="cards"
+      className="cards"
       of={memory.commands}
       show={({ failed, error, worked }) => (
         <>

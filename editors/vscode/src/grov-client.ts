@@ -7,47 +7,48 @@ import { EventEmitter, workspace } from 'vscode';
 import { errorCode, errorMessage } from '../../../src/base/errors';
 import { asObject, tryParse } from '../../../src/base/json';
 
-interface Address {
+interface ServerAddress {
   origin: string;
   token: string;
 }
 
-/** Agents at work change the store many times a second. */
-const REST_MS = 1000;
+/** The pause between two polls. Busy agents change the store many times a second, and each change reloads the views. */
+const POLL_PAUSE_MS = 1000;
 const RETRY_MS = 15_000;
 
-function addressOf(child: ChildProcess, command: string): Promise<Address> {
+function readServerAddress(child: ChildProcess, command: string): Promise<ServerAddress> {
   return new Promise((resolve, reject) => {
-    let said = '';
+    let stderr = '';
     child.stderr?.on('data', (text) => {
-      said = `${said}${text}`.slice(-1000);
+      stderr = `${stderr}${text}`.slice(-1000);
     });
     child.on('error', (error) => {
       const advice = `There is no "${command}". Install grove-agents, or set grove.command to where grov is.`;
       reject(errorCode(error) === 'ENOENT' ? new Error(advice) : error);
     });
-    child.on('close', () => reject(new Error(`${command} did not start. ${said.trim()}`)));
+    child.on('close', () => reject(new Error(`${command} did not start. ${stderr.trim()}`)));
     if (!child.stdout) return;
     // A version manager's shim may print lines of its own first.
     createInterface(child.stdout).on('line', (line) => asObject(tryParse(line)).token && resolve(JSON.parse(line)));
   });
 }
 
-export class Connection {
+export class GrovClient {
   readonly #changed = new EventEmitter<void>();
   /** Fires when anything that grov holds may have changed, and when it fails. */
   readonly onDidChange = this.#changed.event;
   /** Why grov cannot be reached, while that is so. */
-  trouble?: string;
-  #running?: { child: ChildProcess; address: Promise<Address> };
+  failure?: string;
+  #running?: { child: ChildProcess; address: Promise<ServerAddress> };
   #isDisposed = false;
 
   /** Starts grov if it is not running. */
-  #address(): Promise<Address> {
+  #address(): Promise<ServerAddress> {
     if (this.#running) return this.#running.address;
     if (this.#isDisposed) return Promise.reject(new Error('The window is closing.'));
     const command = workspace.getConfiguration('grove').get<string>('command') || 'grov';
-    // On Windows npm installs a .cmd file, which only a shell can run. That would look in the workspace first.
+    // On Windows npm installs a .cmd file, which only a shell can run. The variable stops that shell from looking for
+    // the command in the workspace first, where a cloned repository could have put one.
     const shell = process.platform === 'win32';
     const env = { ...process.env, NoDefaultCurrentDirectoryInExePath: '1' };
     const cwd = workspace.workspaceFolders?.[0]?.uri.fsPath ?? homedir();
@@ -60,7 +61,7 @@ export class Connection {
     child.on('close', () => {
       if (this.#running?.child === child) this.#running = undefined;
     });
-    this.#running = { child, address: addressOf(child, command) };
+    this.#running = { child, address: readServerAddress(child, command) };
     return this.#running.address;
   }
 
@@ -84,20 +85,21 @@ export class Connection {
     return answer as Answer;
   }
 
-  /** Runs until disposed. */
-  async follow(): Promise<void> {
+  /** Long-polls for changes and fires `onDidChange`, until disposed. */
+  async pollChanges(): Promise<void> {
     for (let version = ''; !this.#isDisposed; ) {
-      const wasWell = version !== '';
+      const wasConnected = version !== '';
       try {
         ({ version } = await this.get<{ version: string }>('/changes', { version }));
-        this.trouble = undefined;
+        this.failure = undefined;
       } catch (error) {
         version = '';
-        // A grov that was running, and was stopped or upgraded, gets a second start before anyone is told.
-        this.trouble = wasWell ? undefined : errorMessage(error);
+        // If grov was running until now, it may only have been stopped or upgraded. Restart it once before showing an
+        // error.
+        this.failure = wasConnected ? undefined : errorMessage(error);
       }
-      if (version || this.trouble) this.#changed.fire();
-      await sleep(this.trouble ? RETRY_MS : REST_MS, undefined, { ref: false });
+      if (version || this.failure) this.#changed.fire();
+      await sleep(this.failure ? RETRY_MS : POLL_PAUSE_MS, undefined, { ref: false });
     }
   }
 

@@ -15,19 +15,20 @@ import { summaryRequest } from './paging/summary-request';
 import type { RunStep } from './steps';
 
 /** A call is not worth making for a shorter reply. */
-export const LEAST_REPLY_TOKENS = 256;
+export const MIN_REPLY_TOKENS = 256;
 const SUMMARY_INPUT_TOKENS = 60_000;
-/** For a local model that the catalog does not know. Such a server may cut a longer request without a word. */
-export const LOCAL_WINDOW = 32_768;
+/** The context window assumed for an unlisted local model. Its server may silently truncate a longer request. */
+export const DEFAULT_LOCAL_WINDOW = 32_768;
 
 export class ModelCaller {
-  /** US dollars since this process took up the session. */
+  /** US dollars spent since this process opened the session. */
   spent = 0;
-  /** What has arrived of the reply that is being written, markers included. */
+  /** The text streamed so far of the current reply, markers included. */
   partial = '';
-  /** The most that the summaries being written can cost. */
-  #reserved = 0;
-  #unusable?: Model;
+  /** The most that the summaries in flight can cost. It counts against the cost limit until they end. */
+  #reservedCost = 0;
+  /** A summariser whose key, name or quota was refused. It is not called again. */
+  #refusedSummariser?: Model;
 
   constructor(
     readonly env: Env,
@@ -45,12 +46,15 @@ export class ModelCaller {
     );
   }
 
-  /** How many tokens of reply the cost limit leaves, after the input of a request. */
-  affordable(model: Model, tokens: number, cached = 0): number {
+  /** How many output tokens the cost limit allows, after paying for a request of `tokens`, `cached` of them cached. */
+  affordableTokens(model: Model, tokens: number, cached = 0): number {
     const usage = { input: 0, cacheWrite: Math.max(0, tokens - cached), cacheRead: cached };
-    const [input = 0, withOneToken = 0] = [0, 1].map((output) => usageCost(model.info, { ...usage, output }));
-    const left = this.maxCost - this.spent - this.#reserved - input;
-    return left < 0 ? 0 : withOneToken > input ? Math.floor(left / (withOneToken - input)) : Infinity;
+    const costWith = (output: number) => usageCost(model.info, { ...usage, output }) ?? 0;
+    const inputCost = costWith(0);
+    const costPerToken = costWith(1) - inputCost;
+    const left = this.maxCost - this.spent - this.#reservedCost - inputCost;
+    if (left < 0) return 0;
+    return costPerToken > 0 ? Math.floor(left / costPerToken) : Infinity;
   }
 
   async reply(model: Model, request: ModelRequest, signal: AbortSignal): Promise<Reply> {
@@ -75,31 +79,31 @@ export class ModelCaller {
     return reply;
   }
 
-  /** Undefined if there is none to be had, for whatever reason: the pager has a digest that needs no model. */
+  /** Undefined if the call fails or costs too much. The pager then uses the policy's digest, which needs no model. */
   async summarise(
     model: Model,
     steps: readonly RunStep[],
-    wish: { previous?: string; tokens: number },
+    summaryOptions: { previous?: string; tokens: number },
     signal: AbortSignal,
   ): Promise<string | undefined> {
-    const inputTokens = Math.min(SUMMARY_INPUT_TOKENS, (model.info.window ?? LOCAL_WINDOW) / 2);
-    if (model === this.#unusable) return undefined;
-    const request = summaryRequest(steps, { ...wish, inputTokens });
+    const inputTokens = Math.min(SUMMARY_INPUT_TOKENS, (model.info.window ?? DEFAULT_LOCAL_WINDOW) / 2);
+    if (model === this.#refusedSummariser) return undefined;
+    const request = summaryRequest(steps, { ...summaryOptions, inputTokens });
     const { prompt, maxOutputTokens: output = 0 } = request;
     const input = estimateTokens(JSON.stringify(prompt));
-    if (this.affordable(model, input) < output) return undefined;
-    const most = usageCost(model.info, { input, output, cacheRead: 0, cacheWrite: 0 }) ?? 0;
-    this.#reserved += most;
+    if (this.affordableTokens(model, input) < output) return undefined;
+    const maxSummaryCost = usageCost(model.info, { input, output, cacheRead: 0, cacheWrite: 0 }) ?? 0;
+    this.#reservedCost += maxSummaryCost;
     try {
       const { parts, finish } = await this.#call('summary', model, request, { signal, attempts: 2 });
       return (finish !== 'content-filter' && replyText(parts).trim()) || undefined;
     } catch (error) {
       if (signal.aborted) return undefined;
-      if (['key', 'model', 'quota'].includes(classifyFailure(error) ?? '')) this.#unusable = model;
+      if (['key', 'model', 'quota'].includes(classifyFailure(error) ?? '')) this.#refusedSummariser = model;
       this.emit({ type: 'notice', text: `An outline stands in for the summary. ${errorMessage(error)}` });
       return undefined;
     } finally {
-      this.#reserved -= most;
+      this.#reservedCost -= maxSummaryCost;
     }
   }
 
