@@ -1,5 +1,10 @@
 // What an agent did, without the content of any file and without any output. The judge is shown nothing else.
-import type { FileChange } from '../base/events';
+import { resolve } from 'node:path';
+import type { FileChange, ToolUse } from '../base/events';
+import { withoutPrivate } from '../base/redact';
+import { shellEffect } from '../base/shell/effects';
+import { parseShell } from '../base/shell/parse';
+import { changedPaths } from '../base/shell/paths';
 
 export interface Action {
   /** `other` is any other tool by its name, or in `grov drift-test` a description. */
@@ -10,9 +15,15 @@ export interface Action {
   size?: [added: number, removed: number];
   /** Hashes of what an edit removed and what it added. */
   swap?: [from: number, to: number];
+  /** The files that a command has changed, as far as its text tells. */
+  paths?: string[];
+  /** It is a command that changes nothing. */
+  readOnly?: boolean;
   failed?: boolean;
   strayed?: boolean;
 }
+
+const MAX_COMMAND_PATHS = 50;
 
 function hashOf(lines: readonly string[]): number {
   let hash = 0;
@@ -34,17 +45,21 @@ export function actionOfChange(subject: string, { hunks, deleted }: Pick<FileCha
 
 export const changesFile = ({ kind }: Action): boolean => kind === 'edit' || kind === 'delete';
 
-/** The paths that an action changes, for a command as far as its plain form tells. */
-export function pathsChanged(action: Action): string[] {
-  if (changesFile(action)) return [action.subject];
-  if (action.kind !== 'run' || action.failed || /(^|[;&] *)cd /.test(action.subject)) return [];
-  const unquoted = action.subject.replace(/(["'])(.*?)\1/g, (_, __, text) => (/^[\w./-]+$/.test(text) ? text : '…'));
-  return unquoted.split(/&&|[;|]/).flatMap((part) => {
-    const redirected = [...part.matchAll(/(?<![=-])>>? *([\w./-]+)/g)].map(([, path = '']) => path);
-    const operands = /^ *(?:(?:git )?(?:rm|mv)|tee|sed -i\S*) (.*)/.exec(part)?.[1]?.split(' ') ?? [];
-    return [...redirected, ...operands.filter((word) => /^[\w.][\w./-]*$/.test(word))];
-  });
+/** `subject` is the command as it may be stored, and `storedPath` gives the same for an absolute path. */
+export function commandAction(
+  subject: string,
+  { command = '', folder = '', failed }: Pick<ToolUse, 'command' | 'folder' | 'failed'>,
+  cwd: string,
+  storedPath: (path: string) => string,
+): Action {
+  const commands = parseShell(withoutPrivate(command));
+  const changed = failed ? [] : changedPaths(commands, resolve(cwd, folder)).slice(0, MAX_COMMAND_PATHS);
+  const paths = changed.length > 0 ? changed.map(({ path }) => storedPath(path)) : undefined;
+  return { kind: 'run', subject, paths, readOnly: shellEffect(commands) === 'read-only' || undefined, failed };
 }
+
+export const pathsChanged = (action: Action): string[] =>
+  changesFile(action) ? [action.subject] : (action.paths ?? []);
 
 export function describeAction({ kind, subject, size, failed }: Action, quote: (text: string) => string): string {
   const verb = { read: 'read', edit: 'edited', delete: 'deleted', run: 'ran', other: 'did' }[kind];

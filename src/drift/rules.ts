@@ -1,5 +1,7 @@
 // Signs of drift that need no model.
 import type { ToolUse } from '../base/events';
+import { parseShell } from '../base/shell/parse';
+import { changedPaths } from '../base/shell/paths';
 import { type Action, changesFile, pathsChanged } from './action';
 import { quoted } from './correction';
 import { type Ban, isBanned } from './prohibitions';
@@ -7,11 +9,9 @@ import { type Ban, isBanned } from './prohibitions';
 /** Takes the latest action and those before it, and returns what to tell the agent. Each speaks once for one cause. */
 type Rule = (action: Action, earlier: readonly Action[], bans: readonly Ban[]) => string | undefined;
 
-const LOOKS = /^(?:grep|rg|ls|cat|find|head|tail|sed -n|nl|wc|pwd|which|git (?:status|diff|log|show|grep))\b[^>;&]*$/;
-
-/** Any command but a look may have changed something, and so may a subagent or an unknown tool. */
-function changesNothing({ kind, subject, failed }: Action): boolean {
-  if (kind === 'run') return LOOKS.test(subject) || (!!failed && !/\bsleep\b/.test(subject));
+/** Any command that is not read-only may have changed something, and so may a subagent or an unknown tool. */
+function changesNothing({ kind, subject, readOnly, failed }: Action): boolean {
+  if (kind === 'run') return !!readOnly || (!!failed && !/\bsleep\b/.test(subject));
   return kind === 'read' || (kind === 'other' && /^(?:grep|glob|ls|web_?(?:search|fetch))$/i.test(subject));
 }
 
@@ -52,6 +52,6 @@ const touchesBanned: Rule = (action, earlier, bans) => {
 
 /** False for a call about which no rule can speak, whatever came before it. */
 export const mayBreakRule = ({ command, changes, failed }: ToolUse): boolean =>
-  !!failed || !!changes || !!command?.split('\n').some((subject) => pathsChanged({ kind: 'run', subject }).length > 0);
+  !!failed || !!changes || (!!command && changedPaths(parseShell(command), '/').length > 0);
 
 export const brokenRule: Rule = (...step) => touchesBanned(...step) ?? failsAgain(...step) ?? redoesEdit(...step);

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import type { EventOf } from '../../base/events';
 import { projectPath } from '../../base/place';
 import { clip } from '../../base/text';
-import { type Action, actionOfChange, changesFile, pathsChanged } from '../../drift/action';
+import { type Action, actionOfChange, changesFile, commandAction, pathsChanged } from '../../drift/action';
 import { changeWatch, readGoal, readWatch } from '../../drift/drift-store';
 import { offRecord, partlySeen } from '../../drift/goal';
 import { findRepeats } from '../../drift/rules';
@@ -32,7 +32,7 @@ async function toActions(context: ProjectContext, event: EventOf<'afterTool'>): 
   const subject = (path: string) =>
     clip(projectPath(context.place.root, event.cwd, path) ?? resolve(event.cwd, path), 500);
   if (changes.length > 0) return failed ? [] : changes.map((change) => actionOfChange(subject(change.path), change));
-  if (step.command) return [{ kind: 'run', subject: step.command, failed }];
+  if (step.command) return [commandAction(step.command, event.tool, event.cwd, subject)];
   if (reads.length > 0) return reads.map(({ path }) => ({ kind: 'read', subject: subject(path) }));
   return [{ kind: 'other', subject: clip(name, 100) }];
 }
