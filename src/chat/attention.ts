@@ -1,5 +1,5 @@
-// When a message may cost its reader a paid turn. Each gets one chance to hold a turn and one to wake a session, and a
-// chain of such turns with no human in it is cut short.
+// Decides when a message may cost its reader a paid turn, by holding (continuing) a turn that was about to end or by
+// waking an idle session. A message does each at most once. A chain of such turns with no human stops at MAX_HOPS.
 
 import type { Database } from '../base/database';
 import { isRegistered } from './directory';
@@ -14,13 +14,13 @@ import { findChannelTeam, mayWake } from './team';
 import { directTarget, newestUnread, unseenCallouts } from './unread';
 import { hasWorker, isWorker } from './workers';
 
-/** Of each target. Older mentions are still found, through their callouts. */
+/** How many unread messages of each target are examined. Older mentions are still found in `grove_callouts`. */
 const LOOK_BACK = 100;
 /** An older question to a channel is no longer worth a turn. */
 export const QUESTION_FRESH_MS = 10 * 60_000;
 
-/** A headless run has a job to finish and nobody watching its bill. */
-const takesTurns = (presence: Presence): boolean => !presence.headless || !!presence.named;
+/** Nobody watches what a headless run costs, so chat gives it extra turns only if it was named on purpose. */
+const acceptsChatTurns = (presence: Presence): boolean => !presence.headless || !!presence.named;
 
 function unreadAfter(db: Database, me: Participant, after: number): Message[] {
   const seqs = [...newestUnread(db, me, LOOK_BACK, after), ...unseenCallouts(db, me)].map(({ seq }) => seq);
@@ -28,13 +28,13 @@ function unreadAfter(db: Database, me: Participant, after: number): Message[] {
   return messages.filter((message) => mayWake(db, me.name, message));
 }
 
-/** Direct, a mention, or an answer. Read from the message itself, since the Go program records no callouts. */
+/** A direct message, a mention or an answer. The Go grpvn does not fill `grove_callouts`, so the message is read. */
 const isAddressedTo = (db: Database, me: Participant, message: Message): boolean =>
   message.target === directTarget(me) ||
   mentionsIn(message.body).has(me.name) ||
   findAddressee(message, messageWithId(db, message.parent_id)) === me.name;
 
-/** Put to a whole channel, that no worker serves, and neither answered nor taken. */
+/** A recent question to a whole channel, which no worker serves and no agent has claimed or answered. */
 const isOpenQuestion = (db: Database, message: Message, now: number): boolean =>
   isQuestion(message) &&
   !message.parent_id &&
@@ -46,19 +46,19 @@ const isOpenQuestion = (db: Database, message: Message, now: number): boolean =>
   ) &&
   answersTo(db, message).length === 0;
 
-/** A sender that is neither a session nor a terminal may be an agent too, so its message extends the reader's chain. */
-const hopsOf = (db: Database, presence: Presence, { seq }: Message): number =>
+/** A script records no hop count, but an agent may have run it. Its message therefore continues the reader's chain. */
+const chainLength = (db: Database, presence: Presence, { seq }: Message): number =>
   db.value<number>('SELECT hops FROM grove_hops WHERE seq = ?', seq) ?? presence.hops;
 
-/** Marks the session busy with `batch`, unless every chain in it is already too long. */
+/** Marks the session as busy with `batch`. False if that is empty, or each of its messages has reached MAX_HOPS. */
 function beginTurn(db: Database, presence: Presence, batch: Message[]): boolean {
-  const hops = Math.min(...batch.map((message) => hopsOf(db, presence, message)));
+  const hops = Math.min(...batch.map((message) => chainLength(db, presence, message)));
   if (hops >= MAX_HOPS) return false;
   updatePresence(db, presence, { idle: 0, hops: hops + 1, held: latestSeq(db), woken: latestSeq(db) });
   return true;
 }
 
-/** A turn that began by other means, such as a `grpvn w` in the background, lengthens the chain if it was for mail. */
+/** A background `grpvn w` can start a turn too, so a prompt that no human typed is a hop if new messages wait. */
 export function hopsAfterPrompt(db: Database, presence: Presence, me: Participant, isHuman: boolean): number {
   if (isHuman) return 0;
   return presence.hops + (presence.idle && newestUnread(db, me, 1, presence.woken).length > 0 ? 1 : 0);
@@ -69,16 +69,11 @@ export function holdOrRest(db: Database, key: SessionKey, me: Participant, mayHo
   return db.write(() => {
     const presence = findPresence(db, key);
     if (!presence) return false;
-    const isChosen = ({ target }: Message) => me.follow.includes(target) && !me.overheard.includes(target);
-    const unread = mayHold && takesTurns(presence) && !isWorker(db, me.name) ? unreadAfter(db, me, presence.held) : [];
-    if (
-      beginTurn(
-        db,
-        presence,
-        unread.filter((message) => isChosen(message) || isAddressedTo(db, me, message)),
-      )
-    )
-      return true;
+    const isInChosenChannel = ({ target }: Message) => me.follow.includes(target) && !me.overheard.includes(target);
+    const unread =
+      mayHold && acceptsChatTurns(presence) && !isWorker(db, me.name) ? unreadAfter(db, me, presence.held) : [];
+    const batch = unread.filter((message) => isInChosenChannel(message) || isAddressedTo(db, me, message));
+    if (beginTurn(db, presence, batch)) return true;
     updatePresence(db, key, { idle: 1 });
     return false;
   });
@@ -86,18 +81,22 @@ export function holdOrRest(db: Database, key: SessionKey, me: Participant, mayHo
 
 /** The messages past `after` that should wake this session. Changes nothing. */
 export function reasonsToWake(db: Database, presence: Presence, me: Participant, now: number, after = 0): Message[] {
-  if (!presence.idle || presence.ended || !takesTurns(presence)) return [];
+  if (!presence.idle || presence.ended || !acceptsChatTurns(presence)) return [];
   return unreadAfter(db, me, Math.max(after, presence.woken)).filter(
     (message) =>
-      hopsOf(db, presence, message) < MAX_HOPS && (isAddressedTo(db, me, message) || isOpenQuestion(db, message, now)),
+      chainLength(db, presence, message) < MAX_HOPS &&
+      (isAddressedTo(db, me, message) || isOpenQuestion(db, message, now)),
   );
 }
 
-/** For a reason to wake that agents on other machines have too: the team whose server says who takes it. */
+/** A question in a shared channel could wake agents on other machines too. Gives the team whose server picks one. */
 export const contestedIn = (db: Database, me: Participant, message: Message): string | undefined =>
   isAddressedTo(db, me, message) ? undefined : findChannelTeam(db, message.target);
 
-/** True for the caller that must now wake the session. A question to a channel is claimed, so it wakes nobody else. */
+/**
+ * True if the caller must now wake the session. A question to a channel is claimed, so that it wakes nobody else.
+ * `granted` has the ids of the questions that a team's server has given to this agent.
+ */
 export function claimWakeUp(
   db: Database,
   key: SessionKey,
@@ -115,7 +114,7 @@ export function claimWakeUp(
   });
 }
 
-/** After a wake-up that could not be delivered: the messages get their chance again, here or elsewhere. */
+/** Undoes `claimWakeUp` after a failed delivery, so that the messages can still wake this or another session. */
 export function releaseWakeUp(db: Database, before: Presence): void {
   db.write(() => {
     db.run('DELETE FROM grove_claims WHERE agent = ? AND seq > ?', before.name, before.woken);

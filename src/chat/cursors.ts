@@ -11,15 +11,15 @@ export function advanceCursor(db: Database, agent: string, target: string, seq: 
   db.run(sql, agent, target, seq, Date.now());
 }
 
-/** Hears a channel from now on. The skip is recorded, so that no receipt calls the earlier messages read. */
+/** Moves a cursor past a channel's history. The skip is recorded, so that receipts do not call it read. */
 export function skipHistory(db: Database, agent: string, channel: string): void {
-  const missed = db.value<number | null>(
+  const firstMention = db.value<number | null>(
     `SELECT min(c.seq) FROM grove_callouts c JOIN messages m USING (seq) WHERE agent = ? AND NOT seen AND target = ?`,
     agent,
     channel,
   );
-  // A mention that is still unread stays so.
-  const seq = missed ? missed - 1 : latestSeq(db);
+  // The cursor stops short of an unread mention of this agent.
+  const seq = firstMention ? firstMention - 1 : latestSeq(db);
   advanceCursor(db, agent, channel, seq);
   db.run('INSERT OR REPLACE INTO grove_skips VALUES (?, ?, ?)', agent, channel, seq);
 }

@@ -1,4 +1,4 @@
-// Which names exist. The Go program registers nobody, so its agents are known by their traces.
+// Which agent names exist. The Go grpvn keeps no list, so its agents are found by cursors, messages and state files.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Database } from '../base/database';
@@ -20,7 +20,7 @@ export function stateFiles(env: Env): string[] {
   return files.filter((file) => file.endsWith('.json')).map((file) => join(home, file));
 }
 
-/** The cheap places first; the last reads a whole index. */
+/** The checks are in order of cost: the last one scans a whole index. */
 export const isKnown = (db: Database, env: Env, name: string): boolean =>
   isRegistered(db, name) ||
   stateFiles(env).some((file) => asObject(tryParse(readText(file) ?? '')).name === name) ||

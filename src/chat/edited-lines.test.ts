@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { hunkBetween } from '../base/hunks';
-import { markChangedLines, overwriting } from './edited-lines';
+import { findOverwritten, markChangedLines } from './edited-lines';
 
 const FILE = 'function a() {\n  return 1;\n}\nfunction b() {\n  return 1;\n}\nconst tax = 0.2;\n';
 const theirs = markChangedLines(FILE, [
@@ -18,17 +18,17 @@ test.each([
   ['a rewrite from a stale copy', whole(FILE.replace('0.2', '0.1')), [7]],
   ['a deletion of the file', 'deleted', [5, 7]],
 ])('%s', (_, hunks, lines) => {
-  expect(overwriting(FILE, hunks)(theirs)).toEqual(lines);
+  expect(findOverwritten(FILE, hunks)(theirs)).toEqual(lines);
 });
 
 test('their lines are followed when the file shifts', () => {
   const edit = [hunkBetween('b() {\n  return 1;', 'b() {\n  return 2;')];
-  expect(overwriting(`//\n//\n//\n${FILE}`, edit)(theirs)).toEqual([8]);
+  expect(findOverwritten(`//\n//\n//\n${FILE}`, edit)(theirs)).toEqual([8]);
 });
 
 test('in a large file of one repeated line, each mark finds its own place', () => {
   const file = '0\n'.repeat(200_000);
   const hunk = { start: 1, lines: Array(2000).fill('+0') };
-  const lost = overwriting(file, 'deleted')(markChangedLines(file, [hunk]));
+  const lost = findOverwritten(file, 'deleted')(markChangedLines(file, [hunk]));
   expect(lost).toEqual(Array.from({ length: 2000 }, (_, line) => line + 1));
 });

@@ -30,7 +30,7 @@ export const countsLine = (me: Participant, counts: Count[], cap = Infinity): st
     .map(({ target, count }) => `${count > cap ? `${cap}+` : count} ${safeName(targetLabel(me, target))}`)
     .join(' ');
 
-/** Empty if nothing waits. `shown` is an unread message that the reader is being given with this line. */
+/** Empty if nothing is unread. `shown` is printed along with this line, and so is not counted. */
 export function unreadLine(db: Database, me: Participant, shown?: Message): string {
   const counts = countUnread(db, me, NOTICE_CAP).flatMap(({ target, count: all }) => {
     const count = target === shown?.target ? all - 1 : all;
@@ -39,15 +39,16 @@ export function unreadLine(db: Database, me: Participant, shown?: Message): stri
   return countsLine(me, counts, NOTICE_CAP);
 }
 
+const SECOND = { unit: 's', ms: 1000 };
 const UNITS = [
-  ['d', 86_400_000],
-  ['h', 3_600_000],
-  ['m', 60_000],
-] as const;
+  { unit: 'd', ms: 86_400_000 },
+  { unit: 'h', ms: 3_600_000 },
+  { unit: 'm', ms: 60_000 },
+];
 
 export function shortAge(time: number, now: number): string {
-  const [unit, length] = UNITS.find(([, length]) => now - time >= length) ?? ['s', 1000];
-  return `${Math.max(0, Math.floor((now - time) / length))}${unit}`;
+  const { unit, ms } = UNITS.find(({ ms }) => now - time >= ms) ?? SECOND;
+  return `${Math.max(0, Math.floor((now - time) / ms))}${unit}`;
 }
 
 export const channelLine = ({ channel, count, last_at, following }: Channel, now: number): string =>

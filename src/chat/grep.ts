@@ -11,7 +11,7 @@ import { claimCatchUp, indexedUpTo } from './trigram-index';
 import { followedTargets } from './unread';
 
 const MAX_PATTERN = 2000;
-/** A search takes time for each step of the compiled pattern, and `x{1000}` is a thousand. */
+/** Matching time grows with the size of the compiled pattern, and a short `x{1000}` compiles to a thousand steps. */
 const MAX_STEPS = 5000;
 /** More than this many of one literal's trigrams cost more to look up than they rule out. */
 const MAX_TRIGRAMS = 16;
@@ -23,6 +23,7 @@ interface Prefilter {
   subs: Prefilter[];
 }
 
+/** The values of `Prefilter.type`, which re2js does not export. */
 const EXACT = 1;
 const AND = 2;
 const OR = 3;
@@ -46,7 +47,8 @@ function compile(pattern: string): { regex: RE2JS; query: string } {
   if (pattern.length > MAX_PATTERN) throw new Error(`A pattern holds at most ${plural(MAX_PATTERN, 'character')}.`);
   try {
     const regex = RE2JS.compile(pattern);
-    // re2js finds no literals under (?i). The index ignores case, and for ASCII it does so by the same rule.
+    // re2js extracts no literals from a (?i) pattern, so they are taken from the pattern without the flag. The index
+    // ignores case too, but is sure to agree with RE2 only for ASCII.
     const folded = pattern.startsWith('(?i)') && !/^[*+?{]/.test(pattern.slice(4));
     const { prefilter } = (folded ? RE2JS.compile(pattern.slice(4)) : regex).re2();
     const usable = folded ? /^[ -~]+$/ : /^[^\0\ufffd-\uffff]+$/;
@@ -56,7 +58,7 @@ function compile(pattern: string): { regex: RE2JS; query: string } {
   }
 }
 
-/** Pages of places that may hold a match, newest first. */
+/** Pages of the `seq`s that may match, newest first: all that are not indexed yet, then those that the index finds. */
 function* candidates(db: Database, sources: HistorySource[], query: string): Generator<number[]> {
   const indexed = query ? indexedUpTo(db) : 0;
   for (let before: number | undefined; ; ) {
@@ -74,7 +76,7 @@ function* candidates(db: Database, sources: HistorySource[], query: string): Gen
   }
 }
 
-/** The newest `limit` matches (all if 0) in one target, or else in all that the reader hears, a page at a time. */
+/** The newest `limit` matches (all if 0) in `scope`, or else in the reader's channels and inbox, a page at a time. */
 export function* grep(db: Database, me: Participant, pattern: string, scope?: string, limit = 0): Generator<Message[]> {
   const sources = scope ? resolveSources(me, scope) : followedTargets(me).map((target): HistorySource => ({ target }));
   const { regex, query } = compile(pattern);
@@ -97,7 +99,7 @@ export function* grep(db: Database, me: Participant, pattern: string, scope?: st
   }
 }
 
-/** A store that the Go program filled is indexed in the background, by a process that ends when it is done. */
+/** The Go grpvn does not index what it writes. A large backlog goes to a background process, which exits when done. */
 export async function indexIfFarBehind(db: Database, now: number): Promise<void> {
   try {
     if (!db.withLockTimeout(0, () => claimCatchUp(db, now))) return;

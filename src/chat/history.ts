@@ -1,11 +1,11 @@
-// Looking back: logs, channels and bookmarks. None of it moves a cursor.
+// Logs, the list of channels, and bookmarks. None of these marks anything as read.
 import type { Database } from '../base/database';
 import { AT_SEQS, findMessage, type Message, selectMessages, VISIBLE } from './message';
 import { isChannel, isTarget } from './names';
 import type { Participant } from './participant';
 import { directTarget, resolveTarget } from './unread';
 
-/** A target, or only one sender's part of it. */
+/** The messages to a target: all of them, or those of one sender. */
 export interface HistorySource {
   target: string;
   sender?: string;
@@ -21,7 +21,7 @@ export function resolveSources(me: Participant, typed: string): HistorySource[] 
   ];
 }
 
-/** The places of the newest messages before `before`, newest first. */
+/** The `seq`s of the newest messages before `before`, newest first. */
 export function newestSeqs(
   db: Database,
   sources: HistorySource[],
@@ -66,7 +66,7 @@ export interface Channel {
   following: boolean;
 }
 
-/** The most lately used first, then those that are followed and still empty. */
+/** The most recently used first, then those that are followed and still empty. */
 export function listChannels(db: Database, me: Participant): Channel[] {
   const sql = `SELECT t.target AS channel, count, m.created_at AS last_at FROM grove_totals t
     JOIN messages m ON m.seq = (SELECT max(seq) FROM messages WHERE target = t.target)

@@ -1,4 +1,4 @@
-// Each wired host has a state file, which says what its agents follow when they begin.
+// Each wired host has a state file, with the follows and the default channel that its new sessions start with.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../base/paths';
@@ -8,26 +8,30 @@ import { chatHome } from './store';
 
 export type Seed = Pick<Participant, 'follow' | 'defaultChannel'>;
 
-/** The names are the Go program's, so that what its users chose carries over. */
+/** The Go grpvn uses the same file names, so its users keep their follows. */
 export const hostStateFile = (env: Env, host: string): string =>
   join(chatHome(env), `state-${host === 'claude' ? 'claude-code' : host}.json`);
 
 export const userStateFile = (env: Env): string => join(chatHome(env), 'state.json');
 
-/** For an agent whose session is not known: it is its host's one agent in the project. Claude Desktop has no projects. */
+/**
+ * Where a host's sessions cannot be told apart, they share one name for each project. Claude Desktop has no projects.
+ */
 export const withHostIdentity = (env: Env, host: string): Env => ({
   GRPVN_STATE: hostStateFile(env, host),
   GRPVN_SCOPE: host === 'claude-desktop' ? 'host' : 'project',
   ...env,
 });
 
-/** What was chosen in a state file, without the channels that were only posted in. */
+/** A state file's default channel and follows, without the channels that were followed only by posting in them. */
 export function choicesIn(file: string): Seed {
   const { follow, overheard, defaultChannel } = readStateFile(file);
   return { follow: follow.filter((channel) => !overheard.includes(channel)), defaultChannel };
 }
 
-/** From the first that holds a choice: the host's file for the project, the host's file, the user's own. */
+/**
+ * For a new session. Taken from the first that has any: the host's file for the project, the host's file, the user's.
+ */
 export async function seedFor(env: Env, host: string, cwd: string): Promise<Seed | undefined> {
   const base = hostStateFile(env, host);
   if (!existsSync(base)) return undefined;

@@ -6,7 +6,7 @@ import { findParticipant, type Participant, saveParticipant } from './participan
 import { type Presence, presenceAround, type SessionKey } from './presence';
 import { stateIn, stateParticipant, stateScope } from './state-scope';
 
-/** The hosts that tell a shell command which session it runs in. */
+/** For each host that has one, the variable that tells a shell command which session it runs in. */
 export const SESSION_VARIABLES: Readonly<Record<string, string>> = {
   claude: 'CLAUDE_CODE_SESSION_ID',
   codex: 'CODEX_THREAD_ID',
@@ -14,13 +14,16 @@ export const SESSION_VARIABLES: Readonly<Record<string, string>> = {
   gro: 'GRO_SESSION_ID',
 };
 
-/** A host that was started from another's shell has both variables. It is the one that started later. */
+/**
+ * The session that this process runs in. If one host runs in another's shell, the inner one is that which started
+ * later.
+ */
 export function sessionAround(db: Database, env: Env): SessionKey | undefined {
   const keys = Object.entries(SESSION_VARIABLES).flatMap(([host, name]) =>
     env[name] ? { host, session: env[name] } : [],
   );
-  const startOf = (key: SessionKey) => presenceAround(db, key)?.startedAt ?? Number.MAX_SAFE_INTEGER;
-  return keys.sort((a, b) => startOf(b) - startOf(a))[0];
+  const startTime = (key: SessionKey) => presenceAround(db, key)?.startedAt ?? Number.MAX_SAFE_INTEGER;
+  return keys.sort((a, b) => startTime(b) - startTime(a))[0];
 }
 
 /** The identity that was given on purpose, with `GRPVN_AS` or `GRPVN_STATE`. */
@@ -30,10 +33,10 @@ export async function givenIdentity(db: Database, env: Env, cwd: string): Promis
   if (!env.GRPVN_AS) return stateParticipant(db, scope);
   const name = agentName(env.GRPVN_AS);
   const state = stateIn(scope);
-  // The usual file is the user's own, and never takes a name from an agent that passes by.
+  // The default state file is the user's own, so `--as` gives its name only to a file that was asked for by path.
   if (state.name === name || (!state.name && env.GRPVN_STATE)) return stateParticipant(db, scope, name);
-  const first = () => findParticipant(db, name) ?? saveParticipant(db, { ...state, name, file: undefined });
-  return findParticipant(db, name) ?? db.write(first);
+  const findOrCreate = () => findParticipant(db, name) ?? saveParticipant(db, { ...state, name, file: undefined });
+  return findParticipant(db, name) ?? db.write(findOrCreate);
 }
 
 export async function identify(db: Database, env: Env, cwd: string, presence?: Presence): Promise<Participant> {

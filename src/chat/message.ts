@@ -19,7 +19,7 @@ export interface Message {
 
 export const isQuestion = (message: Message): boolean => message.correlation === message.id;
 
-/** Opens the reply with which a worker gives a task up. */
+/** The prefix of the reply with which a worker gives up on a task. */
 export const DROPPED = '[dropped] ';
 
 export const isDropNotice = (message: Message): boolean => message.body.startsWith(DROPPED);
@@ -42,7 +42,7 @@ export function selectMessages(db: Database, rest: string, ...values: SqlValue[]
   return messages;
 }
 
-/** Takes a JSON array. */
+/** Its parameter is a JSON array of `seq`s. */
 export const AT_SEQS = 'WHERE seq IN (SELECT value FROM json_each(?))';
 
 export const messageAt = (db: Database, seq: number): Message | undefined =>
@@ -51,22 +51,22 @@ export const messageAt = (db: Database, seq: number): Message | undefined =>
 export const messageWithId = (db: Database, id: string | null): Message | undefined =>
   selectMessages(db, 'WHERE id = ?', id)[0];
 
-/** A direct message exists only for its two parties. `?1` is the reader's name. */
+/** Hides a direct message from all but its sender and its recipient. `?1` is the reader's name. */
 export const VISIBLE = `(substr(m.target, 1, 1) != '@' OR m.sender = ?1 OR m.target = '@' || ?1)`;
 
-/** Every ULID opens with a 0 until the year 3084, and no word does. */
+/** Every ULID starts with a 0 until the year 3084, which tells it from an ordinary word. */
 export const looksLikeId = (word: string): boolean => /^(0\d[0-9A-Za-z]{4,}|01[A-Z][0-9A-Z]*)$/.test(word);
 
 const MIN_PREFIX = 6;
 const CANDIDATES = 5;
 
-function describe(messages: Message[]): string {
+function listCandidates(messages: Message[]): string {
   const line = ({ id, target, sender, body }: Message) =>
     `\n  ${id} ${clip(oneLine(`[${target}] ${sender}: ${body}`), 80)}`;
   return messages.slice(0, CANDIDATES).map(line).join('') + (messages.length > CANDIDATES ? '\n  …' : '');
 }
 
-/** The one message that `typed` can mean to this reader. */
+/** The message whose id starts with `typed`. Throws, with candidates, unless the reader can see exactly one. */
 export function findMessage(db: Database, reader: string, typed: string): Message {
   if (!/^[0-9A-Z]{6,26}$/i.test(typed))
     throw new Error(`${quoted(typed)} is not a '#channel', an @name, or 6 to 26 characters of a message's id.`);
@@ -78,19 +78,19 @@ export function findMessage(db: Database, reader: string, typed: string): Messag
       prefix.toUpperCase(),
     );
   const found = startingWith(typed);
-  if (found.length > 1) throw new Error(`The id ${typed} is ambiguous. Use one of these:${describe(found)}`);
+  if (found.length > 1) throw new Error(`The id ${typed} is ambiguous. Use one of these:${listCandidates(found)}`);
   if (found[0]) return found[0];
   for (let length = typed.length - 1; length >= MIN_PREFIX - 2; length--) {
     const near = startingWith(typed.slice(0, length));
-    if (near.length > 0) throw new Error(`No message has the id ${typed}. The nearest:${describe(near)}`);
+    if (near.length > 0) throw new Error(`No message has the id ${typed}. The nearest:${listCandidates(near)}`);
   }
   throw new Error(`No message has the id ${typed}.`);
 }
 
-/** The millisecond and 20 random bits, which a message sent later will not repeat. */
+/** Covers the timestamp and 20 random bits, so that a printed id stays unique when more messages arrive. */
 const SHORT_ID = 14;
 
-/** Some programs count up within a millisecond, and their ids differ only at the end. */
+/** The whole id if its start is not unique: some ULID libraries only increment the last digits within a millisecond. */
 export function shortId(db: Database, id: string): string {
   const prefix = id.slice(0, SHORT_ID);
   return db.get(`SELECT 1 FROM messages WHERE id >= ?1 AND id < ?1 || '~' AND id != ?2`, prefix, id) ? id : prefix;

@@ -1,6 +1,6 @@
 import { clip, oneLine, printable } from '../base/text';
 
-// What is left out would break a message line, a mention or a quotation in a notice.
+// A name may hold any character but those that would break a message line, a mention or a quotation in a notice.
 const LETTER = '[^\\s#@,;()[\\]{}<>"\'`*!?|&$\\\\]';
 const NAME = new RegExp(`^(?!-)${LETTER}{1,64}$`);
 const MENTION = new RegExp(`(?<![\\w@/])@(${LETTER}{1,66})`, 'g');
@@ -27,10 +27,12 @@ export function channelName(typed: string): string {
   );
 }
 
-/** Another program may have stored any text as a name, and a notice speaks with the host's authority. */
+/** For notices, which a model reads as system text. Another program may have stored instructions as a name. */
 export const safeName = (name: string): string => (isName(name.replace(/^[#@]/, '')) ? name : '(unnamed)');
 
-/** The names that a text may mean. A dash or a language without spaces runs on after a name. */
+/**
+ * Each mention counts both whole and up to its first non-ASCII character, since an em dash or CJK text may follow it.
+ */
 export const mentionsIn = (body: string): Set<string> =>
   new Set(
     [...body.matchAll(MENTION)].flatMap(([, run = '']) =>
@@ -38,12 +40,12 @@ export const mentionsIn = (body: string): Set<string> =>
     ),
   );
 
-const TRAITS = `amber bold brisk calm clear cool crisp deep eager early fair fleet fond glad gold grand green hardy jade
-  keen kind light lucky merry mild neat noble plain proud quick quiet rare ruby sage sharp spry sunny swift warm wise`;
+const ADJECTIVES = `amber bold brisk calm clear cool crisp deep eager early fair fleet fond glad gold grand green hardy
+  jade keen kind light lucky merry mild neat noble plain proud quick quiet rare ruby sage sharp spry sunny swift warm wise`;
 const TREES = `alder apple ash aspen beech birch box cedar cherry elder elm fig fir hazel holly larch laurel lemon lime
   mango maple myrtle oak olive palm peach pear pecan pine plum poplar quince rowan sorrel spruce teak thorn walnut willow yew`;
 
-function anyOf(list: string): string | undefined {
+function randomWord(list: string): string | undefined {
   const words = list.split(/\s+/);
   return words[Math.floor(Math.random() * words.length)];
 }
@@ -52,7 +54,7 @@ function anyOf(list: string): string | undefined {
 export function inventName(prefix: string | undefined, isTaken: (name: string) => boolean): string {
   for (let attempt = 0; ; attempt++) {
     const number = attempt >= 10 && Math.ceil(Math.random() * attempt ** 2);
-    const name = [prefix, anyOf(TRAITS), anyOf(TREES), number].filter(Boolean).join('-');
+    const name = [prefix, randomWord(ADJECTIVES), randomWord(TREES), number].filter(Boolean).join('-');
     if (!isTaken(name)) return name;
   }
 }

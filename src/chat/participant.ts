@@ -12,7 +12,7 @@ import { channelName } from './names';
 export interface Participant {
   name: string;
   follow: string[];
-  /** The followed channels that it never chose: its project's, and those that it only posted in. */
+  /** The part of `follow` that was added automatically: its project's channel, and those that it posted in. */
   overheard: string[];
   defaultChannel?: string;
   file?: string;
@@ -30,23 +30,23 @@ function parseState(text: string | undefined, where: string): JsonObject {
 
 const readState = (file: string): JsonObject => parseState(readText(file), file);
 
-/** Nobody could type a name with a space around it, or a control character in it. */
-const nameIn = (value: unknown): string | undefined => asString(oneLine(asString(value) ?? ''));
+/** Drops surrounding spaces and control characters, with which nobody could type the name. */
+const readName = (value: unknown): string | undefined => asString(oneLine(asString(value) ?? ''));
 
-const channelsIn = (list: unknown): string[] => [...new Set(asArray(list).flatMap((item) => nameIn(item) ?? []))];
+const readChannels = (list: unknown): string[] => [...new Set(asArray(list).flatMap((item) => readName(item) ?? []))];
 
 const fromState = (state: JsonObject): Participant => ({
-  name: nameIn(state.name) ?? '',
+  name: readName(state.name) ?? '',
   // Following an inbox would show another agent's direct messages.
-  follow: channelsIn(state.follow).filter((target) => !target.startsWith('@')),
-  overheard: channelsIn(state.overheard),
-  defaultChannel: nameIn(state.default_channel),
+  follow: readChannels(state.follow).filter((target) => !target.startsWith('@')),
+  overheard: readChannels(state.overheard),
+  defaultChannel: readName(state.default_channel),
 });
 
 /** The name is empty if the file has none, or is missing. */
 export const readStateFile = (file: string): Participant => ({ ...fromState(readState(file)), file });
 
-/** The participant of this name as Grove last saw it, wherever it keeps its follows. */
+/** Read from its state file if that still has this name, and otherwise from the store's copy. */
 export function findParticipant(db: Database, name: string): Participant | undefined {
   const sql = 'SELECT state, state_file AS file FROM grove_agents WHERE name = ?';
   const row = db.get<{ state: string; file: string | null }>(sql, name);
@@ -67,7 +67,7 @@ export function register(db: Database, me: Participant): void {
   db.run(sql, me.name, JSON.stringify(toState(me)), me.file ?? null);
 }
 
-/** The store's write lock is the state file's too, so this belongs in the transaction that read the file. */
+/** The store's write lock also guards the state file, so call this in the transaction in which the file was read. */
 export function saveParticipant(db: Database, me: Participant, extra: JsonObject = {}): Participant {
   register(db, me);
   if (!me.file) return me;
@@ -85,7 +85,11 @@ export function refreshed(db: Database, me: Participant): Participant {
   return inFile?.name === me.name ? inFile : (findParticipant(db, me.name) ?? me);
 }
 
-function change(db: Database, me: Participant, edit: (stored: Participant) => Partial<Participant>): Participant {
+function updateParticipant(
+  db: Database,
+  me: Participant,
+  edit: (stored: Participant) => Partial<Participant>,
+): Participant {
   return db.write(() => {
     const stored = refreshed(db, me);
     return saveParticipant(db, { ...stored, ...edit(stored) });
@@ -94,24 +98,24 @@ function change(db: Database, me: Participant, edit: (stored: Participant) => Pa
 
 const without = (list: string[], gone: string[]) => list.filter((item) => !gone.includes(item));
 
-/** A channel that was not heard before has its whole history unread. */
+/** The whole history of a newly followed channel counts as unread. */
 export const follow = (db: Database, me: Participant, channels: string[]): Participant =>
-  change(db, me, (stored) => ({
+  updateParticipant(db, me, (stored) => ({
     follow: [...new Set([...stored.follow, ...channels.map(channelName)])],
     overheard: without(stored.overheard, channels),
   }));
 
 export const unfollow = (db: Database, me: Participant, channels: string[]): Participant =>
-  change(db, me, (stored) => ({
+  updateParticipant(db, me, (stored) => ({
     // Another program may have followed a channel under a name that is refused here.
     follow: without(stored.follow, [...channels, ...without(channels, stored.follow).map(channelName)]),
     overheard: without(stored.overheard, channels),
   }));
 
-/** Hears a channel from now on, without having chosen it. */
+/** Follows a channel automatically, from its next message on, and lists it as `overheard`. */
 export function overhear(db: Database, me: Participant, channel: string): Participant {
   if (me.follow.includes(channel)) return me;
-  return change(db, me, (stored) => {
+  return updateParticipant(db, me, (stored) => {
     if (stored.follow.includes(channel)) return {};
     skipHistory(db, me.name, channel);
     return { follow: [...stored.follow, channel], overheard: [...stored.overheard, channel] };
@@ -119,4 +123,4 @@ export function overhear(db: Database, me: Participant, channel: string): Partic
 }
 
 export const setDefaultChannel = (db: Database, me: Participant, channel: string): Participant =>
-  change(db, me, () => ({ defaultChannel: channelName(channel) }));
+  updateParticipant(db, me, () => ({ defaultChannel: channelName(channel) }));

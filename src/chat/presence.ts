@@ -21,25 +21,28 @@ type Flag = 0 | 1;
 
 export interface Presence extends SessionKey {
   name: string;
-  /** The project's channel, which also stands for the project. */
+  /** The project's channel. Chat also uses it as the project's id. */
   channel: string | null;
   root: string | null;
   branch: string | null;
   pid: number | null;
   pidSpace: string | null;
   headless: Flag;
-  /** Whether it was given its identity on purpose. */
+  /** Whether its name comes from `GRPVN_AS` or `GRPVN_STATE`. */
   named: Flag;
   idle: Flag;
   ended: Flag;
-  /** How many turns in a row chat has started or held, here and in the agents that led here, since a human's. */
+  /**
+   * How many turns chat has started or held since a human's prompt, counted along the chain of agents up to this one.
+   */
   hops: number;
-  /** The places in the log up to which messages have had their chance to hold a turn, and to wake the session. */
+  /** Messages up to this `seq` can no longer hold a turn. */
   held: number;
+  /** Messages up to this `seq` can no longer wake the session. */
   woken: number;
   /** The token of the one process that may wake it. */
   waiter: string | null;
-  /** The place in the log, and the time, of the last nudge. */
+  /** The latest `seq`, and the time, when the session was last told of unread messages in the middle of a turn. */
   nudged: number;
   nudgedAt: number;
   startedAt: number;
@@ -47,24 +50,26 @@ export interface Presence extends SessionKey {
 }
 
 const MINUTE = 60_000;
-/** A session that spoke this lately is live, whatever became of the process that was taken for its host. */
+/** A session with an event this recent is live even if its `pid` is gone, which may have been that of a wrapper. */
 const GRACE_MS = MINUTE;
-/** For a host whose process cannot be checked. */
-const SILENCE_MS = 30 * MINUTE;
-/** Process ids are reused in the end. */
+/** How long a session stays live without an event, if its host's process cannot be checked. */
+const UNCHECKED_TIMEOUT_MS = 30 * MINUTE;
+/** After this long even a running `pid` proves nothing, since process ids are reused. */
 export const MAX_IDLE_MS = 7 * 24 * 60 * MINUTE;
 
 export function isLive(presence: Presence, now: number): boolean {
   if (presence.ended || now - presence.seenAt > MAX_IDLE_MS) return false;
   // The clock may have been set back.
   const silence = Math.abs(now - presence.seenAt);
-  return silence < GRACE_MS || (isRunning(presence) ?? silence < SILENCE_MS);
+  return silence < GRACE_MS || (isRunning(presence) ?? silence < UNCHECKED_TIMEOUT_MS);
 }
 
 export const findPresence = (db: Database, { host, session }: SessionKey): Presence | undefined =>
   db.get('SELECT * FROM grove_sessions WHERE host = ? AND session = ?', host, session);
 
-/** Also takes a subagent's id, which is all that Codex tells a subagent's shell and tools. */
+/**
+ * As `findPresence`, but a subagent's id finds its parent session. Codex gives a subagent's shell and tools no other.
+ */
 export function presenceAround(db: Database, key: SessionKey): Presence | undefined {
   const parent = db.value<string>(
     'SELECT session FROM grove_subagents WHERE host = ? AND agent = ?',
@@ -95,7 +100,7 @@ export function livePresences(db: Database, now: number): Presence[] {
   return db.all<Presence>(sql, now - MAX_IDLE_MS).filter((presence) => isLive(presence, now));
 }
 
-/** When an agent was last seen, if it was only ever a session and that session is over. */
+/** When an agent's last session was last seen. Undefined if it has a live one, or never had any. */
 export function goneSince(db: Database, name: string, now: number): number | undefined {
   const sessions = db.all<Presence>('SELECT * FROM grove_sessions WHERE name = ? ORDER BY seenAt DESC LIMIT 20', name);
   return sessions.some((presence) => isLive(presence, now)) ? undefined : sessions[0]?.seenAt;
@@ -124,8 +129,8 @@ function newParticipant(db: Database, host: string, seed?: Seed): Participant {
 }
 
 /**
- * Makes a session a participant, or brings its place up to date. It becomes `given` if there is one; otherwise it keeps
- * its name, or gets one that nobody ever had, with the follows of `seed`.
+ * Adds a session to chat, or updates its checkout and channel. It speaks as `given`, if there is one. Otherwise it
+ * keeps its name, or gets an unused one with the follows of `seed`.
  */
 export function join(
   db: Database,
@@ -139,7 +144,7 @@ export function join(
     const before = findPresence(db, key);
     let me = given ?? (before && findParticipant(db, before.name)) ?? newParticipant(db, key.host, seed);
     const channel = checkout ? projectChannel(db, checkout) : (before?.channel ?? null);
-    // A state file says for itself what it follows.
+    // A participant with a state file is left to choose its own channels.
     if (channel && !me.file && (before?.channel !== channel || before.name !== me.name)) {
       const isChosen = me.defaultChannel && me.defaultChannel !== before?.channel;
       me = overhear(db, isChosen ? me : saveParticipant(db, { ...me, defaultChannel: channel }), channel);
@@ -147,13 +152,13 @@ export function join(
     const sql = `INSERT OR IGNORE INTO grove_sessions (host, session, name, woken, startedAt, seenAt)
       VALUES (?1, ?2, ?3, ?4, ?5, ?5)`;
     db.run(sql, key.host, key.session, me.name, latestSeq(db), now);
-    const place = checkout && { root: checkout.root, branch: checkout.git?.branch ?? null };
-    updatePresence(db, key, { name: me.name, channel, ...place, ended: 0, seenAt: now });
+    const location = checkout && { root: checkout.root, branch: checkout.git?.branch ?? null };
+    updatePresence(db, key, { name: me.name, channel, ...location, ended: 0, seenAt: now });
     return { presence: findPresence(db, key) as Presence, me };
   });
 }
 
-/** The session keeps its name and its mail, in case it is resumed. */
+/** The session keeps its name and its unread messages, in case it is resumed. */
 export function leave(db: Database, key: SessionKey, now: number): void {
   db.write(() => {
     updatePresence(db, key, { ended: 1, seenAt: now });

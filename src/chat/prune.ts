@@ -5,6 +5,14 @@ import { latestSeq } from './store';
 const BATCH = 2000;
 const SEQS = '(SELECT value FROM json_each(?))';
 const IDS = `(SELECT id FROM messages WHERE seq IN ${SEQS})`;
+const TABLES_BY_SEQ = [
+  'grove_callouts',
+  'grove_hops',
+  'grove_claims',
+  'grove_leases',
+  'grove_outgoing',
+  'grove_remote',
+];
 
 /**
  * Deletes the messages from before `cutoff`, in short transactions. Cursors stay right because a `seq` is never used
@@ -29,15 +37,8 @@ export async function prune(
     after = batch.at(-1);
     progress?.(after ?? head, head);
   }
-  // By what is left, which also tidies up after the Go program's gc.
-  for (const table of [
-    'grove_callouts',
-    'grove_hops',
-    'grove_claims',
-    'grove_leases',
-    'grove_outgoing',
-    'grove_remote',
-  ])
+  // Rows are matched against the messages that remain, which also cleans up after a `gc` of the Go grpvn.
+  for (const table of TABLES_BY_SEQ)
     db.run(`DELETE FROM ${table} AS t WHERE NOT EXISTS (SELECT 1 FROM messages WHERE seq = t.seq)`);
   const indexedButGone = `SELECT id FROM grove_trigrams_docsize t
     WHERE NOT EXISTS (SELECT 1 FROM messages WHERE seq = t.id) LIMIT ${BATCH}`;

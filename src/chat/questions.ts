@@ -1,4 +1,4 @@
-// Questions that were asked in a channel, whose answers are worth keeping beyond the chat.
+// Questions that were asked in a channel. Their answers are saved as memories, and `kept` records how far.
 import type { Database } from '../base/database';
 import { isDropNotice, isQuestion, type Message, messageWithId, newUlid } from './message';
 import { answersTo } from './receipts';
@@ -8,17 +8,17 @@ export interface AnsweredQuestion {
   answers: Message[];
   /** Where the question was asked. */
   cwd: string;
-  /** The place of the last reply, be it an answer or a question in return. */
+  /** The `seq` of the last reply, whether that is an answer or a question in return. */
   upTo: number;
 }
 
 const LOOK_BACK = 50;
 
-/** The ids of recent questions with a reply that has not been kept. */
+/** The ids of recent questions with a reply that has not been saved as a memory. */
 export function unkeptQuestions(db: Database, now: number): string[] {
   const last = (which: string) =>
     `SELECT * FROM (SELECT * FROM grove_questions WHERE ${which} ORDER BY id DESC LIMIT ${LOOK_BACK})`;
-  // Ids begin with their time, so those from before the clock was set back would crowd out the new ones.
+  // Ids sort by time. After the clock is set back, older ids would crowd out new ones, so each side of now has a limit.
   const sql = `SELECT q.id FROM (${last('id <= ?1')} UNION ALL ${last('id > ?1')}) q
     JOIN messages asked ON asked.id = q.id
     WHERE EXISTS (SELECT 1 FROM messages WHERE parent_id = q.id AND seq > kept AND sender != asked.sender AND +target = asked.target)`;

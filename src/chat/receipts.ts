@@ -15,7 +15,10 @@ export interface DeliveryReceipt {
   gone: boolean;
 }
 
-/** The direct replies of others, oldest first. By any target: the Go program answers a direct message to itself. */
+/**
+ * Others' replies, oldest first. The target is not checked: the Go grpvn sends a direct reply to the replier's own
+ * inbox.
+ */
 export const answersTo = (db: Database, question: Message): Message[] =>
   selectMessages(db, 'WHERE parent_id = ? AND sender != ? ORDER BY seq', question.id, question.sender);
 
@@ -34,7 +37,9 @@ export function readReceipt(db: Database, message: Message, now: number): Delive
 
 const RECENT_MESSAGES = 5000;
 
-/** An index by sender would slow every send. So where the latest messages hold too few, one that names senders is read. */
+/**
+ * An index by sender would slow every send. So the latest messages are scanned, and failing that all of `grove_unread`.
+ */
 export function lastSent(db: Database, me: Participant, limit: number): Message[] {
   const newest = (from: string) =>
     db.all<{ seq: number }>(`SELECT seq FROM messages ${from} ORDER BY seq DESC LIMIT ?2`, me.name, limit);

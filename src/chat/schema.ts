@@ -3,7 +3,7 @@ import { adoptGrpvnStore } from '../older/stores/grpvn-store';
 import { TEAM_TABLES } from './team';
 import { WORKER_TABLES } from './workers';
 
-/** Schema 2 of the Go program, which may have the file open. Nothing here may change. */
+/** Schema 2 of the Go grpvn, which may be using the same file. Nothing here may change. */
 const SHARED = `
   CREATE TABLE IF NOT EXISTS messages (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -37,7 +37,7 @@ const SHARED = `
   CREATE TABLE IF NOT EXISTS schema_version (version INTEGER PRIMARY KEY, applied_at INTEGER NOT NULL);
   INSERT OR IGNORE INTO schema_version VALUES (2, unixepoch() * 1000);`;
 
-// The triggers also run inside the Go program, so they keep to plain tables and old syntax.
+// The triggers also fire in the Go grpvn's SQLite, so they use no extension and no recent syntax.
 const DERIVED = `
   CREATE INDEX grove_unread ON messages (target, seq, sender);
   CREATE TABLE grove_totals (target TEXT PRIMARY KEY, count INTEGER NOT NULL, last_at INTEGER NOT NULL) WITHOUT ROWID;
@@ -56,6 +56,8 @@ const DERIVED = `
   CREATE TABLE grove_indexed (seq INTEGER NOT NULL, busy_until INTEGER NOT NULL);
   INSERT INTO grove_indexed VALUES (0, 0);`;
 
+// grove_callouts: a channel message that mentions or answers an agent, who gets it without following the channel.
+// grove_skips: history that a cursor passed unread. grove_claims: which agent a channel's question has woken.
 const OWN = `
   CREATE TABLE grove_agents (name TEXT PRIMARY KEY, state TEXT, state_file TEXT) WITHOUT ROWID;
   CREATE TABLE grove_skips (

@@ -13,7 +13,7 @@ import { goneSince, livePresences } from './presence';
 import { notifyPath } from './store';
 import { findChannelTeam, isRemoteName } from './team';
 import { indexNowAndThen } from './trigram-index';
-import { passOwnMessages, resolveTarget } from './unread';
+import { resolveTarget, skipOwnMessages } from './unread';
 
 export const MAX_BODY_BYTES = 64 * 1024;
 export const MAX_DEPTH = 8;
@@ -26,17 +26,17 @@ export interface MessageDraft {
   target?: string;
   body: string;
   question?: boolean;
-  /** See `Presence.hops`. 0 from a human; missing where nobody knows. */
+  /** See `Presence.hops`. 0 from a human at a terminal, and missing from a script. */
   hops?: number;
   /** The folder whose project a question is about. */
   cwd: string;
-  /** That of the lease under which a worker answers. */
+  /** For a worker's answer: the token of its lease on the task. */
   token?: number;
 }
 
 export interface Sent {
   message: Message;
-  /** The sender, who now hears the channel. */
+  /** The sender, who now follows the channel. */
   me: Participant;
   /** The id of the question that it answers, if that was asked in a channel. */
   answers?: string;
@@ -55,7 +55,7 @@ function checkRecipient(db: Database, env: Env, name: string, now: number): void
   throw new Error(`Nobody is called @${safeName(name)}. ${hint}`);
 }
 
-function route(
+function resolveRecipient(
   db: Database,
   env: Env,
   me: Participant,
@@ -79,7 +79,7 @@ function route(
   };
 }
 
-/** An answer is meant for the asker, and a question in reply for the one who is asked. */
+/** A reply is addressed to its parent's sender if either of the two messages is a question. */
 export const findAddressee = (message: Message, parent: Message | undefined): string | undefined =>
   parent && (isQuestion(parent) || isQuestion(message)) ? parent.sender : undefined;
 
@@ -117,7 +117,7 @@ export async function send(
   const body = await redact(draft.body);
   if (!body.trim()) throw new Error('The message is empty.');
   if (Buffer.byteLength(body) > MAX_BODY_BYTES) throw bodyTooLong();
-  const { target, parent } = route(db, env, sender, draft.target, now);
+  const { target, parent } = resolveRecipient(db, env, sender, draft.target, now);
   const id = newUlid(now);
   const message: Message = {
     seq: 0,
@@ -131,28 +131,28 @@ export async function send(
     correlation: draft.question ? id : null,
     created_at: now,
   };
-  const inOpen = isChannel(target);
-  const addressees = inOpen ? calledOut(db, message, parent) : [target.slice(1)];
+  const inChannel = isChannel(target);
+  const addressees = inChannel ? calledOut(db, message, parent) : [target.slice(1)];
   const me = db.write(() => {
     if (parent) admitReply(db, parent, sender.name, draft.token);
     // In one transaction with the message, or a quick reply could land before the sender's new cursor.
-    const me = inOpen ? overhear(db, sender, target) : sender;
+    const me = inChannel ? overhear(db, sender, target) : sender;
     message.seq = storeMessage(db, message);
     if (draft.hops !== undefined) db.run('INSERT INTO grove_hops VALUES (?, ?)', message.seq, draft.hops);
-    if (!inOpen) return me;
+    if (!inChannel) return me;
     for (const name of addressees) db.run('INSERT INTO grove_callouts VALUES (?, 0, ?)', name, message.seq);
     if (draft.question) db.run('INSERT INTO grove_questions (id, cwd) VALUES (?, ?)', id, draft.cwd);
-    passOwnMessages(db, message);
+    skipOwnMessages(db, message);
     return me;
   });
   notifyWaiters(notifyPath(db));
-  // The message is stored and queued whatever becomes of this.
+  // A failure here loses nothing: the message is already in the queue for the team.
   if (findChannelTeam(db, target)) await wakeListener(env).catch(() => {});
   indexNowAndThen(db, message.seq);
-  const answers = inOpen && parent && isQuestion(parent) && parent.sender !== me.name ? parent.id : undefined;
+  const answers = inChannel && parent && isQuestion(parent) && parent.sender !== me.name ? parent.id : undefined;
   const warnings = [
     body !== printable(draft.body) && 'Text that looks secret or is marked private was left out of the message.',
-    !inOpen &&
+    !inChannel &&
       !findChannelTeam(db, target) &&
       isRemoteName(db, target.slice(1)) &&
       `${safeName(target)} is in no team that this machine syncs with, so the message stays here.`,

@@ -11,11 +11,11 @@ import { chatHome } from './store';
 
 export interface StateScope {
   file: string;
-  /** In project scope: the project, and the files that its first touch inherits from. */
+  /** In project scope: the project's root, and the files from which a new `file` inherits its follows. */
   project?: { root: string; seeds: string[] };
 }
 
-/** By the Go program's rule, so that both programs find the same file. */
+/** Not `findCheckout`: this is the Go grpvn's rule, so that both programs derive the same file name. */
 function projectRoot(cwd: string): string {
   for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
     if (existsSync(join(folder, '.git'))) return folder;
@@ -31,8 +31,8 @@ export const slugify = (name: string): string =>
     .slice(0, 24) || 'project';
 
 export async function stateScope(env: Env, cwd: string): Promise<StateScope> {
-  const usual = join(chatHome(env), 'state.json');
-  const base = env.GRPVN_STATE ? resolve(cwd, env.GRPVN_STATE) : usual;
+  const defaultFile = join(chatHome(env), 'state.json');
+  const base = env.GRPVN_STATE ? resolve(cwd, env.GRPVN_STATE) : defaultFile;
   const scope = env.GRPVN_SCOPE || 'host';
   if (scope === 'host') return { file: base };
   if (scope !== 'project') throw new Error(`The scope must be "project" or "host", not ${quoted(scope)}.`);
@@ -41,16 +41,16 @@ export async function stateScope(env: Env, cwd: string): Promise<StateScope> {
   const tag = `${slugify(basename(root))}-${createHash('sha256').update(root).digest('hex').slice(0, 6)}`;
   const extension = extname(base);
   const file = `${base.slice(0, base.length - extension.length)}@${tag}${extension}`;
-  return { file, project: { root, seeds: [base, usual] } };
+  return { file, project: { root, seeds: [base, defaultFile] } };
 }
 
-/** What the scope's file says, or before its first touch, what it would inherit. */
+/** The contents of the scope's file, or if that does not exist yet, what it would inherit. */
 export function stateIn({ file, project }: StateScope): Participant {
   const seed = existsSync(file) ? undefined : project?.seeds.find(existsSync);
   return seed ? { ...readStateFile(seed), name: '', file } : readStateFile(file);
 }
 
-/** Writes a name into the scope's file. An agent that had the name without a file brings its follows along. */
+/** Writes a name into the scope's file. If the name was used with `--as` before, a new file takes over its follows. */
 export function nameState(db: Database, scope: StateScope, given?: string): Participant {
   return db.write(() => {
     const state = stateIn(scope);

@@ -6,7 +6,7 @@ import { MIGRATIONS } from './schema';
 
 export const chatHome = (env: Env): string => join(homeDir(env), '.grpvn');
 
-/** With links resolved, so that every process finds the same bell beside it. */
+/** With links resolved, so that every process derives the same `notifyPath`. */
 export const chatPath = (env: Env): string => realPath(env.GRPVN_DB || join(chatHome(env), 'grpvn.db'));
 
 export const openChat = (env: Env, lockTimeoutMs?: number): Database =>
@@ -14,5 +14,5 @@ export const openChat = (env: Env, lockTimeoutMs?: number): Database =>
 
 export const notifyPath = (db: Database): string => `${db.path}-bell`;
 
-/** The place of the newest message in commit order. */
+/** The `seq` of the newest message, or 0. */
 export const latestSeq = (db: Database): number => db.value<number | null>('SELECT max(seq) FROM messages') ?? 0;

@@ -30,7 +30,7 @@ function receive(db: Database, handle: string, { question, hops, ...remote }: Re
   return seq;
 }
 
-/** `handle` is this machine's user. Those that are here already are passed over; returns how many were not. */
+/** Stores the messages that are new, and returns how many were. `handle` is that of this machine's user. */
 export function receiveMessages(db: Database, handle: string, messages: readonly RemoteMessage[]): number {
   if (messages.length === 0) return 0;
   const seqs = db.write(() =>

@@ -2,7 +2,7 @@
 import type { Database } from '../base/database';
 import { type Message, messageAt } from './message';
 
-/** A trigger fills the queue, so that the Go program's messages cross too. */
+/** A trigger fills the queue, so that what the Go grpvn writes is sent to the team too. */
 export const TEAM_TABLES = `
   -- target: '#channel', or '@handle/' for all agents of one teammate.
   CREATE TABLE grove_shared (target TEXT NOT NULL, team TEXT NOT NULL, PRIMARY KEY (target, team)) WITHOUT ROWID;
@@ -32,7 +32,7 @@ export const sharedChannels = (db: Database, team: string): string[] =>
     )
     .map(({ target }) => target);
 
-/** Messages from now on. */
+/** Only messages that are stored after this are sent to the team. */
 export function shareTarget(db: Database, target: string, team: string): void {
   db.run('INSERT OR IGNORE INTO grove_shared VALUES (?, ?)', target, team);
 }

@@ -31,7 +31,7 @@ export function resolveTarget(me: Participant, typed: string): string {
   return typed === '@me' ? directTarget(me) : typed;
 }
 
-const PAST = 'FROM messages INDEXED BY grove_unread WHERE target = ?1 AND seq > ?2 AND sender != ?3';
+const AFTER_CURSOR = 'FROM messages INDEXED BY grove_unread WHERE target = ?1 AND seq > ?2 AND sender != ?3';
 
 export function unseenCallouts(db: Database, me: Participant): Unread[] {
   const sql = `SELECT m.seq, target, sender FROM grove_callouts c JOIN messages m USING (seq)
@@ -45,7 +45,9 @@ const calloutsElsewhere = (db: Database, me: Participant): Unread[] =>
 
 /** The targets that have something unread. With a `cap`, a count above it only means "more". */
 export function countUnread(db: Database, me: Participant, cap?: number): Count[] {
-  const sql = cap ? `SELECT count(*) FROM (SELECT 1 ${PAST} LIMIT ${cap + 1})` : `SELECT count(*) ${PAST}`;
+  const sql = cap
+    ? `SELECT count(*) FROM (SELECT 1 ${AFTER_CURSOR} LIMIT ${cap + 1})`
+    : `SELECT count(*) ${AFTER_CURSOR}`;
   const counts = new Map<string, number>();
   for (const target of followedTargets(me))
     counts.set(target, db.value<number>(sql, target, readCursor(db, me.name, target), me.name) ?? 0);
@@ -55,7 +57,7 @@ export function countUnread(db: Database, me: Participant, cap?: number): Count[
 
 /** Up to `limit` of each target's newest unread messages past `after`, newest first. */
 export function newestUnread(db: Database, me: Participant, limit: number, after = 0): Unread[] {
-  const sql = `SELECT seq, target, sender ${PAST} ORDER BY seq DESC LIMIT ?4`;
+  const sql = `SELECT seq, target, sender ${AFTER_CURSOR} ORDER BY seq DESC LIMIT ?4`;
   return followedTargets(me)
     .flatMap((target) => db.all<Unread>(sql, target, Math.max(after, readCursor(db, me.name, target)), me.name, limit))
     .concat(calloutsElsewhere(db, me).filter(({ seq }) => seq > after))
@@ -70,31 +72,31 @@ export interface ReadLimits {
   budget?: number;
 }
 
-/** Under what the hosts keep of a tool's output: what they cut off would be marked read unseen. */
+/** Below the size at which hosts truncate a tool's output, since truncated messages would be marked as read unseen. */
 const DEFAULT_BUDGET = 24_000;
 /** The most that a line adds to a body and its names: two ids, a time and punctuation. */
 const LINE_BYTES = 50;
 
-const sizeOf = ({ body, sender, target }: Message): number =>
+const printedSize = ({ body, sender, target }: Message): number =>
   Buffer.byteLength(body + sender + target) + 2 * body.split('\n').length + LINE_BYTES;
 
-/** Those from the start that fit, and always the first. */
+/** The leading messages that fit in `budget` bytes, and at least one. */
 export function withinBudget(messages: Iterable<Message>, budget = DEFAULT_BUDGET): Message[] {
   const taken: Message[] = [];
   let spent = 0;
   for (const message of messages) {
-    spent += sizeOf(message);
+    spent += printedSize(message);
     if (spent > budget && taken.length > 0) break;
     taken.push(message);
   }
   return taken;
 }
 
-const FETCH = 32;
+const FETCH_BATCH = 32;
 
 function* messagesAt(db: Database, seqs: number[]): Generator<Message> {
-  for (let start = 0; start < seqs.length; start += FETCH)
-    yield* selectMessages(db, `${AT_SEQS} ORDER BY seq`, JSON.stringify(seqs.slice(start, start + FETCH)));
+  for (let start = 0; start < seqs.length; start += FETCH_BATCH)
+    yield* selectMessages(db, `${AT_SEQS} ORDER BY seq`, JSON.stringify(seqs.slice(start, start + FETCH_BATCH)));
 }
 
 /** The oldest unread messages, in commit order. Changes nothing. */
@@ -103,8 +105,8 @@ export function peekUnread(db: Database, me: Participant, limits: ReadLimits = {
   const budget = (limits.budget ?? DEFAULT_BUDGET) || Infinity;
   const limit = Math.min(limits.limit || Number.MAX_SAFE_INTEGER, Math.ceil(budget / LINE_BYTES));
   const isWanted = (target: string) => !only || target === only;
-  // Without the head, a message that commits between two of these queries could come after a later one.
-  const sql = `SELECT json_group_array(seq) FROM (SELECT seq ${PAST} AND seq <= ?4 ORDER BY seq LIMIT ?5)`;
+  // Each target is a query of its own. The common upper bound keeps the order if messages arrive in between.
+  const sql = `SELECT json_group_array(seq) FROM (SELECT seq ${AFTER_CURSOR} AND seq <= ?4 ORDER BY seq LIMIT ?5)`;
   const head = latestSeq(db);
   const oldest = (target: string): number[] =>
     JSON.parse(db.value<string>(sql, target, readCursor(db, me.name, target), me.name, head, limit) ?? '[]');
@@ -115,11 +117,11 @@ export function peekUnread(db: Database, me: Participant, limits: ReadLimits = {
   return withinBudget(messagesAt(db, seqs.slice(0, limit)), budget);
 }
 
-/** For what `peekUnread` gave to this same `me`, once the reader really has it. */
+/** Takes what `peekUnread` gave for the same `me`. Call it only once the messages have been delivered. */
 export function markRead(db: Database, me: Participant, messages: Message[]): void {
-  const lastOf = new Map(messages.map(({ target, seq }) => [target, seq]));
+  const lastSeqByTarget = new Map(messages.map(({ target, seq }) => [target, seq]));
   db.write(() => {
-    for (const [target, seq] of lastOf)
+    for (const [target, seq] of lastSeqByTarget)
       if (followedTargets(me).includes(target)) advanceCursor(db, me.name, target, seq);
     const sql =
       'UPDATE grove_callouts SET seen = 1 WHERE agent = ? AND seen = 0 AND seq IN (SELECT value FROM json_each(?))';
@@ -127,16 +129,19 @@ export function markRead(db: Database, me: Participant, messages: Message[]): vo
   });
 }
 
-/** For a message that was shown out of turn. A cursor cannot pass an older unread one, so then it is shown again. */
+/**
+ * For an answer that was shown by itself. If older messages are unread, the cursor stays and it is shown again later.
+ */
 export function markReadIfNext(db: Database, me: Participant, message: Message): void {
   if (peekUnread(db, me, { target: message.target, limit: 1 })[0]?.seq === message.seq) markRead(db, me, [message]);
 }
 
-/** How many of its own messages a sender's counts may have to step over. */
-const OWN_RUN = 64;
+/** How far a sender's cursor may lag behind its own messages. */
+const MAX_OWN_MESSAGES = 64;
 
-export function passOwnMessages(db: Database, { sender, target, seq }: Message): void {
+/** Moves a sender's cursor past a long run of its own messages, which every count of unread would otherwise scan. */
+export function skipOwnMessages(db: Database, { sender, target, seq }: Message): void {
   const cursor = readCursor(db, sender, target);
-  if (seq - cursor > OWN_RUN && !db.get(`SELECT 1 ${PAST}`, target, cursor, sender))
+  if (seq - cursor > MAX_OWN_MESSAGES && !db.get(`SELECT 1 ${AFTER_CURSOR}`, target, cursor, sender))
     advanceCursor(db, sender, target, seq);
 }
