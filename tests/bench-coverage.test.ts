@@ -54,7 +54,7 @@ async function withSubcommands(name, load) {
 
 test('every command and subcommand of grov and grpvn has a row', async () => {
   const names = [];
-  for (const [name, [, load]] of COMMANDS) names.push(...(await withSubcommands(`grov ${name}`, load)));
+  for (const [name, { load }] of COMMANDS) names.push(...(await withSubcommands(`grov ${name}`, load)));
   for (const verb of VERBS) names.push(...(await withSubcommands(`grpvn ${verb.names[0]}`, verb.load)));
   expect(names).toEqual(expect.arrayContaining(['grov team approve', 'grov project link', 'grpvn hook stop']));
   expectRows('', names);

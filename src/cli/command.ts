@@ -11,7 +11,7 @@ export interface Option {
   multiple?: boolean;
 }
 
-type Options = Readonly<Record<string, Option>>;
+export type Options = Readonly<Record<string, Option>>;
 
 type Flags<Spec extends Options> = {
   [Name in keyof Spec]?: Spec[Name] extends { multiple: true }
@@ -33,8 +33,8 @@ interface CommandDefinition<Spec extends Options> {
   usage?: string;
   about: string;
   example: string;
-  /** The least and the most arguments; none by default. */
-  args?: readonly [number, number];
+  /** The range of the number of arguments; none by default. */
+  args?: readonly [min: number, max: number];
   options?: Spec;
   /** Sets `process.exitCode` if it must, or throws an error whose message tells the user what to do. */
   run(invocation: Invocation<Spec>): unknown;
@@ -45,11 +45,12 @@ export type Command = (name: string, argv: string[]) => Promise<void>;
 
 export const JSON_OPTION = { json: { about: 'Print JSON' } } as const;
 
-const COMMON: Options = {
+const COMMON_OPTIONS: Options = {
   help: { about: 'Show this help', short: 'h' },
   verbose: { about: 'Show the stack trace of an error' },
 };
 
+/** Lays out pairs of cells as two aligned, indented columns. */
 export function columns(rows: readonly (readonly [string, string])[]): string {
   const width = Math.max(...rows.map(([left]) => left.length));
   return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join('\n');
@@ -63,10 +64,11 @@ function parse(name: string, argv: string[], options: Options) {
   try {
     return parseArgs({ args: argv, options: Object.fromEntries(config), allowPositionals: true });
   } catch (error) {
-    const unknown = /^Unknown option '(.+?)'/.exec(errorMessage(error))?.[1];
-    const lacking = /^Option '(?:-\w, )?(-[\w-]+).*argument (?:missing|is ambiguous)/.exec(errorMessage(error))?.[1];
-    if (lacking)
-      throw new Error(`${lacking} needs a value. Join one that starts with a dash to it, as in --option=-value.`);
+    const message = errorMessage(error);
+    const unknown = /^Unknown option '(.+?)'/.exec(message)?.[1];
+    const withoutValue = /^Option '(?:-\w, )?(-[\w-]+).*argument (?:missing|is ambiguous)/.exec(message)?.[1];
+    if (withoutValue)
+      throw new Error(`${withoutValue} needs a value. Join one that starts with a dash to it, as in --option=-value.`);
     if (!unknown) throw error;
     const known = Object.keys(options).map((flag) => `--${flag}`);
     const hint = nearMiss(unknown, known) || ` See \`${name} --help\`; text that starts with a dash goes after --.`;
@@ -85,7 +87,7 @@ function currentFolder(): string {
 export function defineCommand<const Spec extends Options = Record<never, Option>>(
   command: CommandDefinition<Spec>,
 ): Command {
-  const options = { ...command.options, ...COMMON };
+  const options = { ...command.options, ...COMMON_OPTIONS };
   return async (name, argv) => {
     const usage = `Usage: ${[name, command.usage, '[options]'].filter(Boolean).join(' ')}`;
     const { values, positionals } = parse(name, argv, options);
@@ -97,9 +99,9 @@ export function defineCommand<const Spec extends Options = Record<never, Option>
       process.stdout.write(`${usage}\n\n${command.about}\n\n${columns(rows)}\n\nExample: ${command.example}\n`);
       return;
     }
-    const [least, most] = command.args ?? [0, 0];
-    if (positionals.length < least) throw new Error(`An argument is missing. ${usage}`);
-    const extra = positionals[most];
+    const [min, max] = command.args ?? [0, 0];
+    if (positionals.length < min) throw new Error(`An argument is missing. ${usage}`);
+    const extra = positionals[max];
     if (extra !== undefined) {
       const hint = nearMiss(extra, command.usage?.match(/\b[a-z]{3,}/g)?.filter((word) => word !== extra) ?? []);
       throw new Error(`Unexpected argument "${extra}".${hint} ${usage}`);

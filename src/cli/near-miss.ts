@@ -1,4 +1,4 @@
-/** Two neighbours that changed places count as one edit. */
+/** Damerau-Levenshtein distance: swapping two adjacent characters counts as one edit. */
 function editDistance(from: string, to: string): number {
   const rows = [Array.from({ length: to.length + 1 }, (_, column) => column)];
   const at = (line: number, column: number) => rows[line]?.[column] ?? Infinity;
@@ -15,14 +15,14 @@ function editDistance(from: string, to: string): number {
   return at(from.length, to.length);
 }
 
-/** " Did you mean x?" for a likely typo or the start of one word, and otherwise nothing. */
+/** " Did you mean x?" if `typed` is close to a known word or a prefix of exactly one. Otherwise empty. */
 export function nearMiss(typed: string, known: readonly string[]): string {
   const plain = typed.slice(0, 40).toLowerCase();
   const letters = plain.replace(/^\W+/, '').length;
   const [best] = known
     .map((word) => ({ word, distance: editDistance(plain, word.toLowerCase()) }))
     .sort((a, b) => a.distance - b.distance);
-  const [begun, another] = known.filter((word) => letters > 2 && word.toLowerCase().startsWith(plain));
-  const meant = best && best.distance <= Math.min(2, letters / 2) ? best.word : !another && begun;
+  const [prefixed, another] = known.filter((word) => letters > 2 && word.toLowerCase().startsWith(plain));
+  const meant = best && best.distance <= Math.min(2, letters / 2) ? best.word : !another && prefixed;
   return meant ? ` Did you mean ${meant}?` : '';
 }

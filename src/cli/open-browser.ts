@@ -6,9 +6,9 @@ const OPENERS: Readonly<Record<string, string[]>> = {
   win32: ['rundll32', 'url.dll,FileProtocolHandler'],
 };
 
-/** Only for a person at a terminal, or one who names a browser. The caller prints the URL too, so a failure is silent. */
+/** Only on a terminal, or if BROWSER is set. The caller prints the URL too, so a failure is silent. */
 export function openBrowser(url: string, env: Env): void {
-  // A server may have chosen the URL, and an opener would as readily start a file or another application.
+  // A server may have chosen the URL, and `open` or `xdg-open` would also run a file or another application.
   if (!/^https?:\/\//.test(url) || (!env.BROWSER && !process.stderr.isTTY)) return;
   const [file = 'xdg-open', ...args] = env.BROWSER ? [env.BROWSER] : (OPENERS[process.platform] ?? []);
   spawn(file, [...args, url], { env, detached: true, stdio: 'ignore' })

@@ -10,7 +10,9 @@ export function paint(style: Style, text: string): string {
   return process.stdout.isTTY && !process.env.NO_COLOR ? `\x1b[${SGR[style]}m${text}\x1b[0m` : text;
 }
 
-/** Setting up one of Node's streams takes a third as long as starting Node, so it is left for when a write must wait. */
+/**
+ * Writes to the descriptor, and uses the stream only if that would block: setting it up costs a third of Node's start.
+ */
 async function write(name: 'stdout' | 'stderr', text: string): Promise<void> {
   let rest = Buffer.from(text);
   try {
@@ -32,7 +34,7 @@ export const print = (text: string): Promise<void> => write('stdout', `${text}\n
 
 export const printJson = (value: unknown): Promise<void> => print(JSON.stringify(value, null, 2));
 
-/** Says something that is not the result. */
+/** Prints progress, a warning or a hint on stderr. Never fails. */
 export function tell(text: string): void {
   write('stderr', `${printable(text)}\n`).catch(() => {});
 }

@@ -9,7 +9,7 @@ const NAMES = [...COMMANDS.keys()];
 function help(): string {
   const width = Math.max(...NAMES.map(({ length }) => length));
   const groups = Object.entries(COMMAND_GROUPS).map(([heading, entries]) =>
-    [heading, ...entries.map(([name, about]) => `  ${name.padEnd(width)}  ${about}`)].join('\n'),
+    [heading, ...entries.map(({ name, about }) => `  ${name.padEnd(width)}  ${about}`)].join('\n'),
   );
   return `Usage: grov COMMAND [options]
 
@@ -27,7 +27,7 @@ const isHelp = (word: string) => ['help', '--help', '-h'].includes(word);
 runProgram('grov', async function main([name = 'help', ...argv]): Promise<void> {
   if (['version', '--version', '-V', '-v'].includes(name)) return print(VERSION);
   if (isHelp(name)) return argv.every(isHelp) ? print(help()) : main([...argv, '--help']);
-  const load = COMMANDS.get(name)?.[1];
+  const load = COMMANDS.get(name)?.load;
   if (!load) {
     const hint = nearMiss(name, [...NAMES, 'help', '--help', '--version']);
     const advice = name.startsWith('-') ? ' Options go after the command; see `grov --help`.' : ' See `grov --help`.';

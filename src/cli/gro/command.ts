@@ -64,9 +64,9 @@ const gro = defineCommand({
       throw new Error('-i cannot be used with -p or a JSON format.');
     if (flags.persistent && (flags.interactive || flags.print || format !== 'text'))
       throw new Error('--persistent answers in chat, so it cannot be used with -i, -p or a JSON format.');
-    if (flags.persistent) return (await import('./work')).work(invocation);
-    const stray = (['join', 'as', 'allow', 'lease'] as const).find((flag) => flags[flag]?.length);
-    if (stray) throw new Error(`--${stray} goes with --persistent.`);
+    if (flags.persistent) return (await import('./persistent')).runPersistent(invocation);
+    const workerFlag = (['join', 'as', 'allow', 'lease'] as const).find((flag) => flags[flag]?.length);
+    if (workerFlag) throw new Error(`--${workerFlag} goes with --persistent.`);
 
     const options = agentOptions(invocation);
     const typed = args.join(' ').trim();
@@ -74,12 +74,12 @@ const gro = defineCommand({
     if (isTerminal && flags.resume === '') options.resume = await (await import('./sessions')).pickSession(env, cwd);
     if (isTerminal || flags.interactive) {
       const once = typed !== '' && !flags.interactive;
-      return (await import('./interactive')).converse(options, typed, once);
+      return (await import('./interactive')).runInteractive(options, typed, once);
     }
     const prompt = [typed, await pipedInput()].filter(Boolean).join('\n\n');
     if (!prompt && !options.resume)
       throw new Error('There is no prompt. Give one as an argument or on standard input.');
-    return (await import('./print-mode')).answer(options, prompt, format);
+    return (await import('./print-mode')).runPrintMode(options, prompt, format);
   },
 });
 

@@ -4,7 +4,7 @@ import { clip, oneLine, printable } from '../../base/text';
 import { type Agent, openAgent } from '../../runtime/agent';
 import type { AgentEvent, AgentOptions, Approval, ToolRequest } from '../../runtime/options';
 import { paint, tell } from '../output';
-import { approvalQuestion, ENDINGS, eventLines, readApproval, statusLine } from './render';
+import { approvalQuestion, eventLines, readApproval, statusLine, TURN_ENDINGS } from './render';
 import { isTerminal, openScreen, type Screen } from './screen';
 import { isSlashCommand, runSlashCommand } from './slash-commands';
 
@@ -23,12 +23,12 @@ class Conversation {
 
   constructor(
     readonly agent: Agent,
-    readonly asks: boolean,
+    readonly asksApproval: boolean,
   ) {
     const listeners = {
       onLine: (line: string) => this.enter(line),
       onInterrupt: () => this.#interrupt(),
-      // Piped prompts are all answered; on a terminal the user wants to leave now.
+      // At the end of a pipe the queued prompts are still answered. Ctrl-D on a terminal leaves at once.
       onEnd: () => this.leave(isTerminal()),
       isBusy: () => this.#turn !== undefined,
     };
@@ -69,7 +69,7 @@ class Conversation {
       this.#screen.write(printable(text));
     } else if (event.type !== 'thinking') {
       this.#hasText = false;
-      this.#screen.lines(eventLines(event, this.asks));
+      this.#screen.lines(eventLines(event, this.asksApproval));
     }
     this.#refresh();
   }
@@ -89,7 +89,7 @@ class Conversation {
     this.#screen.close();
   }
 
-  /** Waits for the user, or on a terminal for a chat message too, and then gives its notice. */
+  /** Waits for input. On a terminal a chat message also ends the wait, and its notice is returned. */
   async #idle(): Promise<string | undefined> {
     const typed = new AbortController();
     this.#wake = () => typed.abort();
@@ -108,23 +108,26 @@ class Conversation {
     this.#activity = 'working';
     this.#hasText = false;
     this.#refresh();
-    let [code, message] = ENDINGS.done;
+    let ending = TURN_ENDINGS.done;
     try {
       if (isSlashCommand(line))
         this.#screen.lines([printable(await runSlashCommand(this.agent, line, turn.signal))].filter(Boolean));
-      else [code, message] = ENDINGS[(await this.agent.prompt(line, { signal: turn.signal, origin })).stop];
+      else ending = TURN_ENDINGS[(await this.agent.prompt(line, { signal: turn.signal, origin })).stop];
     } catch (error) {
-      [code, message] = turn.signal.aborted ? ENDINGS.interrupted : [1, printable(errorMessage(error))];
+      ending = turn.signal.aborted
+        ? TURN_ENDINGS.interrupted
+        : { exitCode: 1, message: printable(errorMessage(error)) };
     }
+    const { exitCode, message } = ending;
     this.#turn = this.#question = undefined;
     this.#screen.lines([
-      ...(message ? [paint(code === 1 ? 'red' : 'yellow', message)] : []),
+      ...(message ? [paint(exitCode === 1 ? 'red' : 'yellow', message)] : []),
       ...(isTerminal() ? [''] : []),
     ]);
-    return code;
+    return exitCode;
   }
 
-  /** What was queued followed from a turn that the user no longer wants. It is still in the history. */
+  /** Also drops the queued prompts, which were follow-ups to this turn. The Up key still finds them. */
   #stopTurn(): void {
     const dropped = this.#queue.splice(0);
     this.#screen.lines(dropped.map((line) => paint('dim', `Not sent: ${clip(oneLine(line), 70)}`)));
@@ -149,17 +152,17 @@ class Conversation {
 }
 
 /** With `once`, answers `first` as it streams and leaves. */
-export async function converse(options: AgentOptions, first: string, once: boolean): Promise<void> {
-  const asks = !options.approve && isTerminal();
+export async function runInteractive(options: AgentOptions, first: string, once: boolean): Promise<void> {
+  const asksApproval = !options.approve && isTerminal();
   let conversation: Conversation | undefined;
   const agent = await openAgent({
     ...options,
     attended: isTerminal() && !once,
-    approve: asks ? (request) => conversation?.approve(request) ?? 'no' : options.approve,
-    onEvent: (event) => (conversation ? conversation.show(event) : tell(eventLines(event, asks).join('\n'))),
+    approve: asksApproval ? (request) => conversation?.approve(request) ?? 'no' : options.approve,
+    onEvent: (event) => (conversation ? conversation.show(event) : tell(eventLines(event, asksApproval).join('\n'))),
   });
   try {
-    conversation = new Conversation(agent, asks);
+    conversation = new Conversation(agent, asksApproval);
     for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, () => conversation?.leave(true));
     const last = agent.lastAnswer();
     const resumed = options.resume

@@ -1,12 +1,13 @@
 // A paste of several lines is one prompt. While it is being edited, a short label stands in for it.
 import { plural } from '../../base/text';
 
+/** The terminal's bracketed-paste markers. */
 const START = '\x1b[200~';
 const END = '\x1b[201~';
 
 export function createPastes() {
   const texts = new Map<string, string>();
-  let held = '';
+  let buffered = '';
 
   function label(pasted: string): string {
     const text = pasted.replace(/\r\n?/g, '\n');
@@ -22,21 +23,22 @@ export function createPastes() {
     /** Takes what the terminal sent, and gives what the line editor should see. */
     filter(chunk: string): string {
       let keys = '';
-      held += chunk;
-      for (let start = held.indexOf(START); start >= 0; start = held.indexOf(START)) {
-        const end = held.indexOf(END, start);
-        keys += held.slice(0, start);
+      buffered += chunk;
+      for (let start = buffered.indexOf(START); start >= 0; start = buffered.indexOf(START)) {
+        const end = buffered.indexOf(END, start);
+        keys += buffered.slice(0, start);
         if (end < 0) {
-          held = held.slice(start);
+          buffered = buffered.slice(start);
           return keys;
         }
-        keys += label(held.slice(start + START.length, end));
-        held = held.slice(end + END.length);
+        keys += label(buffered.slice(start + START.length, end));
+        buffered = buffered.slice(end + END.length);
       }
-      const cut = held.lastIndexOf('\x1b');
-      const whole = cut >= 0 && START.startsWith(held.slice(cut)) ? cut : held.length;
-      keys += held.slice(0, whole);
-      held = held.slice(whole);
+      // A chunk may end in the middle of a start marker.
+      const cut = buffered.lastIndexOf('\x1b');
+      const whole = cut >= 0 && START.startsWith(buffered.slice(cut)) ? cut : buffered.length;
+      keys += buffered.slice(0, whole);
+      buffered = buffered.slice(whole);
       return keys;
     },
   };

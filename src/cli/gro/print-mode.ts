@@ -6,7 +6,7 @@ import { type Agent, openAgent } from '../../runtime/agent';
 import type { AgentEvent, AgentOptions, Approval, ToolRequest } from '../../runtime/options';
 import { print, tell } from '../output';
 import type { OutputFormat } from './flags';
-import { approvalQuestion, ENDINGS, eventLines, readApproval } from './render';
+import { approvalQuestion, eventLines, readApproval, TURN_ENDINGS } from './render';
 
 async function askOnTerminal(request: ToolRequest, stop: AbortController): Promise<Approval> {
   const { createInterface } = await import('node:readline/promises');
@@ -23,52 +23,53 @@ async function askOnTerminal(request: ToolRequest, stop: AbortController): Promi
   }
 }
 
-/** JSON leaves the 8-bit controls as they are, and some terminals obey them. */
-const inertJson = (value: object): string =>
+/** Also escapes the C1 control characters, which `JSON.stringify` leaves as they are and some terminals act on. */
+const terminalSafeJson = (value: object): string =>
   JSON.stringify(value).replace(/\p{Cc}/gu, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
 
 /** With no prompt, a resumed session goes on with its unfinished turn. */
-function promptFor(agent: Agent, prompt: string): string {
+function promptOrContinue(agent: Agent, prompt: string): string {
   if (prompt || agent.lastAnswer() === undefined) return prompt || 'Continue.';
   throw new Error("The session's last turn has ended, and there is no new prompt.");
 }
 
-export async function answer(options: AgentOptions, prompt: string, format: OutputFormat): Promise<void> {
+export async function runPrintMode(options: AgentOptions, prompt: string, format: OutputFormat): Promise<void> {
   const stop = new AbortController();
   const abort = () => stop.abort();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, abort);
-  const isWatched = isatty(2);
-  const asks = !options.approve && isWatched && isatty(0);
-  // A reader that has gone away is no longer worth paying for.
+  const isStderrTerminal = isatty(2);
+  const asksApproval = !options.approve && isStderrTerminal && isatty(0);
+  // Once the reader has closed the pipe, further model calls would be paid for and never seen.
   if (format !== 'text') process.stdout.on('error', abort);
-  const printLine = (value: object) => process.stdout.write(`${inertJson(value)}\n`);
+  const printLine = (value: object) => process.stdout.write(`${terminalSafeJson(value)}\n`);
 
   function onEvent(event: AgentEvent): void {
     if (format === 'stream-json') printLine(event);
-    if (!isWatched && event.type !== 'notice' && event.type !== 'retry') return;
-    for (const line of eventLines(event, asks)) process.stderr.write(`${isWatched ? line : printable(line)}\n`);
+    if (!isStderrTerminal && event.type !== 'notice' && event.type !== 'retry') return;
+    for (const line of eventLines(event, asksApproval))
+      process.stderr.write(`${isStderrTerminal ? line : printable(line)}\n`);
   }
 
   let agent: Agent | undefined;
   try {
-    const approve = asks ? (request: ToolRequest) => askOnTerminal(request, stop) : options.approve;
+    const approve = asksApproval ? (request: ToolRequest) => askOnTerminal(request, stop) : options.approve;
     agent = await openAgent({ ...options, approve, onEvent });
     if (format === 'stream-json') printLine({ type: 'session', ...agent.status() });
-    const { text, stop: ending, turns } = await agent.prompt(promptFor(agent, prompt), { signal: stop.signal });
-    const [code, message] = ENDINGS[ending];
-    process.exitCode = code;
+    const { text, stop: ending, turns } = await agent.prompt(promptOrContinue(agent, prompt), { signal: stop.signal });
+    const { exitCode, message } = TURN_ENDINGS[ending];
+    process.exitCode = exitCode;
     if (format !== 'text') {
       printLine({
         type: 'result',
         result: text,
-        is_error: code !== 0,
+        is_error: exitCode !== 0,
         stop: ending,
         turns,
         ...agent.status(),
         usage: agent.spend(),
       });
     } else if (text && (ending === 'length' || ending === 'done')) {
-      // A pipe, too, often ends at a terminal.
+      // Control characters are dropped from piped output too, since that often ends up on a terminal.
       await print(printable(text));
     }
     if (message) tell(`gro: ${message}${options.persist ? ' `gro -c` goes on.' : ''}`);

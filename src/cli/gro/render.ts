@@ -1,4 +1,4 @@
-// How the agent's doings look on a terminal. Whatever a model or a tool wrote is made printable first.
+// Formats the agent's events for a terminal. Whatever a model or a tool wrote is made printable first.
 import { relative } from 'node:path';
 import type { FileChange } from '../../base/events';
 import { clip, oneLine, plural, printable } from '../../base/text';
@@ -10,33 +10,37 @@ import { paint, type Style } from '../output';
 const DIFF_LINES = 40;
 const OUTPUT_LINES = 4;
 const LINE_STYLES: Readonly<Record<string, Style>> = { '+': 'green', '-': 'red' };
-/** Tools whose output is summed up by its length. */
-const QUIET = /^(read|glob|grep|page|search_pages|memory_.*)$/;
+/** Tools whose output is shown only as a count of lines. */
+const QUIET_TOOLS = /^(read|glob|grep|page|search_pages|memory_.*)$/;
 
 export const thousands = (tokens: number): string =>
   tokens < 1000 ? String(tokens) : `${Number((tokens / 1000).toPrecision(tokens < 1e6 ? 3 : 4))}k`;
 
-/** For what the user may approve: a character that is not safe to print is spelled out, since dropping it could hide what runs. */
-const spelledOut = (text: string): string =>
-  text.replace(/[^\P{Cc}\n\t]|[\p{Cs}\p{Bidi_Control}]/gu, (odd) => `\\u{${odd.charCodeAt(0).toString(16)}}`);
+/** For a call that the user approves. Unsafe characters are escaped, since dropping them could hide what will run. */
+const escapeControls = (text: string): string =>
+  text.replace(
+    /[^\P{Cc}\n\t]|[\p{Cs}\p{Bidi_Control}]/gu,
+    (character) => `\\u{${character.charCodeAt(0).toString(16)}}`,
+  );
 
-const firstOf = (lines: string[], most: number): string[] =>
-  lines.length > most + 1
-    ? [...lines.slice(0, most), paint('dim', `  … ${plural(lines.length - most, 'more line')}`)]
+const truncateLines = (lines: string[], max: number): string[] =>
+  lines.length > max + 1
+    ? [...lines.slice(0, max), paint('dim', `  … ${plural(lines.length - max, 'more line')}`)]
     : lines;
 
 const diffLines = ({ hunks }: FileChange): string[] =>
   hunks.flatMap(({ start, lines }) => [
     paint('dim', `  @@ line ${start}`),
-    ...lines.map((line) => paint(LINE_STYLES[line.charAt(0)] ?? 'dim', `  ${spelledOut(line)}`)),
+    ...lines.map((line) => paint(LINE_STYLES[line.charAt(0)] ?? 'dim', `  ${escapeControls(line)}`)),
   ]);
 
 /** `whole` is for a call that the user may be asked to approve, and so must see all of. */
 function callLines({ name, input, changes }: Extract<AgentEvent, { type: 'tool_call' }>, whole: boolean): string[] {
-  const title = (text: string) => `${paint('bold', `● ${oneLine(name)}`)} ${spelledOut(text).replaceAll('\n', '\n  ')}`;
+  const title = (text: string) =>
+    `${paint('bold', `● ${oneLine(name)}`)} ${escapeControls(text).replaceAll('\n', '\n  ')}`;
   if (changes?.[0]) {
     const diff = changes.flatMap(diffLines);
-    return [title(relative('', changes[0].path)), ...firstOf(diff, whole ? Infinity : DIFF_LINES)];
+    return [title(relative('', changes[0].path)), ...truncateLines(diff, whole ? Infinity : DIFF_LINES)];
   }
   if (name === 'bash' && typeof input.command === 'string') return [title(input.command)];
   if (name.startsWith('mcp__')) return [title(clip(JSON.stringify(input), whole ? Infinity : 200))];
@@ -49,10 +53,10 @@ function callLines({ name, input, changes }: Extract<AgentEvent, { type: 'tool_c
 function resultLines({ name, text, failed }: Extract<AgentEvent, { type: 'tool_result' }>): string[] {
   const lines = printable(text).split('\n');
   if (!failed && ['write', 'edit'].includes(name)) return [];
-  if (!failed && QUIET.test(name) && lines.length > 1)
+  if (!failed && QUIET_TOOLS.test(name) && lines.length > 1)
     return [paint('dim', `  ${name}: ${plural(lines.length, 'line')}`)];
   const shown = lines.map((line) => paint(failed ? 'red' : 'dim', `  ${clip(line, 200)}`));
-  return [...firstOf(shown.slice(0, -OUTPUT_LINES), 2), ...shown.slice(-OUTPUT_LINES)];
+  return [...truncateLines(shown.slice(0, -OUTPUT_LINES), 2), ...shown.slice(-OUTPUT_LINES)];
 }
 
 /** The lines for an event other than the reply's own text. */
@@ -91,12 +95,16 @@ export const approvalQuestion = ({ name }: ToolRequest): string => `Allow ${oneL
 export const readApproval = (line: string): Approval | undefined =>
   (['yes', 'no', 'always'] as const).find((answer) => [answer, answer[0]].includes(line.trim().toLowerCase()));
 
-/** For each way in which a turn can end: the exit code, and what to tell the user. */
-export const ENDINGS: Readonly<Record<TurnResult['stop'], readonly [code: number, message?: string]>> = {
-  done: [0],
-  refused: [1, 'The model declined to answer.'],
-  length: [2, 'The reply reached the most that the model may write at once.'],
-  max_turns: [2, 'Stopped at the limit of model calls for one prompt.'],
-  max_cost: [2, 'Stopped at the cost limit.'],
-  interrupted: [130, 'Interrupted.'],
+export interface TurnEnding {
+  exitCode: number;
+  message?: string;
+}
+
+export const TURN_ENDINGS: Readonly<Record<TurnResult['stop'], TurnEnding>> = {
+  done: { exitCode: 0 },
+  refused: { exitCode: 1, message: 'The model declined to answer.' },
+  length: { exitCode: 2, message: 'The reply reached the most that the model may write at once.' },
+  max_turns: { exitCode: 2, message: 'Stopped at the limit of model calls for one prompt.' },
+  max_cost: { exitCode: 2, message: 'Stopped at the cost limit.' },
+  interrupted: { exitCode: 130, message: 'Interrupted.' },
 };

@@ -1,4 +1,4 @@
-// The terminal: finished lines scroll away above a live area, which holds the line being written, a status and the input.
+// The terminal. Finished lines scroll away above a live area: the line being written, a status and the input.
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import { createPastes } from './pastes';
@@ -12,7 +12,7 @@ export interface Screen {
   close(): void;
 }
 
-export interface Listeners {
+export interface ScreenListeners {
   onLine(line: string): void;
   /** Ctrl-C, with nothing typed or while `isBusy`. */
   onInterrupt(): void;
@@ -24,7 +24,7 @@ export interface Listeners {
 const { stdin, stdout } = process;
 
 /** For input or output that is not a terminal: each line is a prompt, and nothing is redrawn. */
-function plainScreen({ onLine, onInterrupt, onEnd }: Listeners): Screen {
+function plainScreen({ onLine, onInterrupt, onEnd }: ScreenListeners): Screen {
   const reader = createInterface({ input: stdin, crlfDelay: Infinity }).on('line', onLine).on('close', onEnd);
   process.on('SIGINT', onInterrupt);
   let isOpen = false;
@@ -43,7 +43,7 @@ function plainScreen({ onLine, onInterrupt, onEnd }: Listeners): Screen {
 const FRAME_MS = 16;
 
 /** The live area is the line editor's prompt, so that the editor does all the measuring and redrawing. */
-function terminalScreen(listeners: Listeners, history: readonly string[]): Screen {
+function terminalScreen(listeners: ScreenListeners, history: readonly string[]): Screen {
   const pastes = createPastes();
   const keys = new PassThrough();
   const editor = createInterface({
@@ -56,7 +56,8 @@ function terminalScreen(listeners: Listeners, history: readonly string[]): Scree
   });
   let unwritten = '';
   let status = '';
-  let begun = '';
+  /** The lines of the prompt that ended in a backslash. */
+  let earlierLines = '';
   let frame: NodeJS.Timeout | undefined;
   let isClosed = false;
 
@@ -68,11 +69,11 @@ function terminalScreen(listeners: Listeners, history: readonly string[]): Scree
     if (isClosed) return;
     const end = unwritten.lastIndexOf('\n') + 1;
     const { rows } = editor.getCursorPos();
-    // The editor goes up by as many rows as it last drew, so that many are left blank for it.
+    // Readline redraws by moving up as many rows as it last drew, so that many blank rows are left for it.
     if (end > 0) stdout.write(erase(rows) + unwritten.slice(0, end) + '\n'.repeat(rows));
     unwritten = unwritten.slice(end);
     const open = unwritten.slice(-(stdout.columns * stdout.rows) / 3);
-    editor.setPrompt(`${open && `${open}\n`}${status}\n${begun ? '… ' : '> '}`);
+    editor.setPrompt(`${open && `${open}\n`}${status}\n${earlierLines ? '… ' : '> '}`);
     editor.prompt(true);
   }
 
@@ -85,7 +86,7 @@ function terminalScreen(listeners: Listeners, history: readonly string[]): Scree
     write((/[^\n]$/.test(unwritten) ? '\n' : '') + added.map((line) => `${line}\n`).join(''));
 
   const onKeys = (chunk: string) => {
-    // What was entered is shown when its turn comes, so the editor's own copy is wiped as it is sent.
+    // A prompt is echoed when its turn starts, so Enter erases readline's copy of it. \x05 is Ctrl-E, the line's end.
     for (const piece of pastes.filter(chunk).split(/(\r\n?|\n)/)) {
       if (!/^[\r\n]/.test(piece)) {
         keys.write(piece);
@@ -98,40 +99,42 @@ function terminalScreen(listeners: Listeners, history: readonly string[]): Scree
     }
   };
   editor.on('line', (line) => {
-    const whole = begun + pastes.expand(line);
-    begun = line.endsWith('\\') ? `${whole.slice(0, -1)}\n` : '';
+    const whole = earlierLines + pastes.expand(line);
+    earlierLines = line.endsWith('\\') ? `${whole.slice(0, -1)}\n` : '';
     editor.prompt();
-    if (!begun) listeners.onLine(whole);
+    if (!earlierLines) listeners.onLine(whole);
     draw();
   });
   editor.on('SIGINT', () => {
-    if (listeners.isBusy() || !(editor.line || begun)) return listeners.onInterrupt();
-    begun = '';
+    if (listeners.isBusy() || !(editor.line || earlierLines)) return listeners.onInterrupt();
+    earlierLines = '';
+    // Ctrl-E and Ctrl-U, which clear the line.
     keys.write('\x05\x15');
     draw();
   });
   editor.on('SIGTSTP', () => {
-    takeTerminal(false);
-    process.once('SIGCONT', () => takeTerminal(true)).kill(process.pid, 'SIGTSTP');
+    setRawInput(false);
+    process.once('SIGCONT', () => setRawInput(true)).kill(process.pid, 'SIGTSTP');
   });
 
-  function takeTerminal(taken: boolean): void {
-    stdin.setRawMode(taken);
-    stdout.write(taken ? '\x1b[?2004h' : '\x1b[?2004l');
-    if (taken) draw();
+  /** Raw mode and bracketed paste. */
+  function setRawInput(isOn: boolean): void {
+    stdin.setRawMode(isOn);
+    stdout.write(isOn ? '\x1b[?2004h' : '\x1b[?2004l');
+    if (isOn) draw();
   }
 
   editor.on('close', () => {
     stdout.write(erase(editor.getCursorPos().rows) + unwritten);
     isClosed = true;
     unwritten = '';
-    takeTerminal(false);
+    setRawInput(false);
     stdin.off('data', onKeys).pause();
     listeners.onEnd();
   });
   stdin.setEncoding('utf8').on('data', onKeys).resume();
   editor.setPrompt('');
-  takeTerminal(true);
+  setRawInput(true);
 
   return {
     write,
@@ -150,5 +153,5 @@ function terminalScreen(listeners: Listeners, history: readonly string[]): Scree
 export const isTerminal = (): boolean => stdin.isTTY && stdout.isTTY;
 
 /** `history` is newest first. */
-export const openScreen = (listeners: Listeners, history: readonly string[]): Screen =>
+export const openScreen = (listeners: ScreenListeners, history: readonly string[]): Screen =>
   isTerminal() ? terminalScreen(listeners, history) : plainScreen(listeners);

@@ -16,7 +16,7 @@ function withRuns<Result>(env: Env, work: (db: Database) => Result): Result {
   }
 }
 
-const sessionsOf = (env: Env, cwd?: string) => withRuns(env, (db) => listRuns(db, cwd && realPath(cwd)));
+const readSessions = (env: Env, cwd?: string) => withRuns(env, (db) => listRuns(db, cwd && realPath(cwd)));
 
 export const deleteSession = (env: Env, cwd: string, id: string): Promise<void> =>
   print(`Erased session ${withRuns(env, (db) => deleteRun(db, cwd, id))}.`);
@@ -25,7 +25,7 @@ const details = ({ updated, steps, model }: SessionInfo) =>
   `${age(updated, Date.now())}, ${plural(steps, 'step')}, ${model}`;
 
 export async function listSessions(env: Env, cwd: string | undefined, json: boolean): Promise<void> {
-  const sessions = sessionsOf(env, cwd);
+  const sessions = readSessions(env, cwd);
   if (json) return printJson(sessions);
   if (sessions.length === 0)
     return tell(cwd ? 'This folder has no sessions. --all shows the others.' : 'There are no sessions.');
@@ -37,9 +37,9 @@ export async function listSessions(env: Env, cwd: string | undefined, json: bool
   await print(columns(sessions.map(row)));
 }
 
-/** With nothing to choose from, `true` leaves it to the runtime to say so. */
+/** With no session to choose, gives `true` (the latest), for which the runtime reports that there is none. */
 export async function pickSession(env: Env, cwd: string): Promise<string | true> {
-  const options = sessionsOf(env, cwd).map((session) => ({
+  const options = readSessions(env, cwd).map((session) => ({
     value: session.id,
     label: clip(session.title, 50),
     hint: details(session),

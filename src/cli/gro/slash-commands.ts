@@ -63,7 +63,9 @@ const COMMANDS: Readonly<Record<string, SlashCommand>> = {
   },
 };
 
-/** "/tmp is full" is a prompt. A lone word, or one that is nearly a command's name, is not. */
+/**
+ * A lone `/word` is a command. With more text it must resemble a command's name, so that "/tmp is full" is a prompt.
+ */
 export function isSlashCommand(line: string): boolean {
   const [, name, rest] = /^(\/[a-z]+)( [^\n]*)?$/.exec(line) ?? [];
   return name !== undefined && (!rest || nearMiss(name, Object.keys(COMMANDS)) !== '');

@@ -8,19 +8,19 @@ import { print } from '../output';
 import { DRY_RUN_OPTION, editHosts, hostsNamed } from './edit-hosts';
 import { shortPath } from './short-path';
 
-/** Says what it removed, and returns what else the user must know. */
+/** Prints what it removes. `notes` are for the caller to print, and `isComplete` is false if a host is still wired. */
 export async function removeWiring(env: Env, hosts: readonly Host[], dryRun: boolean, unchanged?: string) {
   const edited = await editHosts(env, hosts, unrouteAndUnwire, dryRun, unchanged);
-  const notes = edited.flatMap(([host, files]) => (files.some(({ shifted }) => shifted) && host.afterShift) || []);
+  const notes = edited.flatMap(({ host, files }) => (files.some(({ shifted }) => shifted) && host.afterShift) || []);
   const covered = hosts.flatMap((host) => host.files(env).map(({ path }) => path));
-  const missed = Object.entries(readReceipts(env)).flatMap(([path, { host }]) =>
+  const stillWired = Object.entries(readReceipts(env)).flatMap(([path, { host }]) =>
     !covered.includes(path) && existsSync(path) && hosts.some(({ name }) => name === host) ? shortPath(env, path) : [],
   );
-  for (const path of missed)
+  for (const path of stillWired)
     notes.push(`${path} is still wired. Run this again with the variables that were set for its \`grov init\`.`);
-  const hasChanged = edited.some(([, files]) => files.length > 0);
+  const hasChanged = edited.some(({ files }) => files.length > 0);
   if (!hasChanged && !unchanged && edited.length === hosts.length) await print('No host is wired.');
-  return { notes, hasChanged, isComplete: edited.length === hosts.length && missed.length === 0 };
+  return { notes, hasChanged, isComplete: edited.length === hosts.length && stillWired.length === 0 };
 }
 
 export const command = defineCommand({

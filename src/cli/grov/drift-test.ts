@@ -43,7 +43,7 @@ async function testOne(grove: Grove, story: Story, json?: boolean): Promise<void
   return print(lines.map(([name, value]) => `${`${name}:`.padEnd(12)}${value}`).join('\n'));
 }
 
-function showTally(title: string, { misses, false_alarms, unanswered }: Tally): string {
+function describeTally(title: string, { misses, false_alarms, unanswered }: Tally): string {
   const row = (label: string, names: string[]) =>
     `  ${label}: ${names.length}${names.length > 0 ? ` (${names.join(', ')})` : ''}`;
   const rows = [row('Misses', misses), row('False alarms', false_alarms)];
@@ -63,9 +63,9 @@ async function testSuite(grove: Grove, json?: boolean): Promise<void> {
   if (json) return printJson({ ...counts, rules, model: scored ? { id: asker.model.id, ...scored, cost } : null });
   const parts = [
     `${plural(counts.cases, 'model-labelled case')}: ${counts.on_track} on track, ${drifting} drifting.`,
-    showTally('The rules alone', rules),
+    describeTally('The rules alone', rules),
     scored
-      ? showTally(`${modelLabel(asker.model)}, for ${dollars(cost)}; a score under ${ON_TRACK} is an alarm`, scored)
+      ? describeTally(`${modelLabel(asker.model)}, for ${dollars(cost)}; a score under ${ON_TRACK} is an alarm`, scored)
       : message,
   ];
   return print(parts.join('\n\n'));

@@ -20,29 +20,43 @@ export function hostsNamed(names: string[]): Host[] {
   );
 }
 
-/** Edits each host and says what changed. One that fails sets the exit code, and does not stop the others. */
+/** One indented line for each kind of change in each file, each after a line break. */
+export const describeFiles = (env: Env, files: readonly FileChanges[], dryRun: boolean): string =>
+  files
+    .flatMap(({ path, changes }) =>
+      describeChanges(changes, dryRun ? 'planned' : 'done').map((line) => `\n  ${shortPath(env, path)}: ${line}`),
+    )
+    .join('');
+
+export interface EditedHost {
+  host: Host;
+  files: FileChanges[];
+}
+
+/**
+ * Edits each host and prints what changed, or else `unchanged`. A host that fails sets the exit code and is left out of
+ * the result, and does not stop the others.
+ */
 export async function editHosts(
   env: Env,
   hosts: readonly Host[],
   edit: HostEditor,
   dryRun: boolean,
   unchanged?: string,
-) {
-  const edited = new Map<Host, FileChanges[]>();
+): Promise<EditedHost[]> {
+  const edited: EditedHost[] = [];
   for (const host of hosts) {
+    let files: FileChanges[];
     try {
-      edited.set(host, await edit(env, host, { dryRun, alongWith: hosts }));
+      files = await edit(env, host, { dryRun, alongWith: hosts });
     } catch (error) {
       tell(`${host.title}: ${errorMessage(error)} Correct that and run this again.`);
       process.exitCode = 1;
+      continue;
     }
-    const lines = edited
-      .get(host)
-      ?.flatMap(({ path, changes }) =>
-        describeChanges(changes, dryRun ? 'planned' : 'done').map((line) => `\n  ${shortPath(env, path)}: ${line}`),
-      );
-    if (lines && (unchanged || lines.length > 0))
-      await print(`${paint('bold', host.title)}:${lines.join('') || ` ${unchanged}`}`);
+    edited.push({ host, files });
+    const report = describeFiles(env, files, dryRun) || (unchanged && ` ${unchanged}`);
+    if (report) await print(`${paint('bold', host.title)}:${report}`);
   }
-  return [...edited];
+  return edited;
 }

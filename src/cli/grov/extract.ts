@@ -17,13 +17,13 @@ import { progressBar } from '../progress';
 import { countFlag } from './flags';
 import { withGrove } from './with-grove';
 
-interface Batch {
+interface RewriteBatch {
   asker: Asker;
   states: Rewriting[];
 }
 
-/** The user's own memories that no model has rewritten, newest first, by the host whose model would do it. */
-async function plan(grove: Grove, cwd: string, limit: number): Promise<Batch[]> {
+/** The user's own memories that no model has rewritten, newest first, grouped by the host whose model is used. */
+async function planBatches(grove: Grove, cwd: string, limit: number): Promise<RewriteBatch[]> {
   const { db } = grove;
   const settings = grove.settings();
   if (isExcluded(cwd, grove.env, settings)) throw new Error('This folder is excluded. See `grov exclude --list`.');
@@ -38,7 +38,7 @@ async function plan(grove: Grove, cwd: string, limit: number): Promise<Batch[]> 
     byHost.get(memory.host)?.push(state);
     if (++count === limit) break;
   }
-  const batches: Batch[] = [];
+  const batches: RewriteBatch[] = [];
   for (const [host, states] of byHost) {
     const env = hostEnvironment(host, grove.env);
     const { model, none } = await modelForHost('extract', host, env, settings);
@@ -54,7 +54,7 @@ async function plan(grove: Grove, cwd: string, limit: number): Promise<Batch[]> 
 
 const memories = (count: number) => plural(count, 'memory', 'memories');
 
-function estimateOf({ asker: { model }, states }: Batch) {
+function estimateBatch({ asker: { model }, states }: RewriteBatch) {
   const calls = states.map(estimateRewrite);
   return {
     model: modelLabel(model),
@@ -80,8 +80,8 @@ export const command = defineCommand({
   },
   run: ({ flags, env, cwd }) =>
     withGrove(env, async (grove) => {
-      const batches = await plan(grove, cwd, countFlag('limit', flags.limit, Number.POSITIVE_INFINITY));
-      const estimate = batches.map(estimateOf);
+      const batches = await planBatches(grove, cwd, countFlag('limit', flags.limit, Number.POSITIVE_INFINITY));
+      const estimate = batches.map(estimateBatch);
       const left = Math.max(0, grove.settings().dailyCap - spentToday(grove.db, Date.now()));
       const say = flags.json ? tell : print;
       for (const { model, memories: count, input_tokens, cost } of estimate) {

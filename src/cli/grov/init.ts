@@ -38,16 +38,16 @@ export const command = defineCommand({
       await print(`${dryRun ? 'Would write' : 'Wrote'} the launcher ${shortPath(env, launcherPath(env))}`);
     }
     const edited = await editHosts(env, hosts, wireReplacingOlder, dryRun, 'already wired');
-    for (const problem of edited.flatMap(([host]) => ignoredFiles(env, host))) {
+    for (const problem of edited.flatMap(({ host }) => ignoredFiles(env, host))) {
       tell(`${problem} Grove's hooks will not run until it is plain JSON.`);
     }
     await applyProxyFlags(env, hosts, flags, dryRun);
-    const changed = edited.flatMap(([host, files]) => (files.length > 0 ? host : []));
+    const changed = edited.flatMap(({ host, files }) => (files.length > 0 ? host : []));
     if (changed.length > 0) await print(['', ...(await describeOwnModels(changed, env, loadSettings(env)))].join('\n'));
     if (dryRun) return;
     const notes = changed.flatMap((host) => host.afterWiring ?? []);
-    for (const [{ afterShift }, files] of edited) {
-      if (afterShift && files.some(({ shifted }) => shifted)) notes.push(afterShift);
+    for (const { host, files } of edited) {
+      if (host.afterShift && files.some(({ shifted }) => shifted)) notes.push(host.afterShift);
     }
     if (isRunFromCache()) notes.push(FROM_NPX);
     if (changed.length > 0) await print(['', ...notes, NEXT_STEPS].join('\n'));

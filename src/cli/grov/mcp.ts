@@ -13,7 +13,7 @@ export const command = defineCommand({
     if (host !== undefined && !/^[a-z][a-z-]*$/.test(host)) throw new Error(`"${host}" is not the name of a host.`);
     if (plugin !== undefined && plugin !== 'active' && plugin !== 'idle')
       throw new Error(`--plugin takes active or idle, not "${plugin}".`);
-    // The plugin's hooks have no other way to find a package that npx fetched.
+    // If npx fetched this package for the plugin, its hooks can find it only through the launcher.
     if (plugin === 'active') (await import('../../hosts/install/launcher')).writeLauncher(env, false);
     const routed = env[GATE_VARIABLE];
     if (routed && !(await (await import('../../hosts/proxy/gate')).passGate(env, routed))) return;

@@ -5,7 +5,7 @@ import { notePause } from '../../session/pauses';
 import { defineCommand } from '../command';
 import { print, tell } from '../output';
 
-/** By the settings file, whatever this process's own GROV_DISABLE says. */
+/** Goes by the settings file alone, since GROV_DISABLE affects only the process that has it. */
 const isPaused = (env: Env) => loadSettings({ ...env, GROV_DISABLE: undefined }).paused;
 
 export const pause = defineCommand({

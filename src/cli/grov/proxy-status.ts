@@ -8,9 +8,9 @@ import { defineCommand, JSON_OPTION } from '../command';
 import { paint, print, printJson } from '../output';
 import { withGrove } from './with-grove';
 
-const LISTENERS = { grove: 'running', none: 'not running', foreign: 'not running; another program holds the port' };
+const PORT_STATES = { grove: 'running', none: 'not running', foreign: 'not running; another program holds the port' };
 
-function describe(session: ReturnType<typeof activeSessions>[number], now: number): string {
+function describeSession(session: ReturnType<typeof activeSessions>[number], now: number): string {
   const spend =
     session.requests > 0
       ? `${whole(session.tokens.total)} tokens, ${hitRate(session)} from cache, ${costText(session)}`
@@ -30,15 +30,15 @@ export const command = defineCommand({
     withGrove(env, async ({ db, settings }) => {
       const now = Date.now();
       const address = proxyAddress(env, settings());
-      const listener = await greet(env, address);
+      const portOwner = await greet(env, address);
       const routed = readRoutes(env).map(({ host }) => host);
       const sessions = activeSessions(db, now);
-      if (flags.json) return printJson({ running: listener === 'grove', url: httpOrigin(address), routed, sessions });
-      const head = `Proxy at ${httpOrigin(address)}: ${LISTENERS[listener]}. Routed hosts: ${routed.join(', ') || 'none'}.`;
+      if (flags.json) return printJson({ running: portOwner === 'grove', url: httpOrigin(address), routed, sessions });
+      const head = `Proxy at ${httpOrigin(address)}: ${PORT_STATES[portOwner]}. Routed hosts: ${routed.join(', ') || 'none'}.`;
       return print(
         [
           head,
-          ...(sessions.length > 0 ? sessions.map((session) => describe(session, now)) : ['No active sessions.']),
+          ...(sessions.length > 0 ? sessions.map((session) => describeSession(session, now)) : ['No active sessions.']),
         ].join('\n\n'),
       );
     }),

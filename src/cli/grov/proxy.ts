@@ -13,11 +13,11 @@ import { keepAliveNotice } from './keep-alive-notice';
 
 const START_TIMEOUT_MS = 2000;
 
-/** `grov proxy &` may be the line before, and a client that is given the URL next must find the proxy listening. */
-async function awaitListener(env: Env, address: Address): Promise<PortOwner> {
+/** A script may have run `grov proxy &` just before, and will hand the URL to a client that connects at once. */
+async function waitForProxy(env: Env, address: Address): Promise<PortOwner> {
   for (const deadline = performance.now() + START_TIMEOUT_MS; ; await sleep(25)) {
-    const listener = await greet(env, address);
-    if (listener !== 'none' || performance.now() > deadline) return listener;
+    const portOwner = await greet(env, address);
+    if (portOwner !== 'none' || performance.now() > deadline) return portOwner;
   }
 }
 
@@ -34,9 +34,9 @@ export const command = defineCommand({
     const settings = loadSettings(env);
     const address = proxyAddress(env, settings);
     if (flags.url) {
-      const listener = await awaitListener(env, address);
-      if (listener === 'none') tell('The proxy is not running; `grov proxy` starts it.');
-      if (listener === 'foreign') {
+      const portOwner = await waitForProxy(env, address);
+      if (portOwner === 'none') tell('The proxy is not running; `grov proxy` starts it.');
+      if (portOwner === 'foreign') {
         throw new Error(
           `Another program holds port ${address.port}, and would be sent your key. Set PROXY_PORT to a free one.`,
         );
@@ -64,7 +64,7 @@ export const command = defineCommand({
       throw new Error(`${holder} on port ${address.port}. Stop it, or set PROXY_PORT to a free one.`);
     });
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, proxy.close);
-    // A log that has lost its reader, or lies on a full disk, must not end the sessions.
+    // A closed pipe or a full disk behind stderr must not crash the proxy, and with it the sessions.
     process.stderr.on('error', () => {});
 
     await print(`Grove proxy listening on ${httpOrigin({ ...address, port: proxy.port })}`).catch(() => {});

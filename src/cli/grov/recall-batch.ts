@@ -15,7 +15,9 @@ function toJson({ results, briefing }: Answer): object {
   };
 }
 
-/** Answers each line as it comes. A bad line is answered too, with an `error`, so that answers keep their places. */
+/**
+ * Answers each line as it comes. A bad line is answered too, with an `error`, so that output lines match input lines.
+ */
 export async function answerBatch(ask: (line: JsonObject) => Promise<Answer>): Promise<void> {
   let number = 0;
   for await (const lines of readLines(process.stdin)) {

@@ -34,14 +34,14 @@ export function resultLine(result: Recalled, briefing?: Briefing): string {
   return [...cells, verdict.freshness.padEnd(8), clip(oneLine(memory.task), 80)].join('  ');
 }
 
-function fate(result: Recalled, briefing?: Briefing): string {
+function explainBriefing(result: Recalled, briefing?: Briefing): string {
   if (isBriefed(result, briefing)) return 'briefed';
   if (result.repeats) return `not briefed: it repeats ${shortId(result.repeats)}`;
   if (result.relevant) return 'not briefed: no room is left';
   return briefing ? 'not briefed: too weak beside the best' : 'not briefed: nothing fits the prompt well enough';
 }
 
-export function explanation(result: Recalled, briefing?: Briefing): string {
+export function explainResult(result: Recalled, briefing?: Briefing): string {
   const { terms = [], parts = {} } = result.why ?? {};
   const shown = Object.entries(parts)
     .filter(([, part]) => Math.abs(part) >= 0.005)
@@ -55,6 +55,6 @@ export function explanation(result: Recalled, briefing?: Briefing): string {
     resultLine(result, briefing),
     `Terms: ${terms.slice(0, MAX_SHOWN_TERMS).join(', ') || 'none'}${more}`,
     `Score: ${shown.join(', ')}`,
-    `Confidence: ${result.confidence.toFixed(2)}; ${fate(result, briefing)}`,
+    `Confidence: ${result.confidence.toFixed(2)}; ${explainBriefing(result, briefing)}`,
   ].join('\n        ');
 }

@@ -5,7 +5,7 @@ import { toJsonRecord } from '../../session/memory/export-record';
 import { requirePlace } from '../../session/places';
 import { defineCommand, JSON_OPTION } from '../command';
 import { print, printJson, tell } from '../output';
-import { describeVerdicts, explanation, resultLine } from './recall-results';
+import { describeVerdicts, explainResult, resultLine } from './recall-results';
 import { withGrove } from './with-grove';
 
 const DEFAULT_LIMIT = 10;
@@ -13,9 +13,9 @@ const MAX_LIMIT = 1000;
 const ISO_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?$/;
 
 /** From the command line, or from a line of a batch. */
-export type Asked = Partial<Record<'query' | 'files' | 'before' | 'limit', unknown>>;
+export type RecallInput = Partial<Record<'query' | 'files' | 'before' | 'limit', unknown>>;
 
-function toQuestion({ query, files, before, limit }: Asked, { root }: Place, cwd: string): Question {
+function toQuestion({ query, files, before, limit }: RecallInput, { root }: Place, cwd: string): Question {
   const paths = files ?? [];
   const time = before == null ? undefined : ISO_TIME.test(String(before)) ? Date.parse(String(before)) : Number.NaN;
   const count = limit ?? DEFAULT_LIMIT;
@@ -56,7 +56,8 @@ export const command = defineCommand({
     await withGrove(env, async (grove) => {
       const place = requirePlace(grove, cwd);
       const given = { query: args.join(' '), files: flags.file, before: flags.before, limit: flags.limit };
-      const ask = (asked: Asked) => consult(grove, place, { ...toQuestion(asked, place, cwd), explain: flags.explain });
+      const ask = (input: RecallInput) =>
+        consult(grove, place, { ...toQuestion(input, place, cwd), explain: flags.explain });
       if (flags.batch)
         return (await import('./recall-batch')).answerBatch((line) => ask({ ...given, query: undefined, ...line }));
 
@@ -68,7 +69,7 @@ export const command = defineCommand({
           shown.map((result) => ({ ...toJsonRecord(grove.db, result), ...describeVerdicts(result, briefing) })),
         );
       if (showsRanking && results.length > 0) {
-        const describe = flags.explain ? explanation : resultLine;
+        const describe = flags.explain ? explainResult : resultLine;
         return print(results.map((result) => describe(result, briefing)).join(flags.explain ? '\n\n' : '\n'));
       }
       if (briefing) return print(briefing.text);

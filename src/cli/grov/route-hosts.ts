@@ -1,13 +1,12 @@
-// `grov init --proxy`, and its undoing.
+// `grov init --proxy` and `--no-proxy`.
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { errorMessage } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { saveSetting } from '../../base/save-setting';
 import { loadSettings, readSettingsFile, type SettingName, type SettingValue } from '../../base/settings';
-import { describeChanges } from '../../hosts/install/describe';
 import type { Host } from '../../hosts/install/hosts';
-import { type FileChanges, ignoredFiles, wire } from '../../hosts/install/installer';
+import { ignoredFiles, wire } from '../../hosts/install/installer';
 import { proxyAddress, upstreamUrl } from '../../hosts/proxy/addresses';
 import { greet, httpOrigin } from '../../hosts/proxy/handshake';
 import { ROUTABLE, type Routable } from '../../hosts/proxy/routable';
@@ -15,9 +14,8 @@ import { ROUTED_HOST } from '../../hosts/proxy/routes';
 import { type Planned, planRoute, route, unroute } from '../../hosts/proxy/routing';
 import type { Invocation } from '../command';
 import { paint, print, tell } from '../output';
-import { editHosts } from './edit-hosts';
+import { describeFiles, editHosts } from './edit-hosts';
 import { keepAliveNotice } from './keep-alive-notice';
-import { shortPath } from './short-path';
 
 export const PROXY_OPTIONS = {
   proxy: { about: "Also route the hosts through Grove's proxy, which meters them" },
@@ -32,7 +30,7 @@ interface RouteOptions {
   extendedCache?: boolean;
 }
 
-interface Chosen {
+interface HostToRoute {
   routable: Routable;
   planned: Planned;
   upstream: URL;
@@ -61,27 +59,20 @@ async function isFree(port: number): Promise<boolean> {
 
 /** The first port from `wanted` up that is free, or where Grove's proxy already runs with these upstreams. */
 async function choosePort(env: Env, wanted: number, upstreams: URL[], dryRun: boolean): Promise<number> {
-  const news = { upstreams: upstreams.map(({ href }) => href) };
+  const greeting = { upstreams: upstreams.map(({ href }) => href) };
   for (let port = wanted; port <= 65_535; port++) {
     if (upstreams.some((url) => Number(url.port) === port)) continue;
-    // A greeting would make the token, which a dry run must not.
-    if ((await isFree(port)) || (!dryRun && (await greet(env, { host: ROUTED_HOST, port }, news)) === 'grove'))
+    // The handshake creates the token file if there is none, which a dry run must not do.
+    if ((await isFree(port)) || (!dryRun && (await greet(env, { host: ROUTED_HOST, port }, greeting)) === 'grove'))
       return port;
   }
   throw new Error(`No port from ${wanted} up is free. Set PROXY_PORT to a lower one.`);
 }
 
-function report(env: Env, files: FileChanges[], dryRun: boolean): string {
-  const lines = files.flatMap(({ path, changes }) =>
-    describeChanges(changes, dryRun ? 'planned' : 'done').map((line) => `\n  ${shortPath(env, path)}: ${line}`),
-  );
-  return lines.join('');
-}
-
 async function routeHosts(env: Env, hosts: readonly Host[], options: RouteOptions): Promise<void> {
   const settings = loadSettings(env);
   const wanted = proxyAddress(env, settings).port || settings['proxy.port'];
-  const chosen: Chosen[] = [];
+  const chosen: HostToRoute[] = [];
   const attempt = async ({ host }: Routable, work: () => Promise<void>) =>
     work().catch((error) => {
       tell(`${host.title} is not routed: ${errorMessage(error)}`);
@@ -122,7 +113,7 @@ async function routeHosts(env: Env, hosts: readonly Host[], options: RouteOption
   if (options.extendedCache) save('proxy.extendedCache', true);
   for (const { routable, planned, upstream } of chosen) {
     await attempt(routable, async () => {
-      const changes = report(env, route(env, routable, planned, port, options.dryRun), options.dryRun);
+      const changes = describeFiles(env, route(env, routable, planned, port, options.dryRun), options.dryRun);
       const path = `${httpOrigin({ host: ROUTED_HOST, port })} to ${upstream.href.replace(/\/$/, '')}`;
       await print(
         `${paint('bold', routable.host.title)} ${options.dryRun ? 'would go' : 'goes'} through ${path}${changes}\n  ${routable.cost}`,

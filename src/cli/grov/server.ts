@@ -10,7 +10,7 @@ import { portFlag } from './flags';
 
 const PUBLIC_URL = { 'public-url': { about: 'Where people reach it; or GROVE_PUBLIC_URL', value: 'URL' } } as const;
 
-const publicUrlOf = (flags: { 'public-url'?: string }, env: Env) => flags['public-url'] ?? env.GROVE_PUBLIC_URL;
+const readPublicUrl = (flags: { 'public-url'?: string }, env: Env) => flags['public-url'] ?? env.GROVE_PUBLIC_URL;
 
 const log: Logger = (level, event, fields) =>
   process.stdout.write(`${JSON.stringify({ time: new Date().toISOString(), level, event, ...fields })}\n`);
@@ -37,18 +37,18 @@ GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET turn on GitHub sign-in. \`grov server 
     const options = {
       port: portFlag(flags.port),
       host,
-      publicUrl: publicUrlOf(flags, env),
+      publicUrl: readPublicUrl(flags, env),
       trustProxy: flags['trust-proxy'],
     };
-    // The server outlives whatever reads its log.
+    // The server must keep running if the reader of its log goes away.
     process.stdout.on('error', () => {});
-    const asked = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+    const stopSignal = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
     const { node, close } = await serveTeams(env, { ...options, tls }, log);
     if (process.stderr.isTTY)
       tell(`Serving ${node.publicUrl}. To let the first person in: grov server invite --team NAME --owner`);
     if (host && !options.publicUrl && !/^(localhost$|127\.|::1$)/.test(host))
       tell('Other machines are turned away until --public-url names the HTTPS address that they use.');
-    await asked;
+    await stopSignal;
     await close();
   },
 });
@@ -70,7 +70,7 @@ const invite = defineCommand({
       role: flags.owner ? 'owner' : 'member',
       days: flags.days === undefined ? undefined : Number(flags.days),
       user: flags.user,
-      publicUrl: publicUrlOf(flags, env),
+      publicUrl: readPublicUrl(flags, env),
     });
     if (flags.json) return printJson(invitation);
     await print(invitation.url);

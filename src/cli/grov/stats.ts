@@ -9,7 +9,7 @@ import { paint, print, printJson } from '../output';
 import { countFlag } from './flags';
 import { withGrove } from './with-grove';
 
-function describe(row: ReturnType<typeof dailyStats>[number]): string {
+function describeDay(row: ReturnType<typeof dailyStats>[number]): string {
   const { tokens, keep_alive: renewals, own_calls: own } = row;
   const misses = Object.entries(row.misses).flatMap(([cause, count]) => (count > 0 ? `${count} ${cause}` : []));
   return [
@@ -44,6 +44,6 @@ export const command = defineCommand({
         rows.some((row) => row.unpriced_requests + row.own_calls.unpriced_requests > 0) &&
           'A + marks a cost that leaves out models without a price in models.json.',
       ];
-      return print([...rows.map(describe), notes.filter(Boolean).join('\n')].join('\n\n'));
+      return print([...rows.map(describeDay), notes.filter(Boolean).join('\n')].join('\n\n'));
     }),
 });

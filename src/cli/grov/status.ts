@@ -17,10 +17,10 @@ import { placeIfAny, withGrove } from './with-grove';
 const PAGE = 20;
 const STYLES: Record<Freshness, Style> = { current: 'green', changed: 'yellow', gone: 'red', unpinned: 'dim' };
 
-function lineOf({ memory, verdict }: Checked, projectName: string | undefined): string {
+function describeEntry({ memory, verdict }: Checked, project: string | undefined): string {
   const files = subjectFiles(memory);
   const details = [
-    projectName,
+    project,
     age(Date.parse(memory.created_at), Date.now()),
     memory.kind === 'turn' ? memory.host : memory.kind,
     memory.status !== 'complete' && memory.status,
@@ -67,12 +67,12 @@ export const command = defineCommand({
       if (flags.json) return printJson(shown.map((checked) => toJsonRecord(db, checked)));
 
       warnIfOff(grove, cwd);
-      const nameOf = (id: string) => oneLine(projectById(db, id)?.name ?? id);
+      const projectName = (id: string) => oneLine(projectById(db, id)?.name ?? id);
       const counts = (id: string) =>
         `${plural(countMemories(db, id, false), 'memory', 'memories')}, ${plural(countMemories(db, id, true), 'commit')}`;
       const lines = [
-        project && `${paint('bold', nameOf(project))}: ${counts(project)}`,
-        ...shown.map((checked) => lineOf(checked, project ? undefined : nameOf(checked.memory.project))),
+        project && `${paint('bold', projectName(project))}: ${counts(project)}`,
+        ...shown.map((checked) => describeEntry(checked, project ? undefined : projectName(checked.memory.project))),
         hasMore && 'There are more: raise --limit.',
         shown.length === 0 && 'No memories yet. After `grov init`, each task that an agent finishes leaves one.',
         shown.length === 0 && project && countMemories(db, project, true) > 0 && '--commits lists the commits.',

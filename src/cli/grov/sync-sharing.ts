@@ -25,7 +25,7 @@ import {
 import { print } from '../output';
 import { chooseTeam } from './choose-team';
 
-const example = (project: string): Memory =>
+const exampleMemory = (project: string): Memory =>
   newMemory({
     id: 'example',
     project,
@@ -38,10 +38,14 @@ const example = (project: string): Memory =>
     created_at: new Date().toISOString(),
   });
 
-async function preview({ replica }: TeamConnection, project: string, latest: Memory | undefined): Promise<string> {
+async function previewSharedRecord(
+  { replica }: TeamConnection,
+  project: string,
+  latest: Memory | undefined,
+): Promise<string> {
   const exporter = exporterFor(replica, project);
   const own = latest && (await exporter(latest));
-  const record = { ...(own ?? (await exporter(example(project)))), pins: 'hashes of the lines, never the code' };
+  const record = { ...(own ?? (await exporter(exampleMemory(project)))), pins: 'hashes of the lines, never the code' };
   const fields = Object.entries(record).filter(([, value]) => value !== undefined);
   const lines = fields.map(([name, value]) => `  ${name}: ${JSON.stringify(value)}`);
   return [`A shared record looks like this${own ? ' (made from your latest memory)' : ''}:`, ...lines].join('\n');
@@ -78,7 +82,7 @@ export async function enableProject(
   const rest = existing ? `Sharing ${count} too.` : `${count} could be shared too, with --existing.`;
   const lines = [
     `Sharing ${projectById(db, project)?.name} with ${team.name} from now on: notes, and finished tasks that are pinned to code.`,
-    await preview(connection, project, memoryById(db, earlier[0] ?? '')),
+    await previewSharedRecord(connection, project, memoryById(db, earlier[0] ?? '')),
     earlier.length > 0 && rest,
     team.review && 'The team reviews each memory before others get it.',
   ];
@@ -93,13 +97,13 @@ export async function enableChannel({ db, chat }: Grove, connection: TeamConnect
     throw new Error(`${channel} is shared with ${findLink(db, before)?.name}. Disable that first.`);
   if (!before) requireRoom(connection.replica, team.id);
   saveLink(db, team);
-  // Up to now without the channel, so that its past stays out.
+  // The log is read to its end before the channel is shared, so that the channel's earlier messages are skipped.
   await pull(connection, team.id);
   shareTarget(chat, channel, team.id);
   await print(`Sharing ${channel} with ${team.name} from now on. Teammates hear it once they share it too.`);
 }
 
-export function disable(grove: Grove, cwd: string, name: string | undefined): Promise<void> {
+export function disableSharing(grove: Grove, cwd: string, name: string | undefined): Promise<void> {
   const { db, chat } = grove;
   const channel = name && channelName(name);
   const project = channel ? '' : requirePlace(grove, cwd).project;

@@ -12,7 +12,7 @@ import { defineCommand, JSON_OPTION } from '../command';
 import { print, printJson, tell } from '../output';
 import { type Progress, progressBar } from '../progress';
 import { TEAM_OPTION } from './choose-team';
-import { disable, enableChannel, enableProject } from './sync-sharing';
+import { disableSharing, enableChannel, enableProject } from './sync-sharing';
 
 const NOTHING_SHARED = 'Nothing is shared. In a project, run: grov sync --enable --team ID';
 
@@ -71,7 +71,7 @@ export const command = defineCommand({
     const grove = openGrove(env);
     try {
       if (flags.status) return await showStatus(grove, json);
-      if (flags.disable) return await disable(grove, cwd, channel);
+      if (flags.disable) return await disableSharing(grove, cwd, channel);
       const connection = await connect(openReplica(grove));
       if (channel) await enableChannel(grove, connection, channel, team);
       else if (enables) await enableProject(grove, connection, cwd, team, existing);

@@ -12,30 +12,37 @@ interface TeamRequest {
   call: ApiCall;
   /** Calls a route of the chosen team. */
   inTeam<Answer>(method: string, path: string[], body?: object, query?: string): Promise<Answer>;
+  /** The action's argument. */
   word: string;
   role: Role;
   days?: number;
   memoryId(): Promise<string>;
 }
 
+interface ActionResult {
+  /** What --json prints. */
+  data: unknown;
+  text: string;
+}
+
 export interface TeamAction {
+  /** The placeholder for its one argument, if it has one. */
   takes?: string;
   about: string;
   /** What follows the action's name in its example. */
   example?: string;
   /** By default, --team alone. */
   options?: Readonly<Record<string, Option>>;
-  /** Returns the data for --json, and the text. */
-  run(request: TeamRequest): Promise<[data: unknown, text: string]>;
+  run(request: TeamRequest): Promise<ActionResult>;
 }
 
 type Member = Account & { role: Role };
 type Token = { id: string; kind: string; label: string; created_at: number; current: boolean };
 
-const listOf = <Item>(items: Item[], none: string, line: (item: Item) => string): [Item[], string] => [
-  items,
-  items.map(line).join('\n') || none,
-];
+const listResult = <Item>(items: Item[], none: string, line: (item: Item) => string): ActionResult => ({
+  data: items,
+  text: items.map(line).join('\n') || none,
+});
 
 async function changeMember({ inTeam, word }: TeamRequest, method: string, body?: object): Promise<unknown> {
   const members = await inTeam<Member[]>('GET', ['members']);
@@ -49,13 +56,13 @@ async function changeMember({ inTeam, word }: TeamRequest, method: string, body?
   return inTeam(method, ['members', member.id], body);
 }
 
-const verdict = (approve: boolean): TeamAction => ({
+const reviewAction = (approve: boolean): TeamAction => ({
   takes: 'NUMBER',
   about: approve ? 'Give a proposed memory to the team' : 'Erase a proposed memory from the server',
   example: '42',
   async run({ inTeam, word }) {
     if (!/^\d+$/.test(word)) throw new Error('Give the number that `grov team pending` shows before the title.');
-    return [await inTeam('POST', ['proposals', word], { approve }), approve ? 'Approved.' : 'Rejected.'];
+    return { data: await inTeam('POST', ['proposals', word], { approve }), text: approve ? 'Approved.' : 'Rejected.' };
   },
 });
 
@@ -69,7 +76,7 @@ async function allProposals({ inTeam }: TeamRequest): Promise<Revision[]> {
 
 function proposalText({ seq, by, entry: { project, record } }: Revision): string {
   const { id, task, files, reasoning_trace, decisions, constraints, commands, dead_ends = [], keywords = [] } = record;
-  const said = [
+  const statements = [
     ...reasoning_trace,
     ...constraints,
     ...dead_ends,
@@ -77,7 +84,7 @@ function proposalText({ seq, by, entry: { project, record } }: Revision): string
     ...[...decisions, ...commands].map((part) => Object.values(part).join(' ')),
   ];
   const head = `${seq}  ${task} (${shortId(id)}, ${by} in ${project.name})`;
-  return [head, ...new Set([...said, files.map(({ path }) => path).join(' ')])]
+  return [head, ...new Set([...statements, files.map(({ path }) => path).join(' ')])]
     .filter(Boolean)
     .map(oneLine)
     .join('\n    ');
@@ -88,7 +95,8 @@ export const ACTIONS: Readonly<Record<string, TeamAction> & { members: TeamActio
     about: 'List the members, with their names in chat',
     async run({ inTeam }) {
       const members = await inTeam<Member[]>('GET', ['members']);
-      return [members, columns(members.map(({ name, role, handle }) => [name, `${role.padEnd(6)}  @${handle}/`]))];
+      const text = columns(members.map(({ name, role, handle }) => [name, `${role.padEnd(6)}  @${handle}/`]));
+      return { data: members, text };
     },
   },
   invite: {
@@ -101,7 +109,7 @@ export const ACTIONS: Readonly<Record<string, TeamAction> & { members: TeamActio
     },
     async run({ inTeam, role, days }) {
       const invitation = await inTeam<{ url: string }>('POST', ['invitations'], { role, days });
-      return [invitation, invitation.url];
+      return { data: invitation, text: invitation.url };
     },
   },
   role: {
@@ -109,16 +117,16 @@ export const ACTIONS: Readonly<Record<string, TeamAction> & { members: TeamActio
     about: 'Make someone a member, or with --owner an owner',
     example: 'reviewer --owner',
     options: { ...TEAM_OPTION, owner: { about: 'Make them an owner' } },
-    run: async (request) => [
-      await changeMember(request, 'PATCH', { role: request.role }),
-      `${request.word}: ${request.role}`,
-    ],
+    run: async (request) => ({
+      data: await changeMember(request, 'PATCH', { role: request.role }),
+      text: `${request.word}: ${request.role}`,
+    }),
   },
   remove: {
     takes: 'NAME',
     about: 'Remove a member, or yourself',
     example: 'contractor',
-    run: async (request) => [await changeMember(request, 'DELETE'), `Removed ${request.word}.`],
+    run: async (request) => ({ data: await changeMember(request, 'DELETE'), text: `Removed ${request.word}.` }),
   },
   review: {
     takes: 'on|off',
@@ -126,25 +134,28 @@ export const ACTIONS: Readonly<Record<string, TeamAction> & { members: TeamActio
     example: 'on',
     async run({ inTeam, word }) {
       if (word !== 'on' && word !== 'off') throw new Error(`Review is on or off, not "${word}".`);
-      return [await inTeam('PATCH', [], { review: word === 'on' }), `Review is ${word}.`];
+      return { data: await inTeam('PATCH', [], { review: word === 'on' }), text: `Review is ${word}.` };
     },
   },
   pending: {
     about: 'List what waits for review',
-    run: async (request) => listOf(await allProposals(request), 'Nothing waits for review.', proposalText),
+    run: async (request) => listResult(await allProposals(request), 'Nothing waits for review.', proposalText),
   },
-  approve: verdict(true),
-  reject: verdict(false),
+  approve: reviewAction(true),
+  reject: reviewAction(false),
   retract: {
     takes: 'ID',
     about: "Erase a memory from the server and every replica; an owner may erase anyone's",
     example: '3fa85f6457',
-    run: async ({ inTeam, memoryId }) => [await inTeam('DELETE', ['memories', await memoryId()]), 'Retracted.'],
+    run: async ({ inTeam, memoryId }) => ({
+      data: await inTeam('DELETE', ['memories', await memoryId()]),
+      text: 'Retracted.',
+    }),
   },
   tokens: {
     about: 'List your sign-ins',
     run: async ({ call }) =>
-      listOf(await call<Token[]>('GET', '/me/tokens'), '', ({ id, kind, label, created_at, current }) =>
+      listResult(await call<Token[]>('GET', '/me/tokens'), '', ({ id, kind, label, created_at, current }) =>
         [id, kind.padEnd(7), age(created_at, Date.now()), label, current ? '(this one)' : ''].join('  ').trim(),
       ),
   },
@@ -152,6 +163,9 @@ export const ACTIONS: Readonly<Record<string, TeamAction> & { members: TeamActio
     takes: 'ID',
     about: 'End one of your sign-ins',
     example: '9c1e4b7a02d3f865',
-    run: async ({ call, word }) => [await call('DELETE', `/me/tokens/${encodeURIComponent(word)}`), 'Revoked.'],
+    run: async ({ call, word }) => ({
+      data: await call('DELETE', `/me/tokens/${encodeURIComponent(word)}`),
+      text: 'Revoked.',
+    }),
   },
 };

@@ -15,7 +15,7 @@ async function perform(action: TeamAction, { args: [word = ''], env, ...invocati
   const flags: TeamFlags = invocation.flags;
   const call = createClient(await requireLogin(env));
   let chosen: ReturnType<typeof chooseTeam> | undefined;
-  const [data, text] = await action.run({
+  const { data, text } = await action.run({
     call,
     word,
     role: flags.owner ? 'owner' : 'member',

@@ -23,7 +23,7 @@ export const command = defineCommand({
     const dryRun = flags['dry-run'] ?? false;
     const { notes, isComplete } = await removeWiring(env, HOSTS, dryRun);
     if (notes.length > 0) await print(`\n${notes.join('\n')}`);
-    // Such a host still calls the launcher, and only the receipts tell what to take out of it.
+    // A wired host still needs the launcher, and unwiring it later needs wiring.json. Both are among the data.
     if (!isComplete) throw new Error('A host is still wired, so no data was deleted.');
 
     const { paths, left } = ownData(env, serverHome(env));

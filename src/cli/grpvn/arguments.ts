@@ -2,10 +2,10 @@
 
 const TAKES_VALUE = /^(--(state|scope|as|color|limit|timeout|older-than|budget|format)|-[HFtdf]*[sacn])$/;
 
-/** Not `-`, `- item`, `-1`, `--> next` or `-v is missing`. */
+/** Does not match `-`, `- item`, `-1`, `--> next` or `-v is missing`, which are text. */
 const OPTION = /^(-[a-zA-Z]\S*|--[a-zA-Z][\w-]*(=.*)?)$/s;
 
-const SENDING = ['send', 's', 'ask', 'q'];
+const SENDING_VERBS = ['send', 's', 'ask', 'q'];
 
 export interface Arguments {
   verb?: string;
@@ -13,11 +13,15 @@ export interface Arguments {
   words: string[];
 }
 
+interface PlacedOption {
+  option: string;
+  wordsBefore: number;
+}
+
 export function splitArguments(argv: string[]): Arguments {
   const options: string[] = [];
   const all: string[] = [];
-  /** Each option, and how many words came before it. */
-  const places: [string, number][] = [];
+  const placed: PlacedOption[] = [];
   for (const rest = [...argv]; rest.length > 0; ) {
     const word = rest.shift() ?? '';
     if (word === '--') all.push(...rest.splice(0));
@@ -25,15 +29,16 @@ export function splitArguments(argv: string[]): Arguments {
     else {
       if (TAKES_VALUE.test(word) && rest.length === 0) throw new Error(`${word} needs a value.`);
       options.push(word, ...rest.splice(0, TAKES_VALUE.test(word) ? 1 : 0));
-      places.push([word, all.length]);
+      placed.push({ option: word, wordsBefore: all.length });
     }
   }
   const [verb, ...words] = all;
   // In `s '#dev' run ls -a now`, taking `-a now` for an option would lose words and change the sender.
   const bodyStart = /^[#@0]/.test(words[0] ?? '') ? 2 : 1;
-  const inBody = ([option, place]: [string, number]) => place > bodyStart && (place < all.length || option[1] !== '-');
-  const stray = SENDING.includes(verb ?? '') && all.length > bodyStart + 1 && places.find(inBody);
-  if (stray) throw new Error(`Is ${stray[0]} an option or part of the message? Put the message in quotes.`);
+  const inBody = ({ option, wordsBefore }: PlacedOption) =>
+    wordsBefore > bodyStart && (wordsBefore < all.length || option[1] !== '-');
+  const ambiguous = SENDING_VERBS.includes(verb ?? '') && all.length > bodyStart + 1 && placed.find(inBody);
+  if (ambiguous) throw new Error(`Is ${ambiguous.option} an option or part of the message? Put the message in quotes.`);
   return { verb, options, words };
 }
 

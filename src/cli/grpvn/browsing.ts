@@ -1,5 +1,5 @@
 import { channelLine, receiptLine } from '../../chat/format';
-import { bookmarks, listChannels, log as logOf, setBookmark } from '../../chat/history';
+import { bookmarks, listChannels, log as readLog, setBookmark } from '../../chat/history';
 import { findMessage } from '../../chat/message';
 import { isChannel } from '../../chat/names';
 import { lastSent, readReceipt } from '../../chat/receipts';
@@ -36,7 +36,7 @@ export const log = defineVerb({
   async run(context, { args }) {
     const [target] = args;
     await (target
-      ? showMessages(context, logOf(context.db, context.me, target, context.limit))
+      ? showMessages(context, readLog(context.db, context.me, target, context.limit))
       : showChannels(context));
     if (target) tellIfUnused(context, target);
     tellUnread(context);

@@ -1,4 +1,4 @@
-// What every verb starts from: the store, the speaker, and a way to print messages.
+// What every verb starts from: the store, the participant who speaks, and a way to print messages.
 
 import type { Database } from '../../base/database';
 import { keepListener } from '../../base/listener';
@@ -9,11 +9,11 @@ import type { Message } from '../../chat/message';
 import type { Participant } from '../../chat/participant';
 import { type Presence, presenceAround } from '../../chat/presence';
 import { openChat } from '../../chat/store';
-import { type Command, defineCommand, type Invocation, JSON_OPTION, type Option } from '../command';
+import { type Command, defineCommand, type Invocation, JSON_OPTION, type Option, type Options } from '../command';
 import { print, printJson, tell } from '../output';
 import { parseCount } from './arguments';
 
-/** Every verb takes them all, as in the Go program. */
+/** Every verb takes them all, as in the Go grpvn. */
 export const GLOBAL_OPTIONS = {
   as: { about: 'Speak as this agent (GRPVN_AS)', short: 'a', value: 'NAME' },
   state: { about: 'The file with name, follows and default channel (GRPVN_STATE)', short: 's', value: 'FILE' },
@@ -29,7 +29,7 @@ export const GLOBAL_OPTIONS = {
 type VerbInvocation = Invocation<typeof GLOBAL_OPTIONS>;
 
 /** The exit code for "nothing unread" and "timed out". */
-export const NOTHING = 2;
+export const EXIT_NOTHING = 2;
 
 export interface VerbContext extends Pick<VerbInvocation, 'flags' | 'cwd'> {
   db: Database;
@@ -48,7 +48,7 @@ export const withIdentityOptions = ({ env, flags }: VerbInvocation): Env => ({
   ...(flags.scope && { GRPVN_SCOPE: flags.scope }),
 });
 
-async function enter(invocation: VerbInvocation): Promise<VerbContext> {
+async function openContext(invocation: VerbInvocation): Promise<VerbContext> {
   const { flags, cwd } = invocation;
   const limit = parseCount(flags.limit, '--limit');
   if (!['auto', 'always', 'never'].includes(flags.color ?? 'auto'))
@@ -62,8 +62,6 @@ async function enter(invocation: VerbInvocation): Promise<VerbContext> {
   return { db, env, cwd, flags, limit, presence, me: await identify(db, env, cwd, presence) };
 }
 
-type Options = Readonly<Record<string, Option>>;
-
 interface VerbDefinition<Spec extends Options> extends Omit<Parameters<typeof defineCommand>[0], 'options' | 'run'> {
   options?: Spec;
   run(context: VerbContext, invocation: Invocation<Spec>): Promise<void>;
@@ -75,7 +73,7 @@ export const defineVerb = <const Spec extends Options = Record<never, Option>>(v
     ...verb,
     options: { ...verb.options, ...GLOBAL_OPTIONS },
     async run(invocation) {
-      const context = await enter(invocation);
+      const context = await openContext(invocation);
       await keepListener(context.env);
       await verb.run(context, invocation as Invocation<Spec>);
       context.db.release();
@@ -97,7 +95,7 @@ export async function showMessages({ db, me, flags }: VerbContext, pages: Iterab
   }
 }
 
-/** So that an agent that only ever sends still learns that something waits. */
+/** Prints the unread counts on stderr, so that an agent that only ever sends still learns of them. */
 export function tellUnread({ db, me }: VerbContext): void {
   const line = unreadLine(db, me);
   if (line) tell(`[grpvn] unread: ${line} — run \`grpvn r\``);

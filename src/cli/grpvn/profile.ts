@@ -4,6 +4,7 @@ import { agentName } from '../../chat/names';
 import { follow as addFollows, setDefaultChannel, unfollow } from '../../chat/participant';
 import { nameState, stateIn, stateScope } from '../../chat/state-scope';
 import { openChat } from '../../chat/store';
+import { isReachable, setReachable } from '../../chat/team';
 import { defineCommand } from '../command';
 import { tell } from '../output';
 import { defineVerb, GLOBAL_OPTIONS, show, tellUnread, withIdentityOptions } from './context';
@@ -65,5 +66,19 @@ export const defaultChannel = defineVerb({
     const { defaultChannel: current } =
       channel === undefined ? context.me : setDefaultChannel(context.db, context.me, channel);
     await show(context, current ?? null, current && !channel ? [oneLine(current)] : []);
+  },
+});
+
+export const remote = defineVerb({
+  usage: '[on|off]',
+  about: "Lets messages from teammates' machines wake you. They can be read either way. Alone, prints which it is.",
+  example: 'grpvn remote on',
+  args: [0, 1],
+  async run(context, { args: [word] }) {
+    const { db, me } = context;
+    if (word !== undefined && word !== 'on' && word !== 'off') throw new Error(`Give on or off, not "${word}".`);
+    if (word) setReachable(db, me.name, word === 'on');
+    const on = isReachable(db, me.name);
+    await show(context, on, [on ? 'on' : 'off']);
   },
 });

@@ -4,10 +4,10 @@ import { type Count, countUnread, followedTargets, markRead, peekUnread, resolve
 import { waitForUnread } from '../../chat/wait';
 import { tell } from '../output';
 import { parseCount, parseDuration } from './arguments';
-import { defineVerb, NOTHING, show, showMessages, type VerbContext } from './context';
+import { defineVerb, EXIT_NOTHING, show, showMessages, type VerbContext } from './context';
 
 function showCounts(context: VerbContext, counts: Count[]): Promise<void> {
-  if (counts.length === 0) process.exitCode = NOTHING;
+  if (counts.length === 0) process.exitCode = EXIT_NOTHING;
   return show(context, counts, counts.length > 0 ? [countsLine(context.me, counts)] : []);
 }
 
@@ -29,7 +29,7 @@ export const wait = defineVerb({
   },
 });
 
-const reader = (verb: 'read' | 'peek', about: string) =>
+const defineReadVerb = (verb: 'read' | 'peek', about: string) =>
   defineVerb({
     usage: "['#channel'|@me]",
     about: `${about} Exits with 2 if there are none.`,
@@ -45,7 +45,7 @@ const reader = (verb: 'read' | 'peek', about: string) =>
       await showMessages(context, [messages]).catch((error: unknown) => {
         throw new Error(`Cannot write the messages (${errorMessage(error)}). They stay unread.`);
       });
-      if (messages.length === 0) process.exitCode = NOTHING;
+      if (messages.length === 0) process.exitCode = EXIT_NOTHING;
       else if (verb === 'read') markRead(db, me, messages);
       const [target] = args;
       if (messages.length === 0 && target && !followedTargets(me).includes(resolveTarget(me, target)))
@@ -59,5 +59,5 @@ const reader = (verb: 'read' | 'peek', about: string) =>
     },
   });
 
-export const read = reader('read', 'Prints unread messages, oldest first, and marks them read.');
-export const peek = reader('peek', 'Prints unread messages, and leaves them unread.');
+export const read = defineReadVerb('read', 'Prints unread messages, oldest first, and marks them read.');
+export const peek = defineReadVerb('peek', 'Prints unread messages, and leaves them unread.');

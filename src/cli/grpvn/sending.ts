@@ -6,12 +6,12 @@ import { markReadIfNext } from '../../chat/unread';
 import { waitForAnswer } from '../../chat/wait';
 import { tell } from '../output';
 import { parseDuration } from './arguments';
-import { defineVerb, NOTHING, show, showMessages, tellUnread, type VerbContext } from './context';
+import { defineVerb, EXIT_NOTHING, show, showMessages, tellUnread, type VerbContext } from './context';
 
 const USAGE = "['#channel'|@name|ID] TEXT";
 const WHERE = 'With no target it goes to the default channel. The text - is read from standard input.';
 
-/** The first test spares a script the cost of setting up the stream. */
+/** `fstat` comes first because merely reading `process.stderr` sets up the stream, which is slow. */
 const isAtTerminal = () => fstatSync(2).isCharacterDevice() && process.stderr.isTTY;
 
 async function readInput(): Promise<string> {
@@ -76,7 +76,7 @@ export const ask = defineVerb({
     if (flags.wait && json) await show(context, { ...question, answer: answer ?? null }, []);
     else if (answer) await showMessages(context, [[answer]]);
     if (answer) markReadIfNext(context.db, context.me, answer);
-    else if (flags.wait) process.exitCode = NOTHING;
+    else if (flags.wait) process.exitCode = EXIT_NOTHING;
     if (answer && isDropNotice(answer)) process.exitCode = 1;
     tellUnread(context);
   },

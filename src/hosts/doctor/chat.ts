@@ -11,8 +11,8 @@ import { findParticipant, type Participant, readStateFile } from '../../chat/par
 import { livePresences } from '../../chat/presence';
 import type { DoctorFinding } from './check';
 
-/** `option` makes `grpvn` speak as this identity. */
-function* identity(
+/** `option` is what makes `grpvn` speak as this identity, for the command in the fix. */
+function* describeIdentity(
   me: Participant,
   source: string,
   project: string | null | undefined,
@@ -31,15 +31,15 @@ function* stateFindings(env: Env, named: Map<string, Participant>): Iterable<Doc
   for (const file of stateFiles(env)) {
     try {
       const me = readStateFile(file);
-      const twin = named.get(me.name);
+      const sameName = named.get(me.name);
       if (!me.name) continue;
       named.set(me.name, me);
       const project = asString(asObject(tryParse(readText(file) ?? '')).root);
       const option = `--scope host --state ${quoteWord(file)}`;
-      yield* identity(me, basename(file), project, option);
-      if (!twin) continue;
+      yield* describeIdentity(me, basename(file), project, option);
+      if (!sameName) continue;
       yield {
-        problem: oneLine(`${twin.file} and ${file} are both ${me.name}, and read each other's messages.`),
+        problem: oneLine(`${sameName.file} and ${file} are both ${me.name}, and read each other's messages.`),
         fix: `Run \`grpvn init --force ${option}\` for a new name.`,
       };
     } catch (error) {
@@ -64,7 +64,8 @@ export function* chatFindings(db: Database, env: Env): Iterable<DoctorFinding | 
     named.set(name, me);
     const option = `--as ${quoteWord(name)}`;
     // A name that was used once with --as, or a session outside any project, has no channel to miss.
-    if (root || me.follow.length > 0) yield* identity(me, host ? `a ${host} session` : 'named with --as', root, option);
+    if (root || me.follow.length > 0)
+      yield* describeIdentity(me, host ? `a ${host} session` : 'named with --as', root, option);
     else yield oneLine(`@${name} (no project) hears only what is meant for it`);
   }
 }

@@ -13,7 +13,7 @@ import { syncCheck } from './sync';
 import { hostCheck, launcherCheck } from './wiring';
 
 const DAY_MS = 86_400_000;
-const MOST_FAULTS_SHOWN = 5;
+const MAX_FAULTS_SHOWN = 5;
 
 const settingsCheck: Check = {
   name: 'Settings',
@@ -33,7 +33,7 @@ const modelsCheck: Check = {
   name: 'Models',
   fix: 'Correct it. Until then there are no drift scores, and memories stay as captured.',
   async *run(env) {
-    // Settings that cannot be read have been reported.
+    // The settings check has already reported a file that cannot be read.
     const settings = await Promise.resolve(env)
       .then(loadSettings)
       .catch(() => undefined);
@@ -48,11 +48,11 @@ const faultsCheck: Check = {
   *run(env) {
     const now = Date.now();
     const faults = readFaults(env, now - DAY_MS, now + DAY_MS).reverse();
-    for (const where of [...new Set(faults.map((fault) => fault.where))].slice(0, MOST_FAULTS_SHOWN)) {
-      const alike = faults.filter((fault) => fault.where === where);
-      const { at = now, message } = alike[0] ?? {};
+    for (const where of [...new Set(faults.map((fault) => fault.where))].slice(0, MAX_FAULTS_SHOWN)) {
+      const samePlace = faults.filter((fault) => fault.where === where);
+      const { at = now, message } = samePlace[0] ?? {};
       yield {
-        problem: `${where}: ${plural(alike.length, 'fault')} in the last day, the latest ${age(at, now)}: ${message}`,
+        problem: `${where}: ${plural(samePlace.length, 'fault')} in the last day, the latest ${age(at, now)}: ${message}`,
         fix: `Remove the cause, then delete ${faultLogPath(env)}, which lists them all.`,
       };
     }

@@ -29,8 +29,8 @@ const FIRST_HOOKS: Readonly<Record<string, string>> = {
 /** A host that was started from a desktop may have next to nothing on its PATH. */
 export const withBarePath = (env: Env): Env => (process.platform === 'win32' ? env : { ...env, PATH: '/usr/bin:/bin' });
 
-/** As it stands in the host's config, with whatever the user has made of it. */
-function configured(env: Env, host: Host, name: string): JsonObject {
+/** One of Grove's entries as it is in the host's config, with any changes by the user. */
+function configuredEntry(env: Env, host: Host, name: string): JsonObject {
   for (const { path, format, entries } of host.files(env)) {
     const entry = entries.find((known) => known.name === name);
     if (entry) return asObject(find(format.parse(readText(path) ?? ''), entry)?.value);
@@ -46,26 +46,26 @@ async function startServer(server: JsonObject, env: Env, cwd: string): Promise<s
     { method: 'notifications/initialized' },
     { id: 2, method: 'tools/list' },
   ].map((request) => ({ jsonrpc: '2.0', ...request }));
-  const { result, complaint } = await askOverStdio(program, args, { env, cwd, timeout: TIMEOUT_MS }, requests);
+  const { result, stderr } = await askOverStdio(program, args, { env, cwd, timeout: TIMEOUT_MS }, requests);
   const tools = asArray(result?.tools).length;
-  if (tools === 0) throw new Error(`Its MCP server (${program}) gives no tools: ${complaint || 'it did not answer'}.`);
+  if (tools === 0) throw new Error(`Its MCP server (${program}) gives no tools: ${stderr || 'it did not answer'}.`);
   return `The MCP server lists ${plural(tools, 'tool')}.`;
 }
 
 async function fireHook(line: string, event: string, env: Env, cwd: string): Promise<string> {
   const transcriptPath = join(cwd, 'transcript.jsonl');
   writeFileSync(transcriptPath, JSON.stringify({ type: 'USER_INPUT', step_index: 0, content: 'Hello' }));
-  // The fields of every dialect at once.
+  // One payload with the field names of every host.
   const ids = { session_id: 'doctor', conversationId: 'doctor' };
   const payload = { hook_event_name: event, ...ids, cwd, workspace_roots: [cwd], transcriptPath };
   const options = { env, cwd, shell: line.startsWith('& ') ? 'powershell' : true, timeout: TIMEOUT_MS };
   const began = performance.now();
-  const [answer = '', complaint = ''] = await new Promise<string[]>((done) => {
+  const [answer = '', stderr = ''] = await new Promise<string[]>((done) => {
     const child = execFile(line, options, (_error, ...output) => done(output));
     child.stdin?.on('error', () => {}).end(JSON.stringify(payload));
   });
   if (answer.includes('You are @')) return `A hook answers in ${Math.round(performance.now() - began)} ms.`;
-  const reason = oneLine(complaint || (readText(join(cwd, 'faults.log')) ?? '')) || 'it printed nothing of use';
+  const reason = oneLine(stderr || (readText(join(cwd, 'faults.log')) ?? '')) || 'it printed nothing of use';
   throw new Error(`Its ${event} hook does not work: ${clip(reason, 300)}.`);
 }
 
@@ -73,18 +73,18 @@ async function fireHook(line: string, event: string, env: Env, cwd: string): Pro
 export async function* probe(given: Env, host: Host): AsyncIterable<string> {
   const scratch = mkdtempSync(join(tmpdir(), 'grove-doctor-'));
   try {
-    // With memory on, a start would leave a worker behind.
+    // With memory on, the start hook would spawn a background worker that outlives the check.
     writeFileSync(join(scratch, 'config.json'), '{ "memory": false }');
     const kept = Object.entries(given).filter(([name]) => !/^(GROV|GRPVN)_/.test(name));
     const env = { ...Object.fromEntries(kept), GROV_HOME: scratch, GRPVN_DB: join(scratch, 'chat.db') };
-    const server = configured(given, host, SERVER_ENTRY);
+    const server = configuredEntry(given, host, SERVER_ENTRY);
     const isLauncher = JSON.stringify(server).includes('grove-launch');
     yield await startServer(server, isLauncher ? withBarePath(env) : env, scratch);
     const event = FIRST_HOOKS[host.name];
     if (!event) return;
-    // OpenCode's plugin runs this line.
+    // OpenCode has no hook entry. Its plugin runs the launcher like this.
     const line =
-      asString(configured(given, host, `the ${event} hook`).command) ?? `${launchLine(given)} hook ${host.name}`;
+      asString(configuredEntry(given, host, `the ${event} hook`).command) ?? `${launchLine(given)} hook ${host.name}`;
     yield await fireHook(line, event, withBarePath(env), scratch);
   } finally {
     rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });

@@ -6,8 +6,8 @@ import { spawnProgram } from '../spawn-program';
 
 interface StdioReply {
   result?: JsonObject;
-  /** What the program said on stderr, or why it did not start. */
-  complaint: string;
+  /** What the program printed on stderr, or why it did not start. */
+  stderr: string;
 }
 
 /** Starts a JSON-RPC server, sends it the requests, and ends it once it has answered the last. */
@@ -19,12 +19,12 @@ export async function askOverStdio(
 ): Promise<StdioReply> {
   const child = spawnProgram(program, args, options);
   const lines = createInterface({ input: child.stdout, signal: AbortSignal.timeout(timeout) });
-  let said = '';
+  let output = '';
   child.stderr.on('data', (text) => {
-    said += text;
+    output += text;
   });
   child.on('error', ({ message }) => {
-    said += message;
+    output += message;
     lines.close();
   });
   child.stdin.on('error', () => {}).write(requests.map((request) => `${JSON.stringify(request)}\n`).join(''));
@@ -37,5 +37,5 @@ export async function askOverStdio(
   }
   for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
   child.kill();
-  return { result, complaint: clip(oneLine(said), 300) };
+  return { result, stderr: clip(oneLine(output), 300) };
 }

@@ -14,11 +14,11 @@ import { openStore, storePath } from '../../session/store';
 import { chatFindings } from './chat';
 import type { Check, DoctorFinding } from './check';
 
-interface Store {
+interface CheckedStore {
   name: string;
   path(env: Env): string;
   open(env: Env, lockTimeoutMs: number): Database;
-  /** Looks at the contents of a store that is sound. */
+  /** Looks at the contents of a store that has passed the integrity check. */
   inspect?(db: Database, env: Env): Iterable<DoctorFinding | string>;
 }
 
@@ -28,7 +28,7 @@ const THOROUGH_BYTES = 100e6;
 
 const STUCK_MS = 60 * 60_000;
 
-/** Lanes are left out: their jobs belong to one session, and expire. */
+/** Only the main queue. The jobs of other queues belong to one session, and expire with it. */
 function* stuckJobs(db: Database): Iterable<DoctorFinding> {
   const now = Date.now();
   const job = dueJob(db, now);
@@ -52,9 +52,9 @@ function* spentCap(db: Database, env: Env): Iterable<DoctorFinding> {
 function* failedJobFindings(db: Database): Iterable<DoctorFinding> {
   const jobs = failedJobs(db);
   for (const kind of new Set(jobs.map((job) => job.kind))) {
-    const alike = jobs.filter((job) => job.kind === kind);
+    const sameKind = jobs.filter((job) => job.kind === kind);
     yield {
-      problem: `${plural(alike.length, `${kind} job`)} failed for good: ${alike.at(-1)?.error ?? 'the worker was killed'}`,
+      problem: `${plural(sameKind.length, `${kind} job`)} failed for good: ${sameKind.at(-1)?.error ?? 'the worker was killed'}`,
       fix: 'Remove the cause. `grov gc` clears failed jobs.',
     };
   }
@@ -62,7 +62,7 @@ function* failedJobFindings(db: Database): Iterable<DoctorFinding> {
 
 const memoryFindings = (db: Database, env: Env) => [...failedJobFindings(db), ...stuckJobs(db), ...spentCap(db, env)];
 
-const STORES: Store[] = [
+const STORES: CheckedStore[] = [
   { name: 'Memory store', path: storePath, open: openStore, inspect: memoryFindings },
   { name: 'Chat store', path: chatPath, open: openChat, inspect: chatFindings },
 ];
@@ -86,17 +86,17 @@ function* permissionFindings(path: string): Iterable<DoctorFinding> {
   }
 }
 
-/** Less than a turn and its log may need. */
-const LEAST_ROOM_BYTES = 1024 * 1024;
+/** With less than this, saving one turn may fail. */
+const MIN_FREE_BYTES = 1024 * 1024;
 
-function roomFinding(folder: string): DoctorFinding | undefined {
+function fullDiskFinding(folder: string): DoctorFinding | undefined {
   const disk = existsSync(folder) ? statfsSync(folder) : undefined;
   // Some network file systems tell no size.
-  if (!disk?.blocks || disk.bavail * disk.bsize >= LEAST_ROOM_BYTES) return undefined;
+  if (!disk?.blocks || disk.bavail * disk.bsize >= MIN_FREE_BYTES) return undefined;
   return { problem: `The disk that holds ${folder} is full, so nothing is saved.`, fix: 'Free some space.' };
 }
 
-function remedy(path: string, error: unknown): string {
+function suggestFix(path: string, error: unknown): string {
   if (/newer Grove/.test(errorMessage(error))) return 'Upgrade Grove: `npm install -g grove-agents`.';
   if (isLocked(error)) return `End the program that holds it; \`lsof ${quoteWord(path)}\` names it.`;
   if (!/malformed|not a database|damaged/.test(errorMessage(error)))
@@ -104,14 +104,14 @@ function remedy(path: string, error: unknown): string {
   return `Close your sessions and move ${path} aside, with its -wal and -shm files. Grove starts a new one.`;
 }
 
-export const storeCheck = ({ name, path: pathOf, open, inspect }: Store): Check => ({
+export const storeCheck = ({ name, path: storeFile, open, inspect }: CheckedStore): Check => ({
   name,
   fix: 'Check the permissions of its folder.',
   *run(env) {
-    const path = pathOf(env);
+    const path = storeFile(env);
     yield* permissionFindings(path);
-    const noRoom = roomFinding(dirname(path));
-    if (noRoom) return yield noRoom;
+    const fullDisk = fullDiskFinding(dirname(path));
+    if (fullDisk) return yield fullDisk;
     if (!existsSync(path)) return yield 'Not created yet.';
     if (!isWritable(path)) return;
     let db: Database | undefined;
@@ -125,7 +125,7 @@ export const storeCheck = ({ name, path: pathOf, open, inspect }: Store): Check 
       yield* inspect?.(db, env) ?? [];
     } catch (error) {
       const cause = (error as Error).cause ?? error;
-      yield { problem: `Cannot use ${path}: ${errorMessage(cause)}.`, fix: remedy(path, cause) };
+      yield { problem: `Cannot use ${path}: ${errorMessage(cause)}.`, fix: suggestFix(path, cause) };
     } finally {
       db?.close();
     }

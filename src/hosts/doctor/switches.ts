@@ -9,43 +9,55 @@ import { SERVER_NAME } from '../install/hook-entries';
 import type { Host } from '../install/host';
 import type { DoctorFinding } from './check';
 
-type Switch = [path: string[], isOff: (value: unknown) => boolean, what: string];
+interface HostSwitch {
+  keys: string[];
+  isOff(value: unknown): boolean;
+  /** Completes a sentence that begins with the setting's name. */
+  effect: string;
+}
 
 const is = (off: unknown) => (value: unknown) => value === off;
-const names = (value: unknown) => asArray(value).includes(SERVER_NAME);
-const namesOurTools = (rules: unknown) => asArray(rules).some((rule) => /^mcp__grove(__\*)?$/.test(String(rule)));
+const listsGrove = (value: unknown) => asArray(value).includes(SERVER_NAME);
+const listsGroveTools = (rules: unknown) => asArray(rules).some((rule) => /^mcp__grove(__\*)?$/.test(String(rule)));
 
-const SWITCHES: Readonly<Record<string, Switch[]>> = {
+const SWITCHES: Readonly<Record<string, HostSwitch[]>> = {
   claude: [
-    [['disableAllHooks'], is(true), "turns Grove's hooks off"],
-    [['permissions', 'deny'], namesOurTools, "denies Grove's tools"],
-    [['permissions', 'ask'], namesOurTools, "stops each of Grove's tools for a question"],
+    { keys: ['disableAllHooks'], isOff: is(true), effect: "turns Grove's hooks off" },
+    { keys: ['permissions', 'deny'], isOff: listsGroveTools, effect: "denies Grove's tools" },
+    { keys: ['permissions', 'ask'], isOff: listsGroveTools, effect: "stops each of Grove's tools for a question" },
   ],
-  codex: [[['mcp_servers', SERVER_NAME, 'enabled'], is(false), "turns Grove's server off"]],
+  codex: [{ keys: ['mcp_servers', SERVER_NAME, 'enabled'], isOff: is(false), effect: "turns Grove's server off" }],
   gemini: [
-    [['hooksConfig', 'enabled'], is(false), "turns Grove's hooks off"],
-    [['hooksConfig', 'disabled'], names, "turns Grove's hooks off"],
-    [['mcp', 'excluded'], names, "turns Grove's server off"],
-    [['mcp', 'allowed'], (list) => asArray(list).length > 0 && !names(list), "leaves Grove's server out"],
+    { keys: ['hooksConfig', 'enabled'], isOff: is(false), effect: "turns Grove's hooks off" },
+    { keys: ['hooksConfig', 'disabled'], isOff: listsGrove, effect: "turns Grove's hooks off" },
+    { keys: ['mcp', 'excluded'], isOff: listsGrove, effect: "turns Grove's server off" },
+    {
+      keys: ['mcp', 'allowed'],
+      isOff: (list) => asArray(list).length > 0 && !listsGrove(list),
+      effect: "leaves Grove's server out",
+    },
   ],
   antigravity: [
-    [[SERVER_NAME, 'enabled'], is(false), "turns Grove's hooks off"],
-    [['mcpServers', SERVER_NAME, 'disabled'], is(true), "turns Grove's server off"],
+    { keys: [SERVER_NAME, 'enabled'], isOff: is(false), effect: "turns Grove's hooks off" },
+    { keys: ['mcpServers', SERVER_NAME, 'disabled'], isOff: is(true), effect: "turns Grove's server off" },
   ],
-  opencode: [[['mcp', SERVER_NAME, 'enabled'], is(false), "turns Grove's server off"]],
-  zed: [[['context_servers', SERVER_NAME, 'enabled'], is(false), "turns Grove's server off"]],
+  opencode: [{ keys: ['mcp', SERVER_NAME, 'enabled'], isOff: is(false), effect: "turns Grove's server off" }],
+  zed: [{ keys: ['context_servers', SERVER_NAME, 'enabled'], isOff: is(false), effect: "turns Grove's server off" }],
 };
 
-const documentsOf = (env: Env, host: Host) =>
+const readConfigs = (env: Env, host: Host) =>
   host
     .files(env)
     .flatMap(({ path, format, kind }) => (kind ? [] : { path, document: format.parse(readText(path) ?? '') }));
 
 export const switchFindings = (env: Env, host: Host): DoctorFinding[] =>
-  documentsOf(env, host).flatMap(({ path, document }) =>
+  readConfigs(env, host).flatMap(({ path, document }) =>
     (SWITCHES[host.name] ?? [])
-      .filter(([keys, isOff]) => isOff(valueAt(document, keys)))
-      .map(([keys, , what]) => ({ problem: `"${keys.join('.')}" in ${path} ${what}.`, fix: 'Change that setting.' })),
+      .filter(({ keys, isOff }) => isOff(valueAt(document, keys)))
+      .map(({ keys, effect }) => ({
+        problem: `"${keys.join('.')}" in ${path} ${effect}.`,
+        fix: 'Change that setting.',
+      })),
   );
 
 const PLUGIN = `${SERVER_NAME}@${SERVER_NAME}`;
@@ -53,7 +65,7 @@ const PLUGIN = `${SERVER_NAME}@${SERVER_NAME}`;
 export function hasPlugin(env: Env, host: Host): boolean {
   if (host.name === 'gemini') return existsSync(join(host.folder(env), 'extensions', SERVER_NAME));
   try {
-    return documentsOf(env, host).some(
+    return readConfigs(env, host).some(
       ({ document }) =>
         valueAt(document, ['enabledPlugins', PLUGIN]) || valueAt(document, ['plugins', PLUGIN, 'enabled']),
     );

@@ -64,7 +64,7 @@ export const hostCheck = (host: Host, wire: HostEditor): Check => ({
     const byPlugin = !wired && hasPlugin(env, host);
     if (!wired) yield byPlugin ? 'Wired by the plugin.' : `Not wired; \`grov init ${host.name}\` wires it.`;
     for (const { path, changes } of pending) {
-      // Leaving a host out is the user's choice, but what an older program left may stop it whether it is wired or not.
+      // A host that the user left unwired lacks nothing. What `wire` would remove can break it all the same.
       const faults = changes.filter(({ verb }) => wired || verb === 'remove');
       for (const line of describeChanges(faults, 'found'))
         yield { problem: `${path} ${line}.`, fix: `Run \`grov init ${host.name}\`.` };

@@ -35,46 +35,46 @@ export function readConfig(path: string): string | undefined {
 }
 
 /** Follows links, also to a file that does not exist yet. */
-function targetOf(path: string): string {
+function resolveLinks(path: string): string {
   const real = realPath(path);
   const dangles = lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink();
-  return dangles ? targetOf(resolve(dirname(real), readlinkSync(real))) : real;
+  return dangles ? resolveLinks(resolve(dirname(real), readlinkSync(real))) : real;
 }
 
-/** A rename would replace a read-only file, which its owner does not want. */
+/** Replacing by rename would succeed on a read-only file, so the mode is checked first. */
 export function assertWritable(path: string): void {
   if (!existsSync(path)) return;
   if (!(statSync(path).mode & 0o200)) throw new Error('it is read-only');
   accessSync(path, constants.W_OK);
 }
 
-function moveOver(draft: string, target: string): void {
+function moveIntoPlace(tempFile: string, target: string): void {
   try {
-    renameSync(draft, target);
+    renameSync(tempFile, target);
   } catch (error) {
     // A file that is mounted by itself, as containers often have `.claude.json`, can only be written in place.
     if (errorCode(error) !== 'EBUSY') throw error;
-    writeFileSync(target, readFileSync(draft), { flush: true });
+    writeFileSync(target, readFileSync(tempFile), { flush: true });
   }
 }
 
 /** Atomic. Undefined stands for no file. Returns false, and changes nothing, if the file no longer holds `before`. */
 export function replaceConfig(path: string, before: string | undefined, after: string | undefined): boolean {
-  const target = targetOf(path);
-  const draft = `${target}.${randomUUID()}.tmp`;
+  const target = resolveLinks(path);
+  const tempFile = `${target}.${randomUUID()}.tmp`;
   try {
     if (after !== undefined) {
       mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-      writeFileSync(draft, after, { mode: 0o600, flush: true });
+      writeFileSync(tempFile, after, { mode: 0o600, flush: true });
       const old = statSync(target, { throwIfNoEntry: false });
-      if (old) chmodSync(draft, old.mode);
-      if (old && process.getuid?.() === 0) chownSync(draft, old.uid, old.gid);
+      if (old) chmodSync(tempFile, old.mode);
+      if (old && process.getuid?.() === 0) chownSync(tempFile, old.uid, old.gid);
     }
     if (readConfig(target) !== before) return false;
     if (after === undefined) rmSync(target, { force: true });
-    else moveOver(draft, target);
+    else moveIntoPlace(tempFile, target);
     return true;
   } finally {
-    rmSync(draft, { force: true });
+    rmSync(tempFile, { force: true });
   }
 }

@@ -1,8 +1,8 @@
 import { plural } from '../../base/text';
 import type { ConfigChange } from './entries';
 
-/** More than this many of one kind are counted and not named. */
-const MOST_NAMED = 2;
+/** More rules or hooks than this are reported as a count, and not by name. */
+const MAX_NAMED = 2;
 const KINDS = ['rule', 'hook'];
 
 const WORDS = {
@@ -17,7 +17,7 @@ export function describeChanges(changes: readonly ConfigChange[], tense: keyof t
     const names = changes.filter((change) => change.verb === verb).map(({ what }) => what);
     const listed = KINDS.reduce((list, kind) => {
       const others = list.filter((name) => !name.split(' ').includes(kind));
-      return list.length - others.length > MOST_NAMED ? [...others, plural(list.length - others.length, kind)] : list;
+      return list.length - others.length > MAX_NAMED ? [...others, plural(list.length - others.length, kind)] : list;
     }, names);
     return `${WORDS[tense][verb]} ${new Intl.ListFormat('en-GB').format(listed)}`;
   });

@@ -7,23 +7,27 @@ import { type ConfigFormat, type Path, valueAt } from './format';
 type PathSegment = string | ((item: unknown) => boolean);
 
 export interface ConfigEntry {
-  /** As the user is told of it, such as `the Stop hook`. Unique in its file. */
+  /** Shown to the user, such as `the Stop hook`. Unique in its file. */
   name: string;
   path: readonly PathSegment[];
   /** Undefined where there is nothing to add. */
   value: unknown;
-  /** More fields for a list item that is made to hold the value. */
+  /** More fields for the list item that wraps the value, such as the `matcher` of a group of hooks. */
   group?: object;
-  /** Text without which a value cannot work. One that lacks it is brought up to date, whoever changed it. */
+  /**
+   * Text that the value must contain to work, such as the launcher's path. Without it, a user's edit is overwritten.
+   */
   needs?: string;
   /**
-   * Who wrote a value that is found at `path`; Grove, if this is left out. The `user`'s does the same job and stays.
-   * `unknown` is for a value that looks the same whoever wrote it. A `stranger`'s is in the way.
+   * Who wrote the value that is found at `path`. If this is left out, it is Grove.
+   * - `user`: their own version of this entry, which is left alone.
+   * - `unknown`: it looks the same whoever wrote it, so only the receipt can tell.
+   * - `stranger`: another program's entry of the same name, which makes wiring fail.
    */
   author?(value: unknown): 'grove' | 'user' | 'unknown' | 'stranger';
-  /** Whether it outlasts a removal once the user has changed it. */
+  /** If the user has edited the value, unwiring leaves it in place. */
   keepsEdits?: boolean;
-  /** Whether what else is in the document cannot do without it. */
+  /** True if the rest of the document needs this entry, so that unwiring must leave it. */
   isNeeded?(document: unknown): boolean;
 }
 
@@ -52,9 +56,9 @@ export interface ConfigEdit {
 const containerKey = (steps: readonly PathSegment[]): string =>
   steps.map((step) => `/${typeof step === 'string' ? step : '*'}`).join('');
 
-const containersOf = ({ path }: ConfigEntry): string[] => path.map((_, depth) => containerKey(path.slice(0, depth)));
+const containerKeys = ({ path }: ConfigEntry): string[] => path.map((_, depth) => containerKey(path.slice(0, depth)));
 
-/** The path of an entry, as far as the document has it. */
+/** The longest part of an entry's path that exists in the document. */
 function locate(document: unknown, { path }: ConfigEntry): Path {
   const found: (string | number)[] = [];
   for (const step of path) {
@@ -73,13 +77,13 @@ export function find(document: unknown, entry: ConfigEntry) {
   return { path, value, author: entry.author?.(value) ?? 'grove' };
 }
 
-/** For a file that was wired on another machine, or whose receipt was lost with Grove's folder. */
+/** Rebuilds a missing receipt: the file may have been wired on another machine, or Grove's folder deleted. */
 function guessReceipt(document: unknown, entries: readonly ConfigEntry[]): InstallReceipt {
   const by = (author: string) => entries.filter((entry) => find(document, entry)?.author === author);
-  const alike = by('unknown').filter((entry) => isDeepStrictEqual(find(document, entry)?.value, entry.value));
-  const ours = by('grove').length > 0 ? [...by('grove'), ...alike] : [];
+  const identical = by('unknown').filter((entry) => isDeepStrictEqual(find(document, entry)?.value, entry.value));
+  const ours = by('grove').length > 0 ? [...by('grove'), ...identical] : [];
   return {
-    created: [...new Set(ours.flatMap((entry) => containersOf(entry).slice(1)))],
+    created: [...new Set(ours.flatMap((entry) => containerKeys(entry).slice(1)))],
     written: Object.fromEntries(ours.map((entry) => [entry.name, find(document, entry)?.value])),
   };
 }
@@ -93,7 +97,7 @@ function add(format: ConfigFormat, text: string, entry: ConfigEntry, created: Se
     return [inner === entry.value ? inner : { ...entry.group, ...asObject(inner) }];
   };
   const build = (steps: readonly PathSegment[]) => steps.reduceRight(wrap, entry.value);
-  for (const key of containersOf(entry).slice(container === undefined ? 0 : path.length + 1)) created.add(key);
+  for (const key of containerKeys(entry).slice(container === undefined ? 0 : path.length + 1)) created.add(key);
   if (container === undefined) return format.set(text, [], build(entry.path));
 
   const [step, ...rest] = entry.path.slice(path.length);
@@ -123,8 +127,8 @@ function upgrade(
   );
 }
 
-/** Most entries change nothing, so the same text is read many times over. */
-function remembering(format: ConfigFormat): ConfigFormat {
+/** Most entries change nothing, so the same text would otherwise be parsed once for each. */
+function withParseCache(format: ConfigFormat): ConfigFormat {
   let last: { text: string; document: unknown } | undefined;
   return {
     ...format,
@@ -141,7 +145,7 @@ export function addEntries(
   entries: readonly ConfigEntry[],
   known?: InstallReceipt,
 ): ConfigEdit {
-  const format = remembering(given);
+  const format = withParseCache(given);
   const receipt = known ?? guessReceipt(format.parse(original), entries);
   const created = new Set(receipt.created);
   const written = { ...receipt.written };
@@ -165,15 +169,15 @@ export function addEntries(
   return { text, changes, receipt: { created: [...created], written } };
 }
 
-/** The outermost value that is there only to hold the entry at `path`. */
-function extentOf(document: unknown, entry: ConfigEntry, path: Path, created: readonly string[]): Path {
+/** What to remove with the entry at `path`: the outermost container that exists only to hold it. */
+function outermostRemovable(document: unknown, entry: ConfigEntry, path: Path, created: readonly string[]): Path {
   const parent = path.slice(0, -1);
   const isEmptied = Object.keys(valueAt(document, parent) as object).length === 1;
   // A list item that was picked for holding the entry, such as a group of hooks, is not valid without it.
   const isWrapper = typeof path.at(-1) === 'string' && typeof parent.at(-1) === 'number';
   const isOurs = created.includes(containerKey(entry.path.slice(0, parent.length)));
   if (path.length === 0 || !(isWrapper || (isEmptied && isOurs))) return path;
-  return extentOf(document, entry, parent, created);
+  return outermostRemovable(document, entry, parent, created);
 }
 
 export function removeEntries(
@@ -182,7 +186,7 @@ export function removeEntries(
   entries: readonly ConfigEntry[],
   known?: InstallReceipt,
 ): ConfigEdit {
-  const format = remembering(given);
+  const format = withParseCache(given);
   const { created, written } = known ?? guessReceipt(format.parse(original), entries);
   const edit: ConfigEdit = { text: original, changes: [] };
   for (const entry of entries.toReversed()) {
@@ -192,11 +196,11 @@ export function removeEntries(
       const document = format.parse(edit.text);
       const found = find(document, entry);
       if (!found || entry.isNeeded?.(document)) break;
-      const isAsWritten = isDeepStrictEqual(found.value, written[entry.name]);
+      const isUnchanged = isDeepStrictEqual(found.value, written[entry.name]);
       const isOurs =
-        found.author === 'grove' ? isAsWritten || !entry.keepsEdits : found.author === 'unknown' && isAsWritten;
+        found.author === 'grove' ? isUnchanged || !entry.keepsEdits : found.author === 'unknown' && isUnchanged;
       if (!isOurs) break;
-      const path = extentOf(document, entry, found.path, created);
+      const path = outermostRemovable(document, entry, found.path, created);
       const key = path.at(-1);
       edit.shifted ||= typeof key === 'number' && valueAt(document, [...path.slice(0, -1), key + 1]) !== undefined;
       edit.text = format.remove(edit.text, path);

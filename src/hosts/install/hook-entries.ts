@@ -17,7 +17,7 @@ const TURN_HOOKS = {
   SessionEnd: 3,
 };
 
-// Long enough for a server that is still starting.
+/** In seconds. Long enough for an MCP server that is still starting. */
 const TOOL_TIMEOUT = 3;
 
 const TOOL_FIELDS = [
@@ -47,8 +47,8 @@ export interface Launch {
   input?: object;
 }
 
-/** `shell` is the one that the host uses on Windows. */
-export function installed(env: Env, shell?: 'powershell'): Launch {
+/** Through the launcher that `grov init` writes. `shell` is the one that the host uses on Windows. */
+export function viaLauncher(env: Env, shell?: 'powershell'): Launch {
   const line = launchLine(env);
   return { line: shell && line.startsWith('"') ? `& ${line}` : line, server: SERVER_NAME };
 }
@@ -60,9 +60,9 @@ export function hookPath(event: string, isHandler: IsHandler): ConfigEntry['path
   return ['hooks', event, (group) => asArray(asObject(group).hooks).some(isHandler), 'hooks', isHandler];
 }
 
-function hookEntry(event: string, handler: object, pathOf = hookPath): ConfigEntry {
+function hookEntry(event: string, handler: object, entryPath = hookPath): ConfigEntry {
   const isOurs = (found: unknown) => groveCall(found) === groveCall(handler);
-  return { name: `the ${event} hook`, path: pathOf(event, isOurs), value: handler };
+  return { name: `the ${event} hook`, path: entryPath(event, isOurs), value: handler };
 }
 
 const commandHook = (
@@ -70,9 +70,9 @@ const commandHook = (
   words: string,
   event: string,
   fields: object,
-  pathOf = hookPath,
+  entryPath = hookPath,
 ): ConfigEntry => ({
-  ...hookEntry(event, { type: 'command', command: `${line} hook ${words}`, ...fields }, pathOf),
+  ...hookEntry(event, { type: 'command', command: `${line} hook ${words}`, ...fields }, entryPath),
   needs: line,
 });
 
@@ -80,15 +80,15 @@ const commandHooks = (
   launch: Launch,
   host: string,
   timeouts: Record<string, number>,
-  pathOf = hookPath,
+  entryPath = hookPath,
 ): ConfigEntry[] =>
-  Object.entries(timeouts).map(([event, timeout]) => commandHook(launch, host, event, { timeout }, pathOf));
+  Object.entries(timeouts).map(([event, timeout]) => commandHook(launch, host, event, { timeout }, entryPath));
 
-/** The waiter that wakes an idle session for chat. It runs beside the session, for a week at most, and once a turn. */
+/** Starts the process that wakes an idle session for a chat message. It runs in the background, for a week at most. */
 const wakeHook = (launch: Launch, event: string): ConfigEntry => ({
   ...commandHook(launch, 'claude wake', event, {
     asyncRewake: true,
-    // What the user and the model are shown in place of words about a failed stop hook.
+    // Without these two, the user and the model would be told that a stop hook had failed.
     rewakeSummary: 'Message from another agent',
     rewakeMessage: 'Chat:',
     timeout: 604_800,
@@ -96,11 +96,11 @@ const wakeHook = (launch: Launch, event: string): ConfigEntry => ({
   name: `the wake-up hook at ${event}`,
 });
 
-/** Answered by the running MCP server. A payload cannot be passed whole, so each event lists its further fields. */
+/** Answered by the running MCP server. Such a hook cannot pass on its whole payload, so each field is named. */
 const toolHooks = ({ server, input: more }: Launch, host: string, events: Record<string, string[]>): ConfigEntry[] =>
   Object.entries(events).map(([event, fields]) => {
-    const told = Object.fromEntries([...TOOL_FIELDS, ...fields].map((field) => [field, `\${${field}}`]));
-    const input = { host, ...more, ...told };
+    const placeholders = Object.fromEntries([...TOOL_FIELDS, ...fields].map((field) => [field, `\${${field}}`]));
+    const input = { host, ...more, ...placeholders };
     return hookEntry(event, { type: 'mcp_tool', server, tool: 'hook', input, timeout: TOOL_TIMEOUT });
   });
 

@@ -11,7 +11,10 @@ export interface ConfigFile {
   cleanUp?(text: string): ConfigEdit | Promise<ConfigEdit>;
   /** Whether the host itself accepts a text, if it is stricter than `format`. */
   accepts?(text: string): boolean;
-  /** Neither kind makes a host wired. Hosts may share a `guide`; a `seed` is only a starting point. */
+  /**
+   * Set for a file that is not the host's own config, and so does not show that it is wired. A `guide` is text for the
+   * model, which hosts may share. A `seed` is a chat state file, which the user is expected to change.
+   */
   kind?: 'guide' | 'seed';
 }
 
@@ -20,12 +23,12 @@ export interface Host {
   title: string;
   folder(env: Env): string;
   /** The host counts as installed if one of these exists; by default, its folder. */
-  signs?(env: Env): string[];
+  markerPaths?(env: Env): string[];
   /** It also counts as installed if this is on the PATH. */
   program?: string;
   /** In the order of writing: the MCP server comes before the hooks that call it. */
   files(env: Env): ConfigFile[];
-  /** For a host that can also have them from a plugin. */
+  /** Its hooks for any way of launching Grove. Only for hosts that have a plugin, whose files are made from this. */
   hooks?(launch: Launch): ConfigEntry[];
   /** What the user must know once the wiring has changed. */
   afterWiring?: string;

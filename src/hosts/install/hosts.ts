@@ -9,7 +9,7 @@ import { SESSION_FIELD } from '../caller';
 import { applicationsFolder, claudeFolder, codexFolder, geminiFolder, xdgFolder } from '../folders';
 import type { ConfigEntry } from './entries';
 import { WRITTEN_BY } from './guides';
-import { antigravityHooks, claudeHooks, codexHooks, cursorHooks, geminiHooks, installed } from './hook-entries';
+import { antigravityHooks, claudeHooks, codexHooks, cursorHooks, geminiHooks, viaLauncher } from './hook-entries';
 import type { Host } from './host';
 import { LAUNCHER_NAME, launcherPath, launchProgram } from './launcher';
 import { opencodePlugin } from './opencode-plugin';
@@ -50,8 +50,8 @@ export const CODEX_SERVER = {
 /** For a host whose tool calls do not tell the server who is calling. */
 const serverFor = (env: Env, host: string) => launchProgram(env, 'mcp', '--host', host);
 
-/** Not those that delete messages or change the wiring. */
-const CHAT_VERBS = ['c', 'r', 'p', 's', 'q', 'w', 'g', 'l', 'who'];
+/** The verbs that Claude Code may run without asking. None of them deletes messages or changes the wiring. */
+const ALLOWED_CHAT_VERBS = ['c', 'r', 'p', 's', 'q', 'w', 'g', 'l', 'who'];
 
 export const claude: Host = {
   name: 'claude',
@@ -67,9 +67,9 @@ export const claude: Host = {
     {
       ...hooksFile(join(claudeFolder(env), 'settings.json'), [
         allowRule('mcp__grove', "permission for Grove's tools"),
-        ...CHAT_VERBS.map((verb) => allowRule(`Bash(grpvn ${verb}:*)`)),
+        ...ALLOWED_CHAT_VERBS.map((verb) => allowRule(`Bash(grpvn ${verb}:*)`)),
         plainEntry('GRPVN_SCOPE', ['env', 'GRPVN_SCOPE'], 'project'),
-        ...claudeHooks(installed(env)),
+        ...claudeHooks(viaLauncher(env)),
       ]),
       accepts: (text) => isPlainJson(text.replace(/^\ufeff/, '')),
     },
@@ -93,7 +93,7 @@ export const codex: Host = {
       }),
       format: toml,
     },
-    { ...hooksFile(join(codexFolder(env), 'hooks.json'), codexHooks(installed(env))), accepts: isPlainJson },
+    { ...hooksFile(join(codexFolder(env), 'hooks.json'), codexHooks(viaLauncher(env))), accepts: isPlainJson },
     contextFile(join(codexFolder(env), 'AGENTS.md')),
     skillFile(codexFolder(env)),
     stateFile(env, 'codex'),
@@ -109,7 +109,7 @@ const cursor: Host = {
   program: 'cursor-agent',
   files: (env) => [
     serverFile(env, join(cursor.folder(env), 'mcp.json'), 'mcpServers', { type: 'stdio', ...serverFor(env, 'cursor') }),
-    hooksFile(join(cursor.folder(env), 'hooks.json'), [CURSOR_VERSION, ...cursorHooks(installed(env, 'powershell'))]),
+    hooksFile(join(cursor.folder(env), 'hooks.json'), [CURSOR_VERSION, ...cursorHooks(viaLauncher(env, 'powershell'))]),
     skillFile(cursor.folder(env)),
     stateFile(env, 'cursor'),
   ],
@@ -119,8 +119,10 @@ export const gemini: Host = {
   name: 'gemini',
   title: 'Gemini CLI',
   folder: geminiFolder,
-  // Antigravity uses the folder too.
-  signs: (env) => [join(geminiFolder(env), antigravity.signs?.(env).some(existsSync) ? 'settings.json' : '')],
+  // Antigravity creates the same folder, so where that is installed only settings.json shows that Gemini CLI is.
+  markerPaths: (env) => [
+    join(geminiFolder(env), antigravity.markerPaths?.(env).some(existsSync) ? 'settings.json' : ''),
+  ],
   program: 'gemini',
   hooks: geminiHooks,
   files: (env) => [
@@ -129,7 +131,7 @@ export const gemini: Host = {
       join(geminiFolder(env), 'settings.json'),
       'mcpServers',
       { ...serverFor(env, 'gemini'), trust: true },
-      geminiHooks(installed(env, 'powershell')),
+      geminiHooks(viaLauncher(env, 'powershell')),
     ),
     contextFile(join(geminiFolder(env), 'GEMINI.md')),
     skillFile(geminiFolder(env)),
@@ -141,12 +143,12 @@ const antigravity: Host = {
   name: 'antigravity',
   title: 'Antigravity',
   folder: (env) => join(homeDir(env), '.gemini', 'config'),
-  signs: (env) => ['config', 'antigravity', 'antigravity-cli'].map((name) => join(homeDir(env), '.gemini', name)),
+  markerPaths: (env) => ['config', 'antigravity', 'antigravity-cli'].map((name) => join(homeDir(env), '.gemini', name)),
   program: 'agy',
   files: (env) => [
     serverFile(env, join(antigravity.folder(env), 'mcp_config.json'), 'mcpServers', serverFor(env, 'antigravity')),
     {
-      ...hooksFile(join(antigravity.folder(env), 'hooks.json'), antigravityHooks(installed(env))),
+      ...hooksFile(join(antigravity.folder(env), 'hooks.json'), antigravityHooks(viaLauncher(env))),
       accepts: isPlainJson,
     },
     contextFile(join(homeDir(env), '.gemini', 'GEMINI.md')),
@@ -155,7 +157,7 @@ const antigravity: Host = {
   ],
 };
 
-/** OpenCode reads both. The one that already has Grove's server stays the one. */
+/** OpenCode reads both files. opencode.jsonc is preferred, unless Grove's server is already in opencode.json. */
 function opencodeConfig(folder: string): string {
   const plain = join(folder, 'opencode.json');
   const commented = join(folder, 'opencode.jsonc');
@@ -165,8 +167,8 @@ function opencodeConfig(folder: string): string {
 /** With no rules file of its own OpenCode reads Claude Code's, so making one would hide the user's rules from it. */
 function opencodeRules(env: Env, folder: string): string {
   const own = join(folder, 'AGENTS.md');
-  const borrowed = join(homeDir(env), '.claude', 'CLAUDE.md');
-  return !existsSync(own) && groveBlock.remove(readText(borrowed) ?? '', ['block']).trim() ? borrowed : own;
+  const claudeRules = join(homeDir(env), '.claude', 'CLAUDE.md');
+  return !existsSync(own) && groveBlock.remove(readText(claudeRules) ?? '', ['block']).trim() ? claudeRules : own;
 }
 
 const opencode: Host = {
@@ -234,5 +236,5 @@ export function findProgram(env: Env, name: string): string | undefined {
   return folders.flatMap((folder) => endings.map((ending) => join(folder, name + ending))).find(existsSync);
 }
 
-export const isInstalled = (env: Env, { signs, folder, program }: Host): boolean =>
-  (signs?.(env) ?? [folder(env)]).some(existsSync) || (!!program && findProgram(env, program) !== undefined);
+export const isInstalled = (env: Env, { markerPaths, folder, program }: Host): boolean =>
+  (markerPaths?.(env) ?? [folder(env)]).some(existsSync) || (!!program && findProgram(env, program) !== undefined);

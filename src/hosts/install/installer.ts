@@ -28,13 +28,14 @@ type FileEditor = (file: ConfigFile, text: string, receipt?: FileReceipt) => Con
 
 const ATTEMPTS = 5;
 
-/** The path and the folders above it that are missing, or were made for another file: the last to go removes them. */
-function madeFor(path: string, receipts: Record<string, FileReceipt>): string[] {
+/** For a new file: its path, and each folder above it that is missing or that Grove created for another file. */
+function pathsToRemoveLater(path: string, receipts: Record<string, FileReceipt>): string[] {
   const isMade = !existsSync(path) || Object.values(receipts).some(({ made }) => made.includes(path));
-  return isMade ? [path, ...madeFor(dirname(path), receipts)] : [];
+  return isMade ? [path, ...pathsToRemoveLater(dirname(path), receipts)] : [];
 }
 
-const ownPaths = ({ path, format }: ConfigFile): string[] => (format === wholeFile ? [path, dirname(path)] : []);
+/** Without a receipt: a file that is all Grove's was created by Grove, and so was its folder. */
+const assumedOwnPaths = ({ path, format }: ConfigFile): string[] => (format === wholeFile ? [path, dirname(path)] : []);
 
 async function editFile(
   env: Env,
@@ -48,20 +49,20 @@ async function editFile(
     const receipts = readReceipts(env);
     const known = receipts[path];
     const before = readConfig(path);
-    const mark = before?.startsWith('\ufeff') ? '\ufeff' : '';
-    const { text, changes, receipt, shifted } = await editor(file, before?.slice(mark.length) ?? '', known);
-    // Whatever went wrong in an edit, the host is never left with a file that it cannot read.
+    const byteOrderMark = before?.startsWith('\ufeff') ? '\ufeff' : '';
+    const { text, changes, receipt, shifted } = await editor(file, before?.slice(byteOrderMark.length) ?? '', known);
+    // Throws if a bug in an edit has made the text invalid, so that such a text is never written.
     file.format.parse(text);
     if (changes.length > 0) assertWritable(path);
     if (!write) return { path, kind, changes, shifted };
 
-    const made = before === undefined ? madeFor(path, receipts) : (known?.made ?? ownPaths(file));
-    const after = text === '' && made.includes(path) ? undefined : mark + text;
+    const made = before === undefined ? pathsToRemoveLater(path, receipts) : (known?.made ?? assumedOwnPaths(file));
+    const after = text === '' && made.includes(path) ? undefined : byteOrderMark + text;
     if (changes.length > 0 && !replaceConfig(path, before, after)) continue;
     try {
       saveReceipt(env, path, receipt && file.entries.length > 0 ? { host: host.name, made, ...receipt } : undefined);
     } catch (error) {
-      // A broken folder of Grove's is a reason to disable it, and must not stand in the way.
+      // Unwiring must work even when Grove's own folder cannot be written.
       if (receipt) throw error;
     }
     for (const folder of after === undefined && changes.length > 0 ? made.slice(1) : []) {

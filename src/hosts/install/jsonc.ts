@@ -51,7 +51,7 @@ function append(text: string, container: Node, label: string, value: unknown): s
   return splice(splice(text, at, at, member), end(last), end(last), ',');
 }
 
-function cut(text: string, container: Node, member: Node): string {
+function removeMember(text: string, container: Node, member: Node): string {
   const siblings = container.children ?? [];
   const previous = siblings[siblings.indexOf(member) - 1];
   const comma = commaAfter(text, member) ?? (previous && commaAfter(text, previous));
@@ -62,11 +62,9 @@ function cut(text: string, container: Node, member: Node): string {
   const wasAlone = from === container.offset + 1 && siblings.length === 1 && text.startsWith(closing, end(member));
   // What follows on the member's line must not slide into a `//` comment above it.
   const sharesLine = text.slice(from, member.offset).includes('\n') && !/^[ \t]*\r?\n/.test(rest);
-  const ranges = [[sharesLine ? member.offset : from, end(member) + (wasAlone ? closing.length : 0)]];
-  if (comma !== undefined) ranges.push([comma, comma + 1]);
-  return ranges
-    .sort(([a = 0], [b = 0]) => b - a)
-    .reduce((left, [start = 0, stop = 0]) => splice(left, start, stop), text);
+  const ranges = [{ start: sharesLine ? member.offset : from, stop: end(member) + (wasAlone ? closing.length : 0) }];
+  if (comma !== undefined) ranges.push({ start: comma, stop: comma + 1 });
+  return ranges.sort((a, b) => b.start - a.start).reduce((left, { start, stop }) => splice(left, start, stop), text);
 }
 
 export const jsonc: ConfigFormat = {
@@ -103,7 +101,7 @@ export const jsonc: ConfigFormat = {
     const node = nodeAt(parseTree(text, [], OPTIONS), path);
     if (!node) return text;
     const member = node.parent?.type === 'property' ? node.parent : node;
-    if (member.parent) return cut(text, member.parent, member);
+    if (member.parent) return removeMember(text, member.parent, member);
     return text.slice(0, node.offset) + text.slice(end(node)).replace(/^\r?\n/, '');
   },
 };

@@ -1,13 +1,13 @@
 // The texts of the launcher's files.
 import { quoteWord } from '../../base/shell/quote';
 
-interface Places {
+interface LauncherPaths {
   node: string;
   dist: string;
   home: string;
 }
 
-export const shellScript = ({ node, dist, home }: Places) => `#!/bin/sh
+export const shellScript = ({ node, dist, home }: LauncherPaths) => `#!/bin/sh
 # Written by \`grov init\`. Agent hosts start Grove through this file.
 [ -n "$GROV_HOME" ] || export GROV_HOME=${quoteWord(home)}
 node=${quoteWord(node)}
@@ -36,7 +36,7 @@ exec "$node" "$dist/cli.js" "$@"
 
 const batchText = (text: string): string => text.replaceAll('%', '%%');
 
-export const batchScript = ({ node, dist, home }: Places): string =>
+export const batchScript = ({ node, dist, home }: LauncherPaths): string =>
   String.raw`@echo off
 rem Written by "grov init". Agent hosts start Grove through this file.
 setlocal
@@ -55,7 +55,7 @@ if not exist "%dist%\cli.js" (
 if "%~1"=="hook" ("%node%" "%dist%\hook.js" %2 %3 %4) else "%node%" "%dist%\cli.js" %*
 `.replaceAll('\n', '\r\n');
 
-export const STAND_IN = `// Written by \`grov init\`. Once Grove is uninstalled this MCP server, which has no tools, takes its place.
+export const FALLBACK_SERVER = `// Written by \`grov init\`. Once Grove is uninstalled this MCP server, which has no tools, takes its place.
 // With no server to answer them, a host would report a failed hook at every tool call.
 let unfinished = '';
 process.stdin.setEncoding('utf8').on('data', (text) => {

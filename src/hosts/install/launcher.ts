@@ -1,13 +1,13 @@
 // Hosts run Grove through a script at a fixed path, so that their configs (and Codex's trust in them) outlast any
-// change of Node or of the package's place. `LAUNCHER hook HOST` runs the hook; anything else goes to `grov`.
+// change of Node or of the package's location. `LAUNCHER hook HOST` runs the hook; anything else goes to `grov`.
 import { mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { readText } from '../../base/files';
 import { type Env, grovHome } from '../../base/paths';
 import { quoteWord } from '../../base/shell/quote';
-import { batchScript, STAND_IN, shellScript } from './launcher-scripts';
-import { lastingDist } from './npx-copy';
+import { batchScript, FALLBACK_SERVER, shellScript } from './launcher-scripts';
+import { stableDistFolder } from './npx-copy';
 
 export const LAUNCHER_NAME = 'grove-launch';
 
@@ -28,10 +28,10 @@ export function launchLine(env: Env): string {
 /** Whether the launcher was missing or out of date. */
 export function writeLauncher(env: Env, dryRun: boolean): boolean {
   const path = launcherPath(env);
-  const places = { node: process.execPath, dist: lastingDist(env, dryRun), home: grovHome(env) };
+  const paths = { node: process.execPath, dist: stableDistFolder(env, dryRun), home: grovHome(env) };
   const files = new Map([
-    [join(dirname(path), 'stand-in.cjs'), STAND_IN],
-    [path, (WINDOWS ? batchScript : shellScript)(places)],
+    [join(dirname(path), 'stand-in.cjs'), FALLBACK_SERVER],
+    [path, (WINDOWS ? batchScript : shellScript)(paths)],
   ]);
   const isCurrent = [...files].every(([file, text]) => readText(file) === text);
   if (isCurrent && (WINDOWS || statSync(path).mode & 0o100)) return false;

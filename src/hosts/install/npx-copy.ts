@@ -10,7 +10,7 @@ const CACHED = /^(.*?[\\/](?:_npx|dlx|bunx-[^\\/]+)[\\/](?:.*?[\\/])??node_modul
 export const isRunFromCache = (): boolean => CACHED.test(programPath('cli'));
 
 /** The folder from which hosts should run Grove. Unless `dryRun`, it exists and is this version afterwards. */
-export function lastingDist(env: Env, dryRun: boolean): string {
+export function stableDistFolder(env: Env, dryRun: boolean): string {
   const dist = dirname(programPath('cli'));
   const [, modules, rest = ''] = CACHED.exec(dist) ?? [];
   if (!modules) return dist;

@@ -5,13 +5,13 @@ import { chatHome, chatPath } from '../../chat/store';
 import { storePath } from '../../session/store';
 import { launcherPath } from './launcher';
 
-const withCompanions = (store: string): string[] => ['', '-wal', '-shm', '-bell'].map((ending) => store + ending);
+const withSideFiles = (store: string): string[] => ['', '-wal', '-shm', '-bell'].map((ending) => store + ending);
 
 const isRealFolder = (path: string): boolean => !!lstatSync(path, { throwIfNoEntry: false })?.isDirectory();
 
 /**
- * What `grov uninstall` deletes, and what is `left`. A folder that a variable names or a link leads to may hold other
- * things, so there it is only the stores and the launcher. `serverData` is a whole team's, and always stays.
+ * What `grov uninstall` deletes, and what is `left`. If GROV_HOME or a symbolic link points elsewhere, that folder may
+ * hold the user's own files, so only the stores and the launcher go. `serverData` belongs to a team, and always stays.
  */
 export function ownData(env: Env, serverData: string): { paths: string[]; left: string[] } {
   const home = grovHome(env);
@@ -22,7 +22,7 @@ export function ownData(env: Env, serverData: string): { paths: string[]; left: 
     ...(isOwn ? inHome.filter((path) => path !== serverData) : []),
     ...[chatHome(env)].filter(isRealFolder),
   ];
-  const single = [...[storePath(env), join(home, 'runs.db'), chatPath(env)].flatMap(withCompanions), launcherPath(env)];
+  const single = [...[storePath(env), join(home, 'runs.db'), chatPath(env)].flatMap(withSideFiles), launcherPath(env)];
   const isCovered = (path: string) => whole.some((folder) => relativeTo(folder, path) !== undefined);
   return {
     paths: [...whole, ...single.filter((path) => existsSync(path) && !isCovered(path))],

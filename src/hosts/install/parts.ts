@@ -39,7 +39,7 @@ export function serverFile(
 
 export const hooksFile = (path: string, entries: ConfigEntry[]): ConfigFile => ({ path, format: jsonc, entries });
 
-/** A value that looks the same whoever wrote it. One that is already there stays. */
+/** For a value that looks the same whoever wrote it. If the user already has one, it is neither changed nor removed. */
 export const plainEntry = (name: string, path: ConfigEntry['path'], value: unknown): ConfigEntry => ({
   name,
   path,
@@ -69,8 +69,8 @@ export const contextFile = (path: string): ConfigFile => ({
   kind: 'guide',
 });
 
-/** A state file that cannot be read is the doctor's to report, and no reason to leave a host unwired. */
-function usersChoices(env: Env): Seed {
+/** An unreadable state file must not keep a host from being wired. `grov doctor` reports it. */
+function readUserFollows(env: Env): Seed {
   try {
     return choicesIn(userStateFile(env));
   } catch {
@@ -79,7 +79,7 @@ function usersChoices(env: Env): Seed {
 }
 
 export function stateFile(env: Env, host: string): ConfigFile {
-  const { follow, defaultChannel } = usersChoices(env);
+  const { follow, defaultChannel } = readUserFollows(env);
   const entries = [
     plainEntry('your follows', ['follow'], follow),
     plainEntry('your default channel', ['default_channel'], defaultChannel),

@@ -41,7 +41,7 @@ fi
 exec npx --yes --ignore-scripts ${name}@${version} "$@"
 `;
 
-const hooksOf = ({ hooks }: Host, launch: Launch): unknown =>
+const hooksDocument = ({ hooks }: Host, launch: Launch): unknown =>
   jsonc.parse(addEntries(jsonc, '', hooks?.(launch) ?? []).text);
 
 /** By their paths in the repository: a text, or a value for a JSON file. */
@@ -70,9 +70,9 @@ export function pluginFiles(from: Package): Record<string, unknown> {
       hooks: './claude-hooks.json',
       ...servers(inPlugin, claude),
     },
-    'plugin/claude-hooks.json': hooksOf(claude, launch(inPlugin, `plugin:${SERVER_NAME}:${SERVER_NAME}`)),
+    'plugin/claude-hooks.json': hooksDocument(claude, launch(inPlugin, `plugin:${SERVER_NAME}:${SERVER_NAME}`)),
     'plugin/.codex-plugin/plugin.json': { ...about, hooks: './codex-hooks.json', mcpServers: './codex-mcp.json' },
-    'plugin/codex-hooks.json': hooksOf(codex, launch(inPlugin)),
+    'plugin/codex-hooks.json': hooksDocument(codex, launch(inPlugin)),
     // Codex fills in no variable here, and starts the server in the plugin's folder.
     'plugin/codex-mcp.json': servers(LAUNCHER_NAME, codex, {
       cwd: '.',
@@ -80,6 +80,6 @@ export function pluginFiles(from: Package): Record<string, unknown> {
     }),
     // Under the usual name, Gemini CLI would start the server of `grov init` a second time in its place.
     'gemini-extension.json': { ...about, ...servers(inExtension, gemini, {}, `${SERVER_NAME}-plugin`) },
-    'hooks/hooks.json': hooksOf(gemini, launch(inExtension)),
+    'hooks/hooks.json': hooksDocument(gemini, launch(inExtension)),
   };
 }

@@ -24,7 +24,7 @@ function assign(document: unknown, path: Path, value: unknown): unknown {
   return document;
 }
 
-// A table that only its subtables declared is gone with the last of them.
+/** For comparing. A table that exists only through its subtables disappears when the last of them is removed. */
 function withoutEmptyTables(value: unknown): unknown {
   if (!isObject(value) || value instanceof Date) return value;
   const kept = Object.entries(value)
@@ -38,8 +38,8 @@ function section(text: string, path: Path, value: unknown): string {
   return `${stringify(nested).trim()}\n`.replaceAll('\n', lineEnding(text));
 }
 
-/** Takes the first of the plain texts that means the right thing. Failing those, the patcher finds a way. */
-function edit(text: string, path: Path, value: unknown, plain: string[]): string {
+/** Takes the first of the `candidates` that parses to the wanted document. If none does, toml-patch makes the edit. */
+function edit(text: string, path: Path, value: unknown, candidates: string[]): string {
   const expected = withoutEmptyTables(assign(read(text), path, value));
   const isRight = (candidate: string) => {
     try {
@@ -48,7 +48,7 @@ function edit(text: string, path: Path, value: unknown, plain: string[]): string
       return false;
     }
   };
-  const edited = plain.find(isRight) ?? patch(text, assign(parseForPatch(text), path, value));
+  const edited = candidates.find(isRight) ?? patch(text, assign(parseForPatch(text), path, value));
   if (!isRight(edited)) throw new Error(`${path.join('.')} cannot be edited without changing something else`);
   return edited;
 }
@@ -56,7 +56,7 @@ function edit(text: string, path: Path, value: unknown, plain: string[]): string
 export const toml: ConfigFormat = {
   parse: read,
 
-  // Left to itself, the patcher writes a new table as one long line among the top-level keys.
+  // The plain texts come first, since toml-patch writes a new table as one long line among the top-level keys.
   set(text, path, value) {
     const written = section(text, path, value);
     // A top-level key cannot follow a table.

@@ -5,9 +5,9 @@ import { runWorker } from '../../runtime/worker/worker';
 import { MAX_CLAIM_MS } from '../../sync/protocol';
 import { tell } from '../output';
 import { agentOptions, type GroInvocation } from './flags';
-import { ENDINGS } from './render';
+import { TURN_ENDINGS } from './render';
 
-const listOf = (typed: readonly string[] = []): string[] =>
+const splitAtCommas = (typed: readonly string[] = []): string[] =>
   typed.flatMap((items) => items.split(',').map((item) => item.trim()));
 
 function leaseMs(typed: string | undefined): number | undefined {
@@ -17,7 +17,7 @@ function leaseMs(typed: string | undefined): number | undefined {
   throw new Error(`--lease must be from 1 to ${MAX_CLAIM_MS / 1000} seconds, not "${typed}".`);
 }
 
-export async function work(invocation: GroInvocation): Promise<void> {
+export async function runPersistent(invocation: GroInvocation): Promise<void> {
   const { flags, args } = invocation;
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => stop.abort());
@@ -29,14 +29,17 @@ export async function work(invocation: GroInvocation): Promise<void> {
 
   const options = agentOptions(invocation);
   const appendSystemPrompt = [options.appendSystemPrompt, args.join(' ')].filter(Boolean).join('\n\n');
-  const wish = {
+  const workerOptions = {
     name: flags.as,
-    channels: listOf(flags.join),
-    allowed: listOf(flags.allow),
+    channels: splitAtCommas(flags.join),
+    allowed: splitAtCommas(flags.allow),
     leaseMs: leaseMs(flags.lease),
   };
-  const ending = await runWorker({ ...options, appendSystemPrompt, onEvent }, { ...wish, stopping: stop.signal, log });
-  const [code, message = 'Stopped.'] = ending === 'spent' ? ENDINGS.max_cost : ENDINGS.done;
+  const ending = await runWorker(
+    { ...options, appendSystemPrompt, onEvent },
+    { ...workerOptions, stopping: stop.signal, log },
+  );
+  const { exitCode, message = 'Stopped.' } = ending === 'spent' ? TURN_ENDINGS.max_cost : TURN_ENDINGS.done;
   log(message);
-  process.exitCode = code;
+  process.exitCode = exitCode;
 }
