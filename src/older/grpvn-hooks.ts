@@ -1,7 +1,9 @@
-// The Go program's four hooks, for hosts that are wired to them: chat's part of the one handler, in four formats.
+// `grpvn hook`: the four hooks of the Go grpvn, for hosts that are still wired to them. The host's dialect turns each
+// payload into events, the usual handler answers them with memory switched off, and the reply has the Go program's
+// shape.
 import { HOOK_LOCK_TIMEOUT_MS } from '../base/database';
-import type { Advice, EventBody, SessionEvent } from '../base/events';
-import { asArray, asNumber, asString, type JsonObject } from '../base/json';
+import type { Advice, SessionEvent } from '../base/events';
+import { asArray, asString, type JsonObject } from '../base/json';
 import type { Env } from '../base/paths';
 import { hostStateFile, userStateFile } from '../chat/host-state';
 import { SESSION_VARIABLES } from '../chat/identity';
@@ -9,84 +11,108 @@ import { stateScope } from '../chat/state-scope';
 import { adviseOnHook } from '../hosts/answer-hook';
 import { DIALECTS } from '../hosts/dialects/dialects';
 import { answerOfAdvice } from '../hosts/dialects/hook-payload';
+import { SERVER_ENTRY } from '../hosts/install/parts';
 import { readReceipts } from '../hosts/install/receipts';
 import { openGrove } from '../session/grove';
+import { joinAdvice } from '../session/handle-event';
 
-const EVENT_NAMES = {
+export const GRPVN_HOOKS = ['session-start', 'prompt', 'posttool', 'stop'] as const;
+
+type GrpvnHook = (typeof GRPVN_HOOKS)[number];
+
+interface HookFormat {
+  /** What the host's dialect calls each hook. */
+  eventNames: Partial<Record<GrpvnHook, string>>;
+  /** Plain text, a value to print as JSON, or nothing. */
+  answer(advice: Advice, hook: GrpvnHook): unknown;
+}
+
+const CLAUDE_EVENTS = {
   'session-start': 'SessionStart',
   prompt: 'UserPromptSubmit',
   posttool: 'PostToolUse',
   stop: 'Stop',
 };
 
-type Hook = keyof typeof EVENT_NAMES;
+const jsonAnswer = (advice: Advice, hook: GrpvnHook) =>
+  answerOfAdvice({ hook_event_name: CLAUDE_EVENTS[hook] }, advice);
 
-export const CHAT_HOOKS = Object.keys(EVENT_NAMES) as Hook[];
-
-interface ChatHookFormat {
-  /** Whether the end of a turn can be held, given the stop hook's payload. */
-  mayHold?(payload: JsonObject): boolean;
-  answer(advice: Advice, hook: Hook): unknown;
-}
-
-const shared = (advice: Advice, hook: Hook) => answerOfAdvice({ hook_event_name: EVENT_NAMES[hook] }, advice);
-
-const FORMATS: Readonly<Record<string, ChatHookFormat>> = {
+const FORMATS: Readonly<Record<string, HookFormat>> = {
   claude: {
-    answer: (advice, hook) => (hook === 'session-start' || hook === 'prompt' ? advice.context : shared(advice, hook)),
+    eventNames: CLAUDE_EVENTS,
+    answer: (advice, hook) =>
+      hook === 'session-start' || hook === 'prompt' ? advice.context : jsonAnswer(advice, hook),
   },
-  codex: { answer: shared },
-  // Gemini's refusal of a stop makes it write the whole reply again.
+  codex: { eventNames: CLAUDE_EVENTS, answer: jsonAnswer },
   gemini: {
-    mayHold: () => false,
+    eventNames: { 'session-start': 'SessionStart', prompt: 'BeforeAgent', posttool: 'AfterTool' },
     answer: ({ context }) => context && { hookSpecificOutput: { additionalContext: context } },
   },
   cursor: {
-    mayHold: ({ loop_count, status }) => !asNumber(loop_count) && (status ?? 'completed') === 'completed',
+    eventNames: {
+      'session-start': 'sessionStart',
+      prompt: 'beforeSubmitPrompt',
+      posttool: 'postToolUse',
+      stop: 'stop',
+    },
     answer: ({ context, continue: reason }) =>
       (reason && { followup_message: reason }) || (context && { additional_context: context }),
   },
 };
 
-export const CHAT_HOOK_FORMATS = Object.keys(FORMATS);
+export const GRPVN_HOOK_FORMATS = Object.keys(FORMATS);
 
-function bodyOf(hook: Hook, payload: JsonObject, format: ChatHookFormat): EventBody {
-  if (hook === 'session-start') return { type: 'start', source: 'startup' };
-  if (hook === 'prompt') return { type: 'prompt', text: asString(payload.prompt) ?? '', origin: 'human' };
-  if (hook === 'posttool') return { type: 'afterTool', tool: { name: asString(payload.tool_name) ?? '' } };
-  return { type: 'stop', continued: !format.mayHold?.(payload) };
-}
-
-/** A hook that the user kept beside those of `grov init` would tell the same agent everything a second time. */
+/** True if `grov init` has wired the host for the same agent, which would then get every notice twice. */
 function isAnsweredElsewhere(env: Env, host: string): boolean {
   const hostFile = hostStateFile(env, host);
   if (env.GRPVN_AS || (env.GRPVN_STATE || hostFile) !== hostFile) return false;
-  return Object.values(readReceipts(env)).some((file) => file.host === host && 'the MCP server' in file.written);
+  return Object.values(readReceipts(env)).some((file) => file.host === host && SERVER_ENTRY in file.written);
 }
 
-/** What to print, which may be nothing. */
-export async function answerChatHook(given: Env, host: string, hook: Hook, payload: JsonObject): Promise<string> {
-  if (isAnsweredElsewhere(given, host)) return '';
-  const format = FORMATS[host] as ChatHookFormat;
+/** The hook must address the participant that the agent's own `grpvn` commands speak as. */
+async function findCaller(given: Env, host: string, payload: JsonObject) {
   const cwd = asString(asArray(payload.workspace_roots)[0]) ?? asString(payload.cwd) ?? '';
   const variable = SESSION_VARIABLES[host];
-  const told = asString(payload.session_id) ?? asString(payload.conversation_id) ?? (variable && given[variable]);
-  // The hook must speak to the participant that the agent's own commands will be, and most hosts tell those nothing.
-  const isAnonymous = !(told && variable) && !given.GRPVN_AS && !given.GRPVN_STATE;
-  const env = isAnonymous ? { ...given, GRPVN_STATE: userStateFile(given) } : given;
-  const session = told || env.GRPVN_AS || (await stateScope(env, cwd)).file;
+  const id = asString(payload.session_id) ?? asString(payload.conversation_id) ?? (variable && given[variable]);
+  // Unless the host tells its shell which session it is, those commands use the default state file.
+  const usesDefaultFile = !(id && variable) && !given.GRPVN_AS && !given.GRPVN_STATE;
+  const env = usesDefaultFile ? { ...given, GRPVN_STATE: userStateFile(given) } : given;
+  return { env, cwd, session: id || env.GRPVN_AS || (await stateScope(env, cwd)).file };
+}
 
+function toEvents(
+  host: string,
+  name: string | undefined,
+  payload: JsonObject,
+  session: string,
+  cwd: string,
+): SessionEvent[] {
   const at = Date.now();
-  const native = { ...payload, hook_event_name: EVENT_NAMES[hook], session_id: session, cwd };
-  const event: SessionEvent = (!format.mayHold && DIALECTS.get(host)?.events(native, at)[0]) || {
-    host,
-    session,
+  // Gemini CLI's dialect has no stop hook, since holding a turn makes it write its reply again. This one never holds.
+  if (!name) return [{ type: 'stop', continued: true, host, session, cwd, at }];
+  // These hooks may be run with no payload at all, so the fields that each dialect requires are filled in.
+  const required = {
+    hook_event_name: name,
+    session_id: session,
+    conversation_id: session,
     cwd,
-    at,
-    ...bodyOf(hook, payload, format),
+    workspace_roots: [cwd],
   };
+  // Cursor also runs Claude Code's hooks. That dialect ignores such calls; here they get notices, but are never held.
+  const fromCursor = payload.cursor_version ? { cursor_version: undefined, stop_hook_active: true } : {};
+  return DIALECTS.get(host)?.events({ ...payload, ...required, ...fromCursor }, at) ?? [];
+}
+
+/** What to print, which may be nothing. `host` is one of `GRPVN_HOOK_FORMATS`. */
+export async function answerGrpvnHook(given: Env, host: string, hook: GrpvnHook, payload: JsonObject): Promise<string> {
+  const format = FORMATS[host];
+  if (!format || isAnsweredElsewhere(given, host)) return '';
+  const { env, session, cwd } = await findCaller(given, host, payload);
   const grove = openGrove(env, HOOK_LOCK_TIMEOUT_MS, { memory: false });
-  const answer = format.answer(await adviseOnHook(grove, event), hook) ?? '';
+  const advice: Advice[] = [];
+  for (const event of toEvents(host, format.eventNames[hook], payload, session, cwd))
+    advice.push(await adviseOnHook(grove, event));
   grove.release();
+  const answer = format.answer(joinAdvice(advice), hook) ?? '';
   return typeof answer === 'string' ? answer : JSON.stringify(answer);
 }
