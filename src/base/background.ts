@@ -1,25 +1,48 @@
-// Grove has no daemon. Slow work goes to one of its own programs, which outlives its starter and ends by itself.
+// Grove has no daemon. Slow work goes to one of its own programs, which outlives the process that started it and ends by itself.
 import { constants, getPriority, setPriority } from 'node:os';
 import { resolve } from 'node:path';
 import { type Env, programPath } from './paths';
 
+export interface BackgroundOptions {
+  /** Written to the program's stdin. The caller's process stays alive until the pipe has taken all of it. */
+  input?: string;
+  /** An open file for its stdout and stderr. */
+  logFile?: number;
+  /** Told if the program cannot be started, or cannot be given its input. */
+  onError?(error: unknown): void;
+  /** Told if the program ends while the caller is still running. */
+  onExit?(): void;
+}
+
 /**
- * Never fails: what was to be done stays stored, and the next occasion tries again. `cwd` is a folder of Grove's, since
- * Windows cannot remove one that a process is in.
+ * Starts a program of `src/cli/bin/`, detached. It never throws, because the work that was to be done stays stored and
+ * the next occasion tries again. `cwd` should be a folder of Grove's, since Windows cannot remove one that a process is in.
  */
-export async function startInBackground(name: string, args: string[], env: Env, cwd: string): Promise<void> {
+export async function startInBackground(
+  name: string,
+  args: string[],
+  env: Env,
+  cwd: string,
+  { input, logFile, onError = () => {}, onExit = () => {} }: BackgroundOptions = {},
+): Promise<void> {
   const { spawn } = await import('node:child_process');
-  // A relative path would lead to another store from there.
+  // A relative path would lead to another store from the new working directory.
   const stores = ['GROV_HOME', 'GRPVN_DB'].map((variable) => [variable, env[variable] && resolve(env[variable])]);
-  spawn(process.execPath, [programPath(name), ...args], {
-    cwd,
-    env: { ...env, ...Object.fromEntries(stores) },
-    detached: true,
-    stdio: 'ignore',
-    windowsHide: true,
-  })
-    .on('error', () => {})
-    .unref();
+  const output = logFile ?? 'ignore';
+  try {
+    const child = spawn(process.execPath, [programPath(name), ...args], {
+      cwd,
+      env: { ...env, ...Object.fromEntries(stores) },
+      detached: true,
+      stdio: [input === undefined ? 'ignore' : 'pipe', output, output],
+      windowsHide: true,
+    });
+    child.on('error', onError).on('exit', onExit).unref();
+    child.stdin?.on('error', onError).end(input);
+  } catch (error) {
+    // Node reports some failures as events and throws others, such as an argument that is too long.
+    onError(error);
+  }
 }
 
 /** Any lower, and on a busy machine the process would be starved while it holds the lock that a hook is waiting for. */

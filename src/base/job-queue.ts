@@ -1,5 +1,7 @@
 import { startInBackground } from './background';
+import { type Backoff, backoffDelay } from './backoff';
 import type { Database } from './database';
+import { isHeld, type Lease, mayTake } from './lease';
 import { type Env, grovHome } from './paths';
 
 /** As format 1 of the store has it. Format 2 renames the column `lane` to `queue`. */
@@ -31,6 +33,9 @@ export interface Job {
 const MAX_ATTEMPTS = 5;
 export const workerLease = (lane: string): string => `worker ${lane}`;
 export const LEASE_MS = 30_000;
+const LEASE_HORIZON_MS = 2 * LEASE_MS;
+/** The first retry is not due before the lease of a worker that was killed in the job has run out. */
+const RETRY: Backoff = { firstMs: LEASE_MS, factor: 4 };
 
 /** Replaces a job of the same kind and key. One that is running now will run again. Jobs must bear repeating. */
 export function enqueue(db: Database, kind: string, key: string, payload: unknown, runAt: number, lane = ''): void {
@@ -38,8 +43,9 @@ export function enqueue(db: Database, kind: string, key: string, payload: unknow
   db.run(sql, kind, key, JSON.stringify(payload), runAt, lane);
 }
 
-// A job that would wait longer than any is made to was queued or tried before the clock was set back.
-const IS_DUE = `(attempts = 0 OR run_at NOT BETWEEN ?2 + 1 AND ?2 + (${LEASE_MS} << 2 * attempts))`;
+// A retry that lies further ahead than even the next, longer delay was scheduled before the clock was set back.
+const NEXT_DELAYS = Array.from({ length: MAX_ATTEMPTS }, (_, attempts) => backoffDelay(RETRY, attempts + 1));
+const IS_DUE = `(attempts = 0 OR run_at NOT BETWEEN ?2 + 1 AND ?2 + ('[${NEXT_DELAYS}]' ->> attempts))`;
 
 export const dueJob = (db: Database, now: number, lane = ''): Job | undefined =>
   db.get(
@@ -50,7 +56,7 @@ export const dueJob = (db: Database, now: number, lane = ''): Job | undefined =>
 
 /** Counts the attempt first, so that a job that kills its worker is not tried for ever. */
 export function beginJob(db: Database, job: Job, now: number): void {
-  const retryAt = now + LEASE_MS * 4 ** job.attempts;
+  const retryAt = now + backoffDelay(RETRY, job.attempts + 1);
   db.run('UPDATE jobs SET attempts = attempts + 1, run_at = ? WHERE id = ?', retryAt, job.id);
 }
 
@@ -68,14 +74,16 @@ export const clearFailedJobs = (db: Database): number =>
 export const expireQueues = (db: Database, before: number): number =>
   db.run("DELETE FROM jobs WHERE queue != '' AND run_at < ?", before).changes;
 
-// A lease that ends further ahead than any is given was taken before the clock was set back.
-const LEASE_IS_LIVE = `until BETWEEN ?2 AND ?2 + ${2 * LEASE_MS}`;
+const readLease = (db: Database, name: string) =>
+  db.get<Lease & { holder: string }>('SELECT holder, until FROM leases WHERE name = ?', name);
 
 /** Takes or renews a lease, unless another holder has it. */
 export function takeLease(db: Database, name: string, holder: string, now: number): boolean {
-  const sql = `INSERT INTO leases VALUES (?1, ?3, ?2 + ${LEASE_MS})
-    ON CONFLICT DO UPDATE SET holder = ?3, until = excluded.until WHERE holder = ?3 OR NOT ${LEASE_IS_LIVE}`;
-  return db.run(sql, name, now, holder).changes > 0;
+  return db.write(() => {
+    if (!mayTake(readLease(db, name), holder, now, LEASE_HORIZON_MS)) return false;
+    db.run('INSERT OR REPLACE INTO leases VALUES (?, ?, ?)', name, holder, now + LEASE_MS);
+    return true;
+  });
 }
 
 export function dropLease(db: Database, name: string, holder: string): void {
@@ -83,8 +91,7 @@ export function dropLease(db: Database, name: string, holder: string): void {
 }
 
 export const needsWorker = (db: Database, now: number, lane = ''): boolean =>
-  !!dueJob(db, now, lane) &&
-  !db.get(`SELECT 1 FROM leases WHERE name = ?1 AND ${LEASE_IS_LIVE}`, workerLease(lane), now);
+  !!dueJob(db, now, lane) && !isHeld(readLease(db, workerLease(lane)), now, LEASE_HORIZON_MS);
 
 /** Starts the detached worker if a job is due and no worker is running. */
 export async function wakeWorker(db: Database, env: Env, now: number): Promise<void> {

@@ -1,17 +1,18 @@
 // A task is a message that one worker answers. Each lease on it has a higher token, and only the latest may answer.
 import type { Database } from '../base/database';
 import { pidSpace } from '../base/host-process';
+import { isHeld, type Lease, predatesClockChange } from '../base/lease';
 import { isQuestion, type Message } from './message';
 import { answersTo } from './receipts';
-import { type Hold, isHeld, isWorker } from './workers';
+import { isWorker } from './workers';
 
 export const MAX_FAILURES = 3;
 /** The `code` of the error that refuses an answer. */
 export const LEASE_LOST = 'LEASE_LOST';
-/** More than any worker is given. */
-const LONGEST_LEASE_MS = 15 * 60_000;
+/** Above the longest term that `--lease` allows. */
+const LEASE_HORIZON_MS = 15 * 60_000;
 
-export interface Lease {
+export interface TaskLease {
   task: Message;
   token: number;
   /** Earlier attempts that failed. One that was given back unharmed does not count. */
@@ -20,7 +21,7 @@ export interface Lease {
   setback: string | null;
 }
 
-type LeaseRow = Hold & Omit<Lease, 'task'> & { agent: string };
+type LeaseRow = Lease & Omit<TaskLease, 'task'> & { agent: string };
 
 const rowOf = (db: Database, { seq }: Message) => db.get<LeaseRow>('SELECT * FROM grove_leases WHERE seq = ?', seq);
 
@@ -33,9 +34,10 @@ function isFree(db: Database, task: Message, agent: string, now: number): boolea
 }
 
 /** Undefined if the task is taken or answered. */
-export function takeLease(db: Database, task: Message, agent: string, now: number, ms: number): Lease | undefined {
-  // Its worker may be at it still, so a lease from before the clock was set back gets one more term.
-  if ((rowOf(db, task)?.until ?? 0) > now + Math.max(ms, LONGEST_LEASE_MS))
+export function takeLease(db: Database, task: Message, agent: string, now: number, ms: number): TaskLease | undefined {
+  const current = rowOf(db, task);
+  // Its worker may still be at work, so a lease from before the clock was set back gets one more term instead of ending.
+  if (current && predatesClockChange(current, now, Math.max(ms, LEASE_HORIZON_MS)))
     db.run('UPDATE grove_leases SET until = ? WHERE seq = ?', now + ms, task.seq);
   // Idle workers look often, and must not queue for the write lock to do it.
   if (!isFree(db, task, agent, now)) return undefined;
@@ -57,7 +59,7 @@ function isLatest(db: Database, task: Message, token: number): boolean {
 }
 
 /** False if the work is no longer wanted. A lease that ran out is still good while nobody has taken a newer one. */
-export function renewLease(db: Database, { task, token }: Lease, until: number): boolean {
+export function renewLease(db: Database, { task, token }: TaskLease, until: number): boolean {
   return db.write(() => {
     if (!isLatest(db, task, token)) return false;
     db.run('UPDATE grove_leases SET until = ? WHERE seq = ?', until, task.seq);
@@ -66,7 +68,7 @@ export function renewLease(db: Database, { task, token }: Lease, until: number):
 }
 
 /** Records the lease's `failures` and `setback`. Others may take the task now, and this worker again at `notBefore`. */
-export function giveBack(db: Database, { task, token, failures, setback }: Lease, notBefore: number): void {
+export function giveBack(db: Database, { task, token, failures, setback }: TaskLease, notBefore: number): void {
   const sql = 'UPDATE grove_leases SET pid = NULL, failures = ?, setback = ?, until = ? WHERE seq = ? AND token = ?';
   db.run(sql, failures, setback, notBefore, task.seq, token);
 }

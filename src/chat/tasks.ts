@@ -1,7 +1,7 @@
 // Which messages are tasks for a worker, and the order in which it takes them.
 import type { Database } from '../base/database';
 import { isRegistered } from './directory';
-import { isAnswered, type Lease, takeLease } from './leases';
+import { isAnswered, type TaskLease, takeLease } from './leases';
 import { isQuestion, type Message, messageAt, messageWithId } from './message';
 import { isChannel, mentionsIn } from './names';
 import { MAX_DEPTH, MAX_HOPS } from './send';
@@ -45,7 +45,7 @@ const UNANSWERED = `SELECT seq FROM messages m WHERE seq IN (
 
 export interface TaskQueue {
   /** Leases the oldest task that is free and that the worker `accepts`. */
-  take(now: number, ms: number, accepts: (task: Message) => boolean): Lease | undefined;
+  take(now: number, ms: number, accepts: (task: Message) => boolean): TaskLease | undefined;
   /** For a task that is known to be over, although no answer is here. */
   forget(task: Message): void;
 }

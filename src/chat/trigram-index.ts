@@ -2,6 +2,7 @@
 // program does not fill it and a send should not wait for it; a search reads what is not yet indexed directly.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../base/database';
+import { isHeld } from '../base/lease';
 import { BODY, bodyText } from './message';
 import { latestSeq } from './store';
 
@@ -45,7 +46,7 @@ const renewLease = (db: Database, now: number) => db.run('UPDATE grove_indexed S
 export function claimCatchUp(db: Database, now: number): boolean {
   const isDue = () =>
     latestSeq(db) - indexedUpTo(db) > FAR_BEHIND &&
-    !db.get(`SELECT 1 FROM grove_indexed WHERE busy_until BETWEEN ?1 AND ?1 + ${2 * LEASE_MS}`, now);
+    !isHeld(db.get('SELECT busy_until AS until FROM grove_indexed'), now, 2 * LEASE_MS);
   return isDue() && db.write(() => isDue() && renewLease(db, now).changes > 0);
 }
 

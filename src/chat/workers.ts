@@ -1,6 +1,7 @@
 // The agents that stay up to take a channel's questions. A name belongs to one process at a time.
 import type { Database } from '../base/database';
 import { isRunning, pidSpace } from '../base/host-process';
+import { isHeld, type Lease } from '../base/lease';
 
 export const WORKER_TABLES = `
   CREATE TABLE grove_workers (
@@ -17,19 +18,8 @@ export const WORKER_TABLES = `
     until INTEGER NOT NULL
   );`;
 
-/** A process's hold on something. `pid` is null once it has let go. */
-export interface Hold {
-  pid: number | null;
-  pidSpace: string | null;
-  until: number;
-}
-
-/** A dead process loses its hold at once; one that hangs, or cannot be seen from here, when the time is up. */
-export const isHeld = (hold: Hold, now: number): boolean =>
-  hold.pid !== null && hold.until > now && isRunning(hold) !== false;
-
 const workerNamed = (db: Database, name: string) =>
-  db.get<Hold & { session: string | null }>('SELECT * FROM grove_workers WHERE name = ?', name);
+  db.get<Required<Lease> & { session: string | null }>('SELECT * FROM grove_workers WHERE name = ?', name);
 
 export function isWorker(db: Database, name: string): boolean {
   const worker = workerNamed(db, name);
@@ -38,7 +28,7 @@ export function isWorker(db: Database, name: string): boolean {
 
 export const hasWorker = (db: Database, channel: string, now: number): boolean =>
   db
-    .all<Hold>('SELECT w.* FROM grove_workers w, json_each(channels) WHERE value = ?', channel)
+    .all<Lease>('SELECT w.* FROM grove_workers w, json_each(channels) WHERE value = ?', channel)
     .some((worker) => isHeld(worker, now));
 
 /** Returns the session that the last worker of this name left. */

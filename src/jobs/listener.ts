@@ -1,6 +1,7 @@
 // The one process that keeps this machine in step with its teams.
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type Backoff, backoffDelay, sleepUnlessAborted } from '../base/backoff';
 import { errorMessage } from '../base/errors';
 import { LINGER_MS, listenerLockPath, listenerNotifyPath, startListener, takeListenerLock } from '../base/listener';
 import { waitForChange } from '../base/notify';
@@ -22,7 +23,7 @@ const LIFETIME_MS = 60 * 60_000;
 const CHECK_MS = 1000;
 /** Keeps a busy team's listeners within the server's rate limit. */
 const PAUSE_MS = 20;
-const MAX_RETRY_MS = 15_000;
+const RETRY: Backoff = { firstMs: 200, maxMs: 15_000, jitter: 0.5 };
 const REFUSED_RETRY_MS = 120_000;
 
 const modifiedAt = (path: string) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -49,9 +50,9 @@ async function persist(
       if (signal.aborted) return;
       db.writeSoon(() => noteError(db, team, errorMessage(error)));
       const isRefused = httpStatus(error) === 401 || httpStatus(error) === 403;
-      pause = isRefused ? REFUSED_RETRY_MS : Math.min(MAX_RETRY_MS, 200 * 2 ** failures++) * (0.5 + Math.random() / 2);
+      pause = isRefused ? REFUSED_RETRY_MS : backoffDelay(RETRY, ++failures);
     }
-    await sleep(pause, undefined, { signal }).catch(() => {});
+    await sleepUnlessAborted(pause, signal);
   }
 }
 

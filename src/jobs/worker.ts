@@ -1,6 +1,7 @@
 import { errorMessage } from '../base/errors';
 import { logFault } from '../base/fault-log';
 import { beginJob, dropLease, dueJob, endJob, LEASE_MS, takeLease, workerLease } from '../base/job-queue';
+import { keepRenewing } from '../base/lease';
 import type { Grove } from '../session/grove';
 import type { JobHandler } from './handlers';
 
@@ -22,7 +23,8 @@ export async function drainQueue(
       else dropLease(db, workerLease(lane), holder);
       return job;
     });
-  const heartbeat = setInterval(() => db.writeSoon(renew), LEASE_MS / 6);
+  const logFailure = (error: unknown) => logFault(env, 'renewing a lease', error);
+  const stopRenewing = keepRenewing(LEASE_MS, () => db.writeSoon(renew), logFailure);
   try {
     for (let job = next(); job; job = next()) {
       try {
@@ -36,6 +38,6 @@ export async function drainQueue(
       }
     }
   } finally {
-    clearInterval(heartbeat);
+    stopRenewing();
   }
 }

@@ -1,6 +1,7 @@
 // The one way in which Grove calls a model: streamed, retried, and entered in the ledger.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import { type Backoff, backoffDelay } from '../base/backoff';
 import type { Database } from '../base/database';
 import type { Env } from '../base/paths';
 import { estimateTokens } from '../base/text';
@@ -42,6 +43,7 @@ export type Reply = Required<PartialReply>;
 const ATTEMPTS = 10;
 /** An endpoint that cannot be reached, and that has cached nothing of ours, is more often mistyped than down. */
 const UNREACHABLE_ATTEMPTS = 3;
+const RETRY: Backoff = { firstMs: 500, maxMs: 60_000, jitter: 0.25 };
 const LONGEST_WAIT_MS = 15 * 60_000;
 
 export const replyText = (parts: readonly ReplyPart[]): string =>
@@ -97,7 +99,7 @@ export async function callModel(model: Model, request: ModelRequest, context: Ca
       const failure = explainFailure(error, model, apiKey);
       const allowed = failure.failure === 'network' && !cachedTokens ? UNREACHABLE_ATTEMPTS : attempts;
       if (!failure.mayPass || attempt >= Math.min(allowed, attempts)) throw failure;
-      const wait = failure.retryAfterMs ?? Math.min(60_000, 250 * 2 ** attempt) * (0.75 + Math.random() / 4);
+      const wait = failure.retryAfterMs ?? backoffDelay(RETRY, attempt);
       if (wait > LONGEST_WAIT_MS) {
         throw modelFailure('quota', `${failure.message} It asks for a wait of ${Math.round(wait / 60_000)} minutes.`);
       }

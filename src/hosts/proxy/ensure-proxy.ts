@@ -1,7 +1,8 @@
 // What the hooks of a routed host do, so that it is never left at a dead port or at another program's.
 import { closeSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Env, grovHome, programPath } from '../../base/paths';
+import { startInBackground } from '../../base/background';
+import { type Env, grovHome } from '../../base/paths';
 import { type Address, greet, type PortOwner, type Visit } from './handshake';
 
 const START_TIMEOUT_MS = 3000;
@@ -10,34 +11,26 @@ const MAX_LOG_BYTES = 256 * 1024;
 const logPath = (env: Env): string => join(grovHome(env), 'proxy.log');
 
 /** With no room for a log, the host's traffic must still flow. */
-function openLog(env: Env): number | 'ignore' {
+function openLog(env: Env): number | undefined {
   try {
     const isFull = (statSync(logPath(env), { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES;
     return openSync(logPath(env), isFull ? 'w' : 'a', 0o600);
   } catch {
-    return 'ignore';
+    return undefined;
   }
 }
 
 async function start(env: Env, address: Address, visit?: Visit): Promise<PortOwner> {
-  const { spawn } = await import('node:child_process');
-  const log = openLog(env);
+  const logFile = openLog(env);
   let failed = false;
   const fail = () => {
     failed = true;
   };
-  spawn(process.execPath, [programPath('cli'), 'proxy', '--on-demand'], {
-    cwd: grovHome(env),
-    // It will serve other sessions than this one, which may have Grove switched off.
-    env: { ...env, GROV_DISABLE: undefined, PROXY_HOST: address.host, PROXY_PORT: String(address.port) },
-    detached: true,
-    stdio: ['ignore', log, log],
-    windowsHide: true,
-  })
-    .on('error', fail)
-    .on('exit', fail)
-    .unref();
-  if (log !== 'ignore') closeSync(log);
+  // It will serve other sessions than this one, which may have Grove switched off.
+  const proxyEnv = { ...env, GROV_DISABLE: undefined, PROXY_HOST: address.host, PROXY_PORT: String(address.port) };
+  const options = { logFile, onError: fail, onExit: fail };
+  await startInBackground('cli', ['proxy', '--on-demand'], proxyEnv, grovHome(env), options);
+  if (logFile !== undefined) closeSync(logFile);
   for (const deadline = performance.now() + START_TIMEOUT_MS; ; ) {
     await new Promise((resolve) => setTimeout(resolve, 15));
     // A start fails too when another session's came first.

@@ -1,5 +1,6 @@
 // An AgentChat network, through its MCP server. gro does the listening and sending itself, so waiting costs no model call.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type Backoff, backoffDelay, sleepUnlessAborted } from '../../base/backoff';
 import { errorMessage } from '../../base/errors';
 import { asArray, asObject, asString, type JsonObject, tryParse } from '../../base/json';
 import { redact } from '../../base/redact';
@@ -16,7 +17,7 @@ const LISTEN_SECONDS = 3000;
 /** The network takes one message a second from an agent. */
 const PACE_MS = 1100;
 const PIECE = /.{1,2000}/gsu;
-const LONGEST_PAUSE_MS = 60_000;
+const RECONNECT: Backoff = { firstMs: 1000, maxMs: 60_000 };
 /** Nothing on this network marks an answer, so two agents that always reply are stopped by a count. */
 const MOST_TURNS = 20;
 const WITHIN_MS = 10 * 60_000;
@@ -88,9 +89,9 @@ export function findNetwork(tools: readonly AgentTool[]): Network | undefined {
         } catch (error) {
           if (signal.aborted) return;
           isConnected = false;
-          const pause = Math.min(LONGEST_PAUSE_MS, 1000 * 2 ** faults++);
+          const pause = backoffDelay(RECONNECT, ++faults);
           log(`AgentChat: ${errorMessage(error)} Trying again in ${pause / 1000} s.`);
-          await sleep(pause, undefined, { signal }).catch(() => {});
+          await sleepUnlessAborted(pause, signal);
         }
       }
     },

@@ -1,10 +1,11 @@
 // One task from Grove's chat, from its lease to its answer.
-import { setTimeout as sleep } from 'node:timers/promises';
+import { sleepUnlessAborted } from '../../base/backoff';
 import { errorCode } from '../../base/errors';
 import { logFault } from '../../base/fault-log';
+import { keepRenewing } from '../../base/lease';
 import { notifyWaiters } from '../../base/notify';
 import { clip, oneLine, plural } from '../../base/text';
-import { giveBack, LEASE_LOST, type Lease, MAX_FAILURES, renewLease } from '../../chat/leases';
+import { giveBack, LEASE_LOST, MAX_FAILURES, renewLease, type TaskLease } from '../../chat/leases';
 import { DROPPED, isQuestion, shortId } from '../../chat/message';
 import { isChannel } from '../../chat/names';
 import { type Participant, refreshed } from '../../chat/participant';
@@ -43,36 +44,32 @@ function fitted(text: string): string {
 }
 
 /** Takes, renews or for 0 ms gives back the team server's lease. Where no team has a say, it is always granted. */
-async function claimInTeam({ grove, me }: Worker, { task }: Lease, ms: number): Promise<Grant> {
+async function claimInTeam({ grove, me }: Worker, { task }: TaskLease, ms: number): Promise<Grant> {
   const team = isChannel(task.target) && isQuestion(task) && findChannelTeam(grove.chat, task.target);
   if (!team) return { granted: true };
   return (await import('../../session/replica')).claimAcrossTeam(grove, team, task.id, me.name, ms);
 }
 
 /** Renews both leases until `end` is called. `lost` aborts when the work is no longer wanted. */
-function keepLease(worker: Worker, lease: Lease) {
+function keepLease(worker: Worker, lease: TaskLease) {
   const { grove, leaseMs } = worker;
   const lost = new AbortController();
   async function renew(): Promise<void> {
     const grant = renewLease(grove.chat, lease, Date.now() + leaseMs) && (await claimInTeam(worker, lease, leaseMs));
     if (!grant || !(grant.granted || grant.retry_ms)) lost.abort();
   }
-  const timer = setInterval(
-    () => renew().catch((error) => logFault(grove.env, 'renewing a lease', error)),
-    leaseMs / 3,
-  );
-  return { lost: lost.signal, end: () => clearInterval(timer) };
+  const end = keepRenewing(leaseMs, renew, (error) => logFault(grove.env, 'renewing a lease', error));
+  return { lost: lost.signal, end };
 }
 
 /** False if the answer is not this worker's to give. While the team's server is out of reach, it waits. */
-async function post(worker: Worker, lease: Lease, text: string, signal: AbortSignal): Promise<boolean> {
+async function post(worker: Worker, lease: TaskLease, text: string, signal: AbortSignal): Promise<boolean> {
   const { grove, me, session, leaseMs } = worker;
   const { task, token } = lease;
   for (;;) {
     const { granted, retry_ms } = await claimInTeam(worker, lease, leaseMs);
     if (granted) break;
-    if (!retry_ms || !(await sleep(Math.min(retry_ms, ASK_AGAIN_MS), true, { signal }).catch(() => false)))
-      return false;
+    if (!retry_ms || !(await sleepUnlessAborted(Math.min(retry_ms, ASK_AGAIN_MS), signal))) return false;
   }
   const draft = {
     target: task.id,
@@ -90,7 +87,7 @@ async function post(worker: Worker, lease: Lease, text: string, signal: AbortSig
   }
 }
 
-function attempt(worker: Worker, { task, failures, setback }: Lease, isRetry: boolean, signal: AbortSignal) {
+function attempt(worker: Worker, { task, failures, setback }: TaskLease, isRetry: boolean, signal: AbortSignal) {
   const { grove, me, session } = worker;
   const { chat } = grove;
   if (failures >= MAX_FAILURES) return { kind: 'hopeless', text: keptFailing(failures, setback) } satisfies TaskOutcome;
@@ -106,7 +103,7 @@ const keptFailing = (failures: number, last: string | null): string =>
   `It failed ${plural(failures, 'time')}. The last time: ${last}`;
 
 /** Undefined if the task was not this worker's after all. */
-export async function runTask(worker: Worker, lease: Lease): Promise<TaskOutcome | undefined> {
+export async function runTask(worker: Worker, lease: TaskLease): Promise<TaskOutcome | undefined> {
   const { grove, queue, leaseMs, stopping, log } = worker;
   const { chat } = grove;
   const { task } = lease;

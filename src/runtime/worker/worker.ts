@@ -1,7 +1,8 @@
 // gro as a chat peer that stays up: it sleeps on the chat's bell, and takes one task at a time.
-import { setTimeout as sleep } from 'node:timers/promises';
+import { type Backoff, backoffDelay, sleepUnlessAborted } from '../../base/backoff';
 import { isLocked } from '../../base/database';
 import { logFault } from '../../base/fault-log';
+import { keepRenewing } from '../../base/lease';
 import { keepListener } from '../../base/listener';
 import { notifyWaiters, waitForChange } from '../../base/notify';
 import { isRegistered } from '../../chat/directory';
@@ -34,7 +35,8 @@ export interface WorkerOptions {
 
 const LEASE_MS = 30_000;
 const MAX_TURNS = 50;
-const LONGEST_PAUSE_MS = 60_000;
+/** The pause while the model's provider cannot be reached. */
+const OUTAGE: Backoff = { firstMs: 2000, maxMs: 60_000 };
 
 function asWorker(options: AgentOptions, name: string, { allowed, log }: WorkerOptions): AgentOptions {
   const granted = new Set([...allowed, ...(options.bash ? ['bash'] : [])]);
@@ -87,7 +89,7 @@ async function serve(worker: Worker, network: Network | undefined, showLife: () 
     if (outcome?.kind === 'spent') return 'spent';
     if (outcome?.kind === 'unfit') throw new Error(outcome.text);
     outages = outcome?.kind === 'offline' ? outages + 1 : 0;
-    if (outages > 0) await sleep(Math.min(LONGEST_PAUSE_MS, 1000 * 2 ** outages), null, { signal }).catch(() => {});
+    if (outages > 0) await sleepUnlessAborted(backoffDelay(OUTAGE, outages), signal);
   }
 }
 
@@ -117,17 +119,17 @@ export async function runWorker(options: AgentOptions, wish: WorkerOptions): Pro
     const session = await WorkerSession.open({ ...asWorker(options, name, wish), mcpConfigs: [], tools }, last);
     cleanups.push(() => session.agent.close());
 
+    const logFailure = (error: unknown) => logFault(env, "a worker's heartbeat", error);
     function showLife(): void {
       try {
         stayEnlisted(chat, name, session.id, Date.now() + LEASE_MS);
         updatePresence(chat, { host: 'gro', session: session.id }, { seenAt: Date.now() });
       } catch (error) {
-        logFault(env, "a worker's heartbeat", error);
+        logFailure(error);
       }
     }
     showLife();
-    const heartbeat = setInterval(showLife, LEASE_MS / 3);
-    cleanups.push(showLife, () => clearInterval(heartbeat));
+    cleanups.push(showLife, keepRenewing(LEASE_MS, showLife, logFailure));
     await keepListener(env);
 
     const me = await identify(chat, session.options.env, cwd);

@@ -1,4 +1,5 @@
 // Chat that crosses machines, and the claims that give a question to one agent of the team.
+import { mayTake } from '../../base/lease';
 import { type Grant, type LogEntry, MAX_CLAIM_MS, type PushOutcome, type SharedMessage } from '../../sync/protocol';
 import { type Actor, changeTeam, type OpenLog, userTopic } from './log';
 import { refused } from './memories';
@@ -43,9 +44,8 @@ export const claim = (store: TeamStore, actor: Actor, question: string, agent: s
     const open = trx.selectFrom('claims').selectAll().where('team', '=', team).where('question', '=', question);
     const held = await open.executeTakeFirst();
     if (!held) return { granted: false };
-    // One that ends further ahead than any is given was taken before the clock was set back.
-    const left = held.expires_at - now;
-    if (held.holder !== holder && left > 0 && left < 2 * MAX_CLAIM_MS) return { granted: false, retry_ms: left };
+    const current = { holder: held.holder, until: held.expires_at };
+    if (!mayTake(current, holder, now, 2 * MAX_CLAIM_MS)) return { granted: false, retry_ms: current.until - now };
     const lease = trx.updateTable('claims').set({ holder, expires_at: now + ms });
     await lease.where('team', '=', team).where('question', '=', question).execute();
     return { granted: ms > 0, ...(ms > 0 && ![holder, ''].includes(held.holder) && { retry: true }) };

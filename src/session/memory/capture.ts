@@ -1,7 +1,7 @@
 // A live turn is logged step by step, and becomes a memory when it ends.
-import { spawn } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { startInBackground } from '../../base/background';
 import type { EventOf, SessionEvent } from '../../base/events';
 import { logFault } from '../../base/fault-log';
 import { grovHome, programPath } from '../../base/paths';
@@ -56,18 +56,17 @@ function falseIfLocked(error: unknown): false {
 }
 
 /** Hands the end of a turn to a process that can wait for the store, or for git. */
-export function captureInBackground({ grove: { env } }: EventContext, event: SessionEvent): void {
-  const worker = programPath('worker');
-  const child = spawn(process.execPath, [worker, 'late-turn'], {
-    cwd: dirname(worker),
-    env: { ...env, GROV_HOME: grovHome(env) },
-    detached: true,
-    windowsHide: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  const report = (fault: unknown) => logFault(env, 'late capture', fault);
-  child.on('error', report).unref();
-  child.stdin.on('error', report).end(JSON.stringify(event));
+export function captureInBackground({ grove: { env } }: EventContext, event: SessionEvent): Promise<void> {
+  return startInBackground(
+    'worker',
+    ['late-turn'],
+    { ...env, GROV_HOME: grovHome(env) },
+    dirname(programPath('worker')),
+    {
+      input: JSON.stringify(event),
+      onError: (error) => logFault(env, 'late capture', error),
+    },
+  );
 }
 
 export async function captureWithoutHurry(context: ProjectContext, event: SessionEvent): Promise<void> {
@@ -77,7 +76,7 @@ export async function captureWithoutHurry(context: ProjectContext, event: Sessio
 /** Captures the turn now, or in the background if the store is locked or the repository is large. */
 export async function captureEndedTurn(context: ProjectContext, event: SessionEvent): Promise<void> {
   const isSaved = await saveMemories(context, event, true).catch(falseIfLocked);
-  if (!isSaved) captureInBackground(context, event);
+  if (!isSaved) await captureInBackground(context, event);
 }
 
 /** For a turn whose end no hook reported, as when the host was killed. If the store is locked, the next stop does it. */
