@@ -11,7 +11,7 @@ installClient('files', FILE_SERVER);
 
 // The editor is large, so a run of other files does without it.
 const filters = process.argv.slice(2).filter((arg, at, all) => !arg.startsWith('-') && !/^-[^=]+$/.test(all[at - 1]));
-if (filters.length === 0 || filters.some((filter) => 'tests/full/vscode.test.ts'.includes(filter))) {
+if (filters.length === 0 || filters.some((filter) => 'tests/full/editors/vscode.test.ts'.includes(filter))) {
   installCodeServer();
   npm('run', '-s', 'vsix');
 }

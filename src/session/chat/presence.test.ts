@@ -1,4 +1,4 @@
-// The rules of delivery, on a clock that the test moves. tests/chat/ has the same through the built programs.
+// The rules of delivery, on a clock that the test moves. tests/session/chat.test.ts has the same through the built programs.
 import { spawnSync } from 'node:child_process';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { chatInProcess } from '../../../tests/support/open-chat.mjs';

@@ -1,0 +1,275 @@
+import { spawnSync } from 'node:child_process';
+import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { logFault } from '../../src/base/fault-log';
+import { enqueue } from '../../src/base/job-queue';
+import { recordSpend } from '../../src/models/ledger';
+import { openStore } from '../../src/session/store';
+import { startProvider } from '../fakes/provider.mjs';
+import { everything, home, tree } from '../support/home-tree.mjs';
+import { hookedSession } from '../support/hooked-session.mjs';
+import { program } from '../support/sandbox.mjs';
+import { sandbox } from '../support/test-sandbox.mjs';
+
+describe('grov init and grov disable', () => {
+  test('wire the hosts that are installed, once, and give back the same bytes', () => {
+    const box = home();
+    box.write('.claude/settings.json', '\ufeff{\r\n\t// mine\r\n\t"permissions": { "allow": ["Read",], },\r\n}');
+    box.write('.claude.json', '{"numStartups":3}');
+    chmodSync(box.write('.codex/config.toml', '\ufeff# mine\r\nmodel = "x"'), 0o664);
+    const before = everything(box);
+
+    expect(box.grov('init', '--dry-run')).toContain('~/.codex/config.toml: would add the MCP server');
+    expect(everything(box)).toEqual(before);
+    const { stdout: said, stderr } = box.run('grov', ['init']);
+    expect(stderr).toMatch(/^Claude Code ignores all of .*settings.json, since it has a comment/);
+    expect(said).toContain("~/.claude/settings.json: added permission for Grove's tools, GRPVN_SCOPE, 9 rules and");
+    expect(said).toContain('Codex will ask you to trust');
+    expect(box.read('.claude/settings.json')).toMatch(/^\ufeff{\r\n\t\/\/ mine\r\n/);
+
+    const wired = everything(box);
+    expect(box.grov('init')).toBe('Claude Code: already wired\nCodex: already wired\n');
+    expect(box.grov('disable', '--dry-run')).toContain('would remove');
+    expect(everything(box)).toEqual(wired);
+
+    box.write('.grov/memory.db', 'data');
+    box.grov('disable');
+    expect(tree(box)).toEqual(before);
+    expect(box.read('.grov/memory.db')).toBe('data');
+    expect(box.grov('disable')).toBe('No host is wired.\n');
+  });
+
+  test('leave alone a host that is not installed, and remove the folders that they made', () => {
+    const box = home();
+    const before = everything(box);
+    expect(box.grov('init')).toContain('Found no host');
+    expect(everything(box)).toEqual(before);
+    box.write('empty/codex', '');
+    box.grov('init');
+    expect([existsSync(box.path('.codex/hooks.json')), existsSync(box.path('.claude'))]).toEqual([true, false]);
+    rmSync(box.path('empty'), { recursive: true });
+    box.grov('init', 'claude');
+    box.grov('disable');
+    expect(tree(box)).toEqual(before);
+    expect(box.run('grov', ['init', 'cladue']).stderr).toContain('Did you mean claude?');
+  });
+
+  test('honour CLAUDE_CONFIG_DIR, CODEX_HOME and GROV_HOME', () => {
+    const box = home();
+    const env = {
+      CLAUDE_CONFIG_DIR: box.at('work').dir,
+      CODEX_HOME: box.at('x y').dir,
+      GROV_HOME: box.path("it's $here"),
+    };
+    box.run('grov', ['init'], { env });
+    expect(readdirSync(box.dir).sort()).toEqual(['.gitconfig', '.grpvn', "it's $here", 'work', 'x y']);
+    expect(readdirSync(box.path('work')).sort()).toEqual(['.claude.json', 'CLAUDE.md', 'settings.json', 'skills']);
+    const { command } = JSON.parse(box.read('x y/hooks.json')).hooks.Stop[0].hooks[0];
+    const line = command.replace('hook codex', 'config author dev');
+    spawnSync('/bin/sh', ['-c', line], { env: box.env });
+    expect(box.read("it's $here/config.json")).toContain('"dev"');
+
+    const { stdout } = box.run('grov', ['disable'], { env: { GROV_HOME: env.GROV_HOME } });
+    expect(stdout).toContain('~/work/settings.json is still wired');
+  });
+
+  test('write through a symbolic link, also one whose file does not exist yet', () => {
+    const box = home();
+    symlinkSync(box.write('dotfiles/claude.json', '{}\n'), box.at('.claude').path('settings.json'));
+    symlinkSync('../dotfiles/hooks.json', box.at('.codex').path('hooks.json'));
+    box.grov('init');
+    expect(box.read('dotfiles/claude.json') + box.read('dotfiles/hooks.json')).toMatch(/hook claude.*hook codex/s);
+    box.grov('disable');
+    expect(readdirSync(box.path('dotfiles'))).toEqual(['claude.json']);
+    expect(box.read('dotfiles/claude.json')).toBe('{}\n');
+    for (const link of ['.claude/settings.json', '.codex/hooks.json']) {
+      expect(lstatSync(box.path(link)).isSymbolicLink()).toBe(true);
+    }
+  });
+
+  test.each([
+    ['{\n  "hooks": {', 0o644, 'line 2 is not valid JSON'],
+    [Buffer.from('\ufeff{}', 'utf16le'), 0o644, 'not saved as UTF-8'],
+    [Buffer.from('{ "name": "Zoë" }', 'latin1'), 0o644, 'not saved as UTF-8'],
+    [`{ "a": ${'['.repeat(50_000)}${']'.repeat(50_000)} }`, 0o644, 'nested too deeply'],
+    ['{}', 0o444, 'read-only'],
+  ])('refuse a config that they cannot edit, and wire the other host (%#)', (content, mode, reason) => {
+    const box = home();
+    box.at('.codex');
+    const file = box.write('.claude/settings.json', content);
+    chmodSync(file, mode);
+    const { status, stderr } = box.run('grov', ['init']);
+    expect(status).toBe(1);
+    expect(stderr).toContain(file);
+    expect(stderr).toContain(reason);
+    expect(readFileSync(file)).toEqual(Buffer.from(content));
+    expect([existsSync(box.path('.claude.json')), existsSync(box.path('.codex/hooks.json'))]).toEqual([false, true]);
+  });
+});
+
+test('with no terminal, grov init imports the past sessions of the current project, once', () => {
+  const box = sandbox();
+  const [shop, blog] = ['shop', 'blog'].map((name) => box.repo(name, { 'tax.js': 'export const taxRate = 0.1;\n' }));
+  const work = (repo, task) =>
+    hookedSession(repo, { hooks: false }).turn(task, 'Done, because the law changed.', (session) =>
+      session.write('tax.js', `export const taxRate = lookUp('${task}');\n`),
+    );
+  const tasks = () => JSON.parse(box.grov('status', '--all', '--json')).map(({ task }) => task);
+  work(shop, 'Raise the tax rate');
+  work(blog, 'Lower the tax rate');
+
+  shop.grov('init', 'claude', '--dry-run');
+  shop.grov('init', 'claude', '--no-import');
+  expect(tasks()).toEqual([]);
+  const { stdout, stderr } = shop.run('grov', ['init', 'claude']);
+  expect(stdout).toContain('~/shop: Imported 1 new memory');
+  expect(stderr).toContain('Not imported: past sessions of 1 project.');
+  expect(tasks()).toEqual(['Raise the tax rate']);
+
+  const before = everything(box);
+  expect(shop.grov('init', 'claude')).toBe('Claude Code: already wired\n');
+  expect(everything(box)).toEqual(before);
+  work(shop, 'Exempt books from the tax');
+  expect(shop.grov('init', 'claude')).toContain('Imported 1 new memory from 1 file');
+});
+
+describe('grov doctor', () => {
+  function wired() {
+    const box = home();
+    box.grov('init', 'claude');
+    box.at('shop').grov('remember', 'Prices are whole cents.');
+    // Empties the write-ahead log, so that the one file is the whole store.
+    box.grov('gc');
+    return box;
+  }
+
+  function findings(box) {
+    const { status, stdout } = box.run('grov', ['doctor', '--json']);
+    const { ok, checks } = JSON.parse(stdout);
+    const found = checks.flatMap((check) => check.findings.map(({ problem, fix }) => `${problem} ${fix}`));
+    expect([status, ok]).toEqual(found.length > 0 ? [1, false] : [0, true]);
+    return found;
+  }
+
+  const change = (box, work) => {
+    const db = openStore(box.env);
+    work(db);
+    db.close();
+  };
+  const editSettings = (box, edit) => {
+    const settings = JSON.parse(box.read('.claude/settings.json'));
+    edit(settings);
+    box.write('.claude/settings.json', settings);
+  };
+
+  test('finds nothing after grov init, and before it creates nothing', () => {
+    const box = home();
+    expect(findings(box)).toEqual(['No host is wired to Grove. Run `grov init`.']);
+    expect(existsSync(box.path('.grov'))).toBe(false);
+    expect(wired().grov('doctor')).toContain('No problems found.');
+  });
+
+  test('finds a store that stays locked', () => {
+    const box = wired();
+    change(box, (db) => db.write(() => expect(findings(box)).toEqual([expect.stringMatching(/locked.*lsof/)])));
+  });
+
+  test('finds a job that failed for good, until its fix is applied', () => {
+    const box = wired();
+    change(box, (db) => {
+      enqueue(db, 'import', 'a', {}, 0);
+      db.run("UPDATE jobs SET attempts = 5, error = 'disk full'");
+    });
+    expect(findings(box)).toEqual([expect.stringMatching(/1 import job failed for good: disk full.*`grov gc`/)]);
+    box.grov('gc');
+    expect(findings(box)).toEqual([]);
+  });
+
+  test('tries the server and a hook without touching the stores', () => {
+    const box = wired();
+    expect(box.grov('doctor')).toMatch(/Claude Code {2}The MCP server lists \d+ tools.\s+A hook answers/);
+    expect([existsSync(box.path('.grpvn/grpvn.db')), readdirSync(box.env.TMPDIR)]).toEqual([false, []]);
+  });
+
+  test.each([
+    [
+      /due for over an hour.*`node (\S+)`/,
+      (box) => change(box, (db) => enqueue(db, 'embed', 'a', {}, 0)),
+      (path) => [path],
+    ],
+    [
+      /@\S+ \(state.json, no project\) follows nothing.*`grpvn (.*) '#CHANNEL'`/,
+      (box) => box.run('grpvn', ['init']),
+      (words) => [program('grpvn'), ...words.split(' '), '#dev'],
+    ],
+  ])('finds %s, until its fix is applied', (expected, spoil, command) => {
+    const box = wired();
+    spoil(box);
+    const found = findings(box);
+    expect(found).toEqual([expect.stringMatching(expected)]);
+    spawnSync(process.execPath, command(expected.exec(found[0])[1]), { env: box.env });
+    expect(findings(box)).toEqual([]);
+  });
+
+  test('finds a spent cap', () => {
+    const box = wired();
+    const spend = { at: Date.now(), purpose: 'drift', model: 'm', cost: 0.6 };
+    change(box, (db) => recordSpend(db, { ...spend, input: 1, cacheRead: 0, cacheWrite: 0, output: 1 }));
+    expect(findings(box)).toEqual([expect.stringMatching(/spent today's cap.*grov config dailyCap/)]);
+    box.grov('config', 'dailyCap', '1');
+    expect(findings(box)).toEqual([]);
+  });
+
+  test('finds a base URL on this machine once nothing listens there', async () => {
+    const box = wired();
+    const { url, close } = await startProvider();
+    editSettings(box, ({ env }) => Object.assign(env, { ANTHROPIC_BASE_URL: url }));
+    const whileAlive = await box.runAsync('grov', ['doctor']).finally(close);
+    expect(whileAlive.status).toBe(0);
+    expect(findings(box)).toEqual([expect.stringContaining(`Claude Code sends its requests to ${url}, where nothing`)]);
+  });
+
+  const replaceIn = (file, from, to) => (box) => box.write(file, box.read(file).replace(from, to));
+
+  test.each([
+    [
+      /Node has moved from \/gone/,
+      replaceIn('.grov/bin/grove-launch', /^node=.*/m, `node=/gone\nnode=${process.execPath}`),
+    ],
+    [/gives no tools: .*Unknown command/, replaceIn('.claude.json', '"mcp"', '"pcm"')],
+    [
+      /SessionStart hook does not work: .*nocie/,
+      replaceIn('.claude/settings.json', '"command": "', '"command": "nocie '),
+    ],
+    [/lacks permission for Grove's tools/, replaceIn('.claude/settings.json', 'mcp__grove', 'Read')],
+    [/"permissions.deny" .* denies/, replaceIn('.claude/settings.json', '"allow"', '"deny": ["mcp__grove"], "allow"')],
+    [/runs.db.*not a database/, (box) => chmodSync(box.write('.grov/runs.db', 'x'.repeat(5000)), 0o600)],
+    [/not a database.*aside/, (box) => box.write('.grov/memory.db', 'x'.repeat(5000))],
+    [
+      /(damaged|malformed).*aside/,
+      (box) => box.write('.grov/memory.db', readFileSync(box.path('.grov/memory.db')).fill(255, 4096, 8192)),
+    ],
+    [/newer Grove.*Upgrade/, (box) => change(box, (db) => db.exec('PRAGMA user_version = 999'))],
+    [/cannot be written.*chmod 600/, (box) => chmodSync(box.path('.grov/memory.db'), 0o400)],
+    [/open to other users.*chmod 600/, (box) => chmodSync(box.path('.grov/memory.db'), 0o644)],
+    [/"memory" in .* must be on or off/, (box) => box.write('.grov/config.json', { memory: 'maybe' })],
+    [/"memroy" in .* is not a setting/, (box) => box.write('.grov/config.json', { memroy: false })],
+    [/lacks the Stop hook.*grov init claude/, (box) => editSettings(box, ({ hooks }) => delete hooks.Stop)],
+    [/lacks the MCP server/, (box) => box.write('.claude.json', {})],
+    [/disableAllHooks/, (box) => editSettings(box, (settings) => Object.assign(settings, { disableAllHooks: true }))],
+    [/settings.json: line 1 is not valid JSON/, (box) => box.write('.claude/settings.json', '{')],
+    [
+      /ignores all of.*plain JSON/,
+      (box) => box.write('.claude/settings.json', `// a\n${box.read('.claude/settings.json')}`),
+    ],
+    [/grove-launch is missing.*grov init/, (box) => rmSync(box.path('.grov/bin'), { recursive: true })],
+    [/cannot start Grove.*EACCES/, (box) => chmodSync(box.path('.grov/bin/grove-launch'), 0o600)],
+    [/hook: 1 fault in the last day.*too late/, (box) => logFault(box.env, 'hook', new Error('too late'))],
+  ])('finds %s', (expected, spoil) => {
+    const box = wired();
+    spoil(box);
+    const store = readFileSync(box.path('.grov/memory.db'));
+    expect(findings(box)).toEqual([expect.stringMatching(expected)]);
+    expect(readFileSync(box.path('.grov/memory.db')).equals(store)).toBe(true);
+  });
+});

@@ -1,0 +1,134 @@
+import { truncateSync } from 'node:fs';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { estimateTokens } from '../../src/base/text';
+import { readSavedText } from '../../src/runtime/saved-text';
+import { connectServers } from '../../src/runtime/tools/mcp-tools';
+import { openShell } from '../../src/runtime/tools/shell-tool';
+import { openWorkspace } from '../../src/runtime/tools/workspace';
+import { call, toolResults } from '../support/gro.mjs';
+import { CAPPED, stated } from '../support/limits.mjs';
+import { sandbox } from '../support/test-sandbox.mjs';
+import { rig } from './rig';
+import { done, pool } from './worker/rig';
+
+const limits = { signal: new AbortController().signal, tokens: Infinity };
+
+function stopTime() {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+}
+
+test('standard input', async () => {
+  const [most] = stated('Standard input for `gro`');
+  const { gro, turns } = await rig();
+  const run = (size) => gro(['--context-tokens', '8000'], { ...CAPPED, input: Buffer.alloc(size, '. ') });
+  expect(await run(most + 1)).toMatchObject({ status: 1, stderr: expect.stringMatching(/input is larger than/) });
+  expect(turns()).toEqual([]);
+  expect(await run(most)).toMatchObject({ status: 0, stdout: 'Done.\n' });
+});
+
+test('instructions and MCP servers', async () => {
+  const [most] = stated('A file of instructions or MCP servers for `gro`');
+  const { gro, repo } = await rig();
+  const path = repo.write('big', 'x'.repeat(most));
+  expect(readSavedText(path)).toHaveLength(most);
+  truncateSync(path, most + 1);
+  expect(() => readSavedText(path)).toThrow(/big is larger than/);
+  truncateSync(path, 2 ** 32);
+  for (const flag of ['--system-prompt-file', '--mcp-config'])
+    expect((await gro([flag, 'big', 'hi'], CAPPED)).stderr).toMatch(/big is larger than/);
+});
+
+test('files, searches and results', async () => {
+  const [bytes] = stated("A file for `gro`'s tools");
+  const [lines] = stated('A search by `gro`');
+  const [tokens] = stated("A tool's result in `gro`");
+  const { gro, script, repo, last } = await rig();
+  repo.write('full', Buffer.alloc(bytes, `${'x'.repeat(999)}\n`));
+  truncateSync(repo.write('over', ''), bytes + 1);
+  repo.write('all', '.\n'.repeat(lines));
+  repo.write('more', '.\n'.repeat(lines + 1));
+  script(
+    ...['full', 'over'].map((path) => call('read', { path, limit: 1 })),
+    ...['all', 'more'].map((path) => call('grep', { path, pattern: '.' })),
+  );
+  await gro(['go'], CAPPED);
+  const [full, over, all, more] = toolResults(last());
+  expect([full, over]).toEqual([expect.stringMatching(/^1\tx{999}\n/), expect.stringMatching(/larger than/)]);
+  expect(all).toMatch(new RegExp(`^all:1:.*on page p1.*all:${lines}:\\.$`, 's'));
+  expect(more).toMatch(new RegExp(`more:${lines}:\\.\n\\[The search was stopped`));
+  expect(estimateTokens(all)).toSatisfy((size) => size <= tokens && size > tokens * 0.8);
+});
+
+test('a shell command', async () => {
+  const [bytes, usual, longest] = stated('A shell command in `gro`');
+  const { dir, env } = sandbox();
+  const { tool, close } = openShell(openWorkspace(dir, env), env, false);
+  onTestFinished(close);
+  const printing = (size) => tool.run({ command: `head -c ${size} /dev/zero` }, limits);
+  expect((await printing(bytes)).text.length).toBe(bytes);
+  expect((await printing(bytes + 1)).text.slice(-40)).toMatch(/Stopped after 8 MB/);
+  stopTime();
+  for (const [timeout, seconds] of [
+    [undefined, usual],
+    [longest + 1, longest],
+  ]) {
+    const result = tool.run({ command: 'sleep 600', timeout }, limits);
+    vi.advanceTimersByTime(seconds * 1000);
+    expect((await result).text).toBe(`[Stopped after ${seconds} s.]`);
+  }
+});
+
+test('replies and look-ups', async () => {
+  const [tokens] = stated("A model's reply in `gro`");
+  const [replies, lookUps] = stated('A `gro` turn with no tool call');
+  const text = Array.from({ length: lookUps + 1 }, (_, at) => `@@search('q${at}')@@`).join(' ');
+  const { agent, turns } = await rig({ reply: () => ({ text }) });
+  expect(await (await agent()).prompt('Go')).toMatchObject({ stop: 'max_turns', turns: replies });
+  expect(
+    turns()[1]
+      .raw.toString()
+      .match(/\[gro\] search/g),
+  ).toHaveLength(lookUps);
+  expect(turns()[0].body.max_tokens).toBe(tokens);
+});
+
+test('a call to a model', async () => {
+  const [attempts, minutes] = stated('A call to a model');
+  const { agent, script, turns } = await rig();
+  const stop = new AbortController();
+  const gro = await agent({ onEvent: ({ waitMs }) => waitMs > 0 && stop.abort() });
+  const busy = (seconds) => ({ status: 529, headers: { 'retry-after': String(seconds) } });
+  script(...Array(attempts).fill(busy(0)), busy(minutes * 60 + 1), busy(minutes * 60));
+  await expect(gro.prompt('Go')).rejects.toThrow(/failed to answer/);
+  expect(turns()).toHaveLength(attempts);
+  await expect(gro.prompt('Go')).rejects.toThrow(/asks for a wait/);
+  expect((await gro.prompt('Go', { signal: stop.signal })).stop).toBe('interrupted');
+});
+
+test('an MCP server that does not start', async () => {
+  const [seconds] = stated('An MCP server in `gro`');
+  const { dir, env } = sandbox();
+  const notices = [];
+  stopTime();
+  const config = JSON.stringify({ mcpServers: { mute: { command: 'sh', args: ['-c', 'cat > /dev/null'] } } });
+  const connecting = connectServers([config], dir, env, (text) => notices.push(text));
+  while (vi.getTimerCount() === 0) await new Promise(setImmediate);
+  await vi.advanceTimersByTimeAsync(seconds * 1000 - 1);
+  expect(notices).toEqual([]);
+  await vi.advanceTimersByTimeAsync(1);
+  expect([(await connecting).tools, notices]).toEqual([[], [expect.stringMatching(/did not start.*timed out/)]]);
+});
+
+test("a worker's lease and its task", async () => {
+  const [seconds] = stated("A worker's `--lease`");
+  const [calls] = stated("A worker's task");
+  const { gro, worker, ask, replies, turns } = await pool((request) =>
+    turns().length === calls ? done(request) : call('page'),
+  );
+  expect((await gro(['--persistent', '--lease', `${seconds + 1}`])).stderr).toMatch(/--lease must be/);
+  worker('w1', '--lease', `${seconds}`);
+  for (const task of ['just enough', 'endless']) await ask(task);
+  expect((await replies(2)).map(({ body }) => body)).toEqual(['Did just enough', expect.stringMatching(/^\[dropped/)]);
+  expect(turns()).toHaveLength(2 * calls);
+});

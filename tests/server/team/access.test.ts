@@ -1,0 +1,3 @@
+import { serverRules } from '../../support/team-rules.mjs';
+
+serverRules(() => ({}));

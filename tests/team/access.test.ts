@@ -1,3 +1,0 @@
-import { serverRules } from '../support/team-rules.mjs';
-
-serverRules(() => ({}));
