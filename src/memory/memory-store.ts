@@ -25,10 +25,11 @@ export const memoryById = (db: Database, id: string): Memory | undefined =>
 export const memoryByKey = (db: Database, key: number): Memory | undefined =>
   one(db.get('SELECT * FROM memories WHERE key = ?', key));
 
-/** In the order given. A call into SQLite costs as much as a record. */
-function memoriesByKeys(db: Database, keys: readonly number[]): Memory[] {
+/** In the order given. They are read in batches, because a call into SQLite costs as much as parsing a record. */
+function* memoriesByKeys(db: Database, keys: readonly number[]): Generator<Memory> {
   const sql = 'SELECT project, superseded_by, record FROM json_each(?) CROSS JOIN memories ON memories.key = value';
-  return db.all<MemoryRow>(sql, JSON.stringify(keys)).map(fromRow);
+  for (let at = 0; at < keys.length; at += READ_AT_ONCE)
+    yield* db.all<MemoryRow>(sql, JSON.stringify(keys.slice(at, at + READ_AT_ONCE))).map(fromRow);
 }
 
 /** By its id, or by the start of one. */
@@ -52,9 +53,21 @@ export function* listMemories(db: Database, project: string | undefined, commits
   for (let after: PageCursor | undefined = { created_at: Number.MAX_SAFE_INTEGER, key: 0 }; after; ) {
     const page: PageCursor[] = db.all(sql, after.created_at, after.key, ...(project ? [project] : []));
     const keys = page.map(({ key }) => key);
-    while (keys.length > 0) yield* memoriesByKeys(db, keys.splice(0, READ_AT_ONCE));
+    yield* memoriesByKeys(db, keys);
     after = page.at(-1);
   }
+}
+
+/** Those that have pins, grouped by the first file that they pin. */
+export function listMemoriesByPinnedFile(
+  db: Database,
+  project: string | undefined,
+  commits: boolean,
+): Iterable<Memory> {
+  const sql = `SELECT key, record ->> '$.pins[0].path' AS path FROM memories
+    WHERE ${project ? 'project = ?1' : '?1 IS NULL'} AND (?2 OR kind != 'commit') AND path IS NOT NULL ORDER BY project, path`;
+  const keys = db.all<{ key: number }>(sql, project ?? null, Number(commits)).map(({ key }) => key);
+  return memoriesByKeys(db, keys);
 }
 
 /** What the index holds of a project's next few memories, in the order of their keys. */

@@ -1,10 +1,9 @@
-import { listMemories } from '../../memory/memory-store';
-import { verifierForAll, wholeRecords } from '../../session/memory/export-record';
+import { exportRecords, verifierForAll } from '../../session/memory/export-record';
 import { defineCommand } from '../command';
 import { print } from '../output';
 import { placeIfAny, withGrove } from './with-grove';
 
-const LINES_A_WRITE = 200;
+const LINES_PER_WRITE = 200;
 
 export const command = defineCommand({
   about: "Prints this project's memories as JSON Lines, which `grov import` reads. Outside a project, every project's.",
@@ -17,11 +16,11 @@ export const command = defineCommand({
     withGrove(env, async (grove) => {
       const place = placeIfAny(grove, cwd);
       const verify = verifierForAll(grove, place);
-      const recordOf = wholeRecords(grove.db);
+      const project = flags.all ? undefined : place?.project;
       const lines: string[] = [];
-      for (const memory of listMemories(grove.db, flags.all ? undefined : place?.project, !flags['no-commits'])) {
-        lines.push(JSON.stringify(recordOf({ memory, verdict: await verify(memory) })));
-        if (lines.length === LINES_A_WRITE) await print(lines.splice(0).join('\n'));
+      for await (const record of exportRecords(grove.db, project, !flags['no-commits'], verify)) {
+        lines.push(JSON.stringify(record));
+        if (lines.length === LINES_PER_WRITE) await print(lines.splice(0).join('\n'));
       }
       if (lines.length > 0) await print(lines.join('\n'));
     }),

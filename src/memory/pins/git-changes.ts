@@ -58,6 +58,21 @@ export function history(ask: Ask): (path: string, since: number) => string[][] {
   };
 }
 
+/** Gives the hash of the latest commit up to a time, or '' if there is none. Git walks back from HEAD to find each. */
+export function commitsByTime(ask: Ask): (time: number) => string {
+  let questions = 0;
+  let all: { at: number; hash: string }[] | undefined;
+  return (time) => {
+    if (++questions <= SINGLE_QUESTIONS)
+      return ask(['rev-list', '-1', `--before=${new Date(time).toISOString()}`, 'HEAD']).trim();
+    all ??= ask(['rev-list', '--timestamp', 'HEAD'])
+      .split('\n')
+      .map((line) => line.split(' '))
+      .map(([seconds, hash = '']) => ({ at: Number(seconds) * 1000, hash }));
+    return all.find(({ at }) => at <= time)?.hash ?? '';
+  };
+}
+
 /**
  * Gives the files with uncommitted changes. To list all, git must look at every file. So in a large checkout it lists
  * those in the folders of `paths`, unless one of `paths` has changed itself, as it has when code was just moved out.

@@ -4,7 +4,7 @@ import { join, posix } from 'node:path';
 import { findCheckout, indexBytes } from '../../base/checkout';
 import { git } from '../../base/git';
 import type { Env } from '../../base/paths';
-import { type Ask, history, uncommittedFiles } from './git-changes';
+import { type Ask, commitsByTime, history, uncommittedFiles } from './git-changes';
 
 const MAX_CANDIDATES = 40;
 const MAX_WALKED = 2000;
@@ -42,12 +42,13 @@ export function relocations(root: string, env: Env, deadline: number): Relocatio
     return left > 0 ? git(root, env, args, left) : '';
   };
   const [commitsWith, uncommitted] = inGit ? [history(ask), uncommittedFiles(ask, isLarge(root, env))] : [];
+  const lastCommitBy = commitsByTime(ask);
   let walked: string[] | undefined;
 
   function textBefore(path: string, time: number): string | undefined {
     if (!inGit) return '';
     // Git counts in seconds, so a commit of the same second may be the move itself.
-    const commit = ask(['rev-list', '-1', `--before=${new Date(time - 1000).toISOString()}`, 'HEAD']).trim();
+    const commit = lastCommitBy(time - 1000);
     const text = commit && ask(['cat-file', 'blob', `${commit}:${path}`]);
     return Date.now() < deadline ? text : undefined;
   }
