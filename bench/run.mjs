@@ -2,11 +2,13 @@
 //
 // A suite's default export takes `report(name, { value, unit, atMost?, atLeast?, note? })`, and these options, which
 // `interfaces` heeds: `--only PATTERN` runs the rows whose names match, and `--worlds FOLDER` keeps its worlds there.
+// The options of `replay` are listed in its file.
 import { readdirSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 
-const options = { only: { type: 'string' }, worlds: { type: 'string' } };
+const names = ['only', 'worlds', 'mode', 'prompts', 'briefings'];
+const options = Object.fromEntries(names.map((name) => [name, { type: 'string' }]));
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const all = readdirSync(new URL('suites', import.meta.url)).map((file) => file.replace('.mjs', ''));
 const chosen = positionals.length > 0 ? positionals : all;

@@ -1,45 +1,50 @@
 // Reaches Grove by calling the hooks' own handler in this process, from the source, for fitting. The clock moves only
-// when it is told to and background jobs run in line, so two runs give the same result on any machine.
+// when it is told to and the background worker's jobs run in line, so two runs give the same result on any machine.
 import childProcess from 'node:child_process';
 import { EventEmitter } from 'node:events';
+import { PassThrough } from 'node:stream';
+import { json } from 'node:stream/consumers';
+import { loadSource, requireFromPackage } from '../load-source.mjs';
 import { openGitCache } from './git-cache.mjs';
-import { loadSource, requireFromPackage } from './load-source.mjs';
 import { addedContext } from './play.mjs';
 
 const MODULES = [
   'hosts/answer-hook',
+  'hosts/dialects/dialects',
   'jobs/handlers',
   'jobs/worker',
   'memory/import/commits',
   'session/grove',
+  'session/handle-event',
   'session/places',
 ];
 
 /** `gitCacheFile` keeps git's answers for later runs on the same clone. */
 export function openInProcess(_box, { cwd, env }, gitCacheFile) {
   let now = 0;
-  let isWorkerWanted = false;
   const FakeDate = new Proxy(Date, {
     construct: (real, args) => new real(...(args.length > 0 ? args : [now])),
     get: (real, name) => (name === 'now' ? () => now : real[name]),
   });
 
+  const workers = [];
   function spawn(program, args, options) {
-    if (!args.includes('lane')) return childProcess.spawn(program, args, options);
-    isWorkerWanted = true;
-    return Object.assign(new EventEmitter(), { unref() {} });
+    if (!args[0].endsWith('worker.js')) return childProcess.spawn(program, args, options);
+    const worker = Object.assign(new EventEmitter(), { args, stdin: new PassThrough(), unref() {} });
+    workers.push(worker);
+    return worker;
   }
 
   const gitCache = openGitCache(gitCacheFile, cwd);
   const processes = { ...childProcess, spawn, spawnSync: gitCache.spawnSync };
-  const source = loadSource(MODULES, {
-    Date: FakeDate,
-    require: Object.assign(
-      (name) => (name === 'node:child_process' ? processes : requireFromPackage(name)),
-      requireFromPackage,
-    ),
-  });
+  const require = (name) => (/^(node:)?child_process$/.test(name) ? processes : requireFromPackage(name));
+  const source = loadSource(MODULES, { Date: FakeDate, require: Object.assign(require, requireFromPackage) });
   const grove = source.openGrove(env);
+
+  async function runWorker({ args, stdin }) {
+    if (!args.includes('late-turn')) return source.drainQueue(grove, source.JOB_HANDLERS);
+    return source.handleDeferredTurnEnd(grove, await json(stdin), source.DIALECTS.get('claude').transcripts);
+  }
 
   return {
     setClock(at) {
@@ -49,8 +54,7 @@ export function openInProcess(_box, { cwd, env }, gitCacheFile) {
       // Steps are put in order by their times.
       now++;
       const answer = await source.answerHook(grove, 'claude', payload);
-      if (isWorkerWanted) await source.drainQueue(grove, source.JOB_HANDLERS);
-      isWorkerWanted = false;
+      while (workers.length > 0) await runWorker(workers.shift());
       return addedContext(answer);
     },
     importCommits: () => source.importCommits(grove.db, source.requirePlace(grove, cwd), env),

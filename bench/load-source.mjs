@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { packageRoot } from '../../tests/support/sandbox.mjs';
+import { packageRoot } from '../tests/support/sandbox.mjs';
 
 export const requireFromPackage = createRequire(join(packageRoot, 'package.json'));
 
