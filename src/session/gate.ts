@@ -56,6 +56,7 @@ export async function* admitPastEvents(
   grove: Grove,
   settings: Settings,
   events: AsyncIterable<SessionEvent>,
+  ignorePauses = false,
 ): AsyncGenerator<{ event: SessionEvent; place: Place }> {
   const wasPaused = readPauses(grove.env, settings.paused);
   let cwd: string | undefined;
@@ -68,7 +69,7 @@ export async function* admitPastEvents(
       cwd = event.cwd;
     }
     if (!place) continue;
-    if (!wasPaused(event)) yield { event, place };
+    if (ignorePauses || !wasPaused(event)) yield { event, place };
     // Passing it on as a private prompt keeps its follow-ups off the record too.
     else if (event.type === 'prompt') yield { event: { ...event, text: '<private>' }, place };
   }

@@ -1,9 +1,20 @@
 import type { Database } from '../../base/database';
 import { projectById } from '../../base/project';
 import { oneLine, plural } from '../../base/text';
+import type { CheckpointImport } from '../../hosts/transcripts/checkpoints/import-checkpoints';
 import type { FileImport } from '../../hosts/transcripts/import-files';
+import { type Progress, progressBar } from '../progress';
 
 const MAX_LISTED = 10;
+
+/** Shows a progress bar for as long as `work` runs. */
+export function withProgress<Result>(
+  label: string,
+  work: (update: Progress['update']) => Promise<Result>,
+): Promise<Result> {
+  const bar = progressBar(label);
+  return work(bar.update).finally(bar.end);
+}
 
 /** What an import added, and to which projects. */
 export function importSummary(db: Database, { added, files, torn, firstTorn, ignored }: FileImport): string {
@@ -21,7 +32,26 @@ export function importSummary(db: Database, { added, files, torn, firstTorn, ign
   return sentences.filter(Boolean).join(' ');
 }
 
-export function refusals({ refused }: FileImport): string {
+export function checkpointSummary({
+  added,
+  sessions,
+  incomplete,
+  missing,
+  unsupported,
+  torn,
+}: CheckpointImport): string {
+  const sentences = [
+    `Imported ${plural(added, 'new memory', 'new memories')} from ${plural(sessions, 'checkpointed session')}.`,
+    added > 0 && 'Memories from checkpoints are private: no team is sent them.',
+    missing > 0 && `Skipped ${plural(missing, 'session')} whose transcript is not in this clone.`,
+    incomplete > 0 && `${plural(incomplete, 'session')} may be cut short: this clone lacks some copies.`,
+    unsupported > 0 && `Skipped ${plural(unsupported, 'session')} in another format than Claude Code's or Codex's.`,
+    torn > 0 && `Skipped ${plural(torn, 'torn line')} (not valid JSON, or too long).`,
+  ];
+  return sentences.filter(Boolean).join('\n');
+}
+
+export function describeRefusals(refused: readonly string[]): string {
   const more = refused.length > MAX_LISTED ? [`and ${refused.length - MAX_LISTED} more`] : [];
   return ['Not imported:', ...refused.slice(0, MAX_LISTED), ...more].join('\n  ');
 }

@@ -1,6 +1,6 @@
 // Codex's rollout files as events. Unknown rows are passed over.
 import { existsSync, readdirSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, resolve, win32 } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { EventBody, EventSource, FileChange, SessionEvent, ToolUse } from '../../base/events';
 import { hunkBetween, parseHunks } from '../../base/hunks';
@@ -9,6 +9,7 @@ import { scriptFromArgv } from '../../base/shell/quote';
 import type { TranscriptCursor, TranscriptReader } from '../../memory/capture/capture-turn';
 import { promptOrigin } from '../dialects/prompt-origin';
 import { shellReads } from '../dialects/shell-reads';
+import { isWindowsPath } from './checkpoints/foreign-paths';
 import { readRows, rowTime } from './rows';
 
 const MAX_SUBAGENT_DEPTH = 4;
@@ -43,9 +44,9 @@ function commandOf(item: JsonObject): ToolUse {
   const command = asString(item.command) ?? scriptFromArgv(words);
   const output = asString(item.aggregated_output);
   const folder = folderOf(asString(item.cwd) ?? '');
-  const reads = shellReads(command, output).map((read) =>
-    folder ? { ...read, path: resolve(folder, read.path) } : read,
-  );
+  // A checkpoint may come from Windows, whatever system reads it.
+  const inFolder = (path: string) => (isWindowsPath(folder) ? win32.resolve : resolve)(folder, path);
+  const reads = shellReads(command, output).map((read) => (folder ? { ...read, path: inFolder(read.path) } : read));
   const failed = typeof item.exit_code === 'number' ? item.exit_code !== 0 : undefined;
   return { name: 'Bash', command, folder, reads, failed, output, error: failed ? output : undefined };
 }

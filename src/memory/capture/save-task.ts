@@ -12,7 +12,7 @@ import { constraintsIn, decisionsIn, splitPoints } from './statements';
 import { readCapture, type SessionKey } from './step-log';
 import type { Task, TaskAnswer } from './task';
 
-export type Origin = Pick<Memory, 'host' | 'session' | 'author'>;
+export type Origin = Pick<Memory, 'host' | 'session' | 'author'> & Partial<Pick<Memory, 'visibility'>>;
 
 const MAX_TRACE_POINTS = 30;
 const MAX_STATEMENTS = 8;
@@ -114,6 +114,8 @@ export function saveTask(db: Database, task: Task, origin: Origin, source: 'live
       const isBehind =
         stored.status === 'partial' || task.lastPromptAt > Date.parse(stored.updated_at) + CLOCK_SLACK_MS;
       if (stored.corrected_by !== undefined) return undefined;
+      // A revision keeps the stored memory's visibility, and would carry private text to the team.
+      if (origin.visibility === 'private' && stored.visibility !== 'private') return undefined;
       if (source === 'import' && (!isBehind || memory.status === 'partial')) return undefined;
     } else if (addMemories(db, [memory]).length === 0) return undefined;
     const earlier = stored && readRewriting(db, memory.id);

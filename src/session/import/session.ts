@@ -10,11 +10,16 @@ import { laterFiles, type WorkingFiles } from '../../memory/pins/working-files';
 import { admitPastEvents } from '../gate';
 import type { Grove } from '../grove';
 
+export interface SessionImportOptions extends Partial<Pick<Origin, 'author' | 'visibility'>> {
+  /** For another person's session, to which this user's pauses do not apply. */
+  ignorePauses?: boolean;
+}
+
 /** Returns the project of each memory that was added. Without `author`, the session is taken to be this user's. */
 export async function importSession(
   grove: Grove,
   events: AsyncIterable<SessionEvent>,
-  options: { author?: string } = {},
+  options: SessionImportOptions = {},
 ): Promise<string[]> {
   const { db, env } = grove;
   const settings = grove.settings();
@@ -25,7 +30,7 @@ export async function importSession(
     for (const task of tasks) if (session && saveTask(db, task, session.origin, 'import')) added.push(task.project);
   };
 
-  for await (const { event, place } of admitPastEvents(grove, settings, events)) {
+  for await (const { event, place } of admitPastEvents(grove, settings, events, options.ignorePauses)) {
     const { root } = place;
     if (checkout?.root !== root) checkout = { root, files: laterFiles(root) };
     const step = await toStep(event, place, checkout.files);
@@ -35,7 +40,7 @@ export async function importSession(
       const author = options.author ?? findAuthorName(existsSync(root) ? root : '.', env, settings);
       session = {
         builder: turnBuilder(event.host, event.session, []),
-        origin: { host: event.host, session: event.session, author },
+        origin: { host: event.host, session: event.session, author, visibility: options.visibility ?? 'project' },
       };
     }
     session.builder.add(step);

@@ -1,0 +1,145 @@
+// Learns the sessions on a repository's checkpoint branch. One session at a time is unpacked, to a temporary folder.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { errorMessage } from '../../../base/errors';
+import type { SessionEvent } from '../../../base/events';
+import { git } from '../../../base/git';
+import { clip, oneLine } from '../../../base/text';
+import { findAuthorName } from '../../../memory/author';
+import { readMark, saveMark } from '../../../memory/import/marks';
+import type { Grove } from '../../../session/grove';
+import { importSession } from '../../../session/import/session';
+import { isExcluded } from '../../../session/places';
+import { detectFormat } from '../formats';
+import { type CommitAuthor, checkpointAuthors } from './authors';
+import { CHECKPOINT_BRANCH, type CheckpointSession, checkpointTips, listSessions } from './branch';
+import { collectPaths, findRoots, type RepositoryPaths, repositoryPaths } from './find-roots';
+import { type GitObjects, openGitObjects } from './git-objects';
+import { createRelocator } from './relocate';
+import { unpackSession } from './unpack';
+
+/** A file that was deleted longer ago than this no longer helps to find a session's root. */
+const COMMITS_FOR_PATHS = 5000;
+
+/** All but `added` and `torn` count sessions. */
+export interface CheckpointImport {
+  /** New memories. */
+  added: number;
+  sessions: number;
+  /** Of `sessions`, those of which this clone lacks a copy that may be longer than the one that was read. */
+  incomplete: number;
+  /** This clone has no copy. */
+  missing: number;
+  /** Not a transcript of Claude Code or Codex. */
+  unsupported: number;
+  /** Lines that could not be read. */
+  torn: number;
+  /** What went wrong with each of the others. */
+  failed: string[];
+}
+
+interface Clone {
+  root: string;
+  objects: GitObjects;
+  paths: RepositoryPaths;
+  findAuthor(checkpoint: string): CommitAuthor | undefined;
+  user: CommitAuthor;
+}
+
+function openClone({ env, settings }: Grove, root: string, tips: readonly string[]): Clone {
+  const listings = [
+    ['ls-files', '-z'],
+    ['log', '-z', `-n${COMMITS_FOR_PATHS}`, '--no-renames', '--name-only', '--format='],
+  ];
+  return {
+    root,
+    objects: openGitObjects(root, env),
+    paths: repositoryPaths(listings.flatMap((args) => git(root, env, args).split('\0')).filter(Boolean)),
+    findAuthor: checkpointAuthors(root, env, tips),
+    user: { name: findAuthorName(root, env, settings()), email: git(root, env, ['config', 'user.email']).trim() },
+  };
+}
+
+const isSamePerson = (one: CommitAuthor, other: CommitAuthor) =>
+  one.name === other.name || one.email.toLowerCase() === other.email.toLowerCase();
+
+async function importOne(
+  grove: Grove,
+  clone: Clone,
+  { longest, lacksCopy, subagents, committedFiles }: CheckpointSession,
+  folder: string,
+  result: CheckpointImport,
+): Promise<void> {
+  if (!longest) return void result[lacksCopy ? 'missing' : 'unsupported']++;
+  const path = await unpackSession(clone.objects, longest.chunks, subagents, folder);
+  const format = await detectFormat(path);
+  if (!format || format === 'records') return void result.unsupported++;
+
+  const cursor = { offset: 0, torn: 0 };
+  const roots = findRoots(await collectPaths(format.read(path, cursor)), clone.paths, committedFiles);
+  const settings = grove.settings();
+  const relocate = createRelocator(roots, clone.root, (cwd) => isExcluded(cwd, grove.env, settings));
+  async function* relocated(events: AsyncIterable<SessionEvent>) {
+    for await (const event of events) yield relocate(event);
+  }
+  const author = clone.findAuthor(longest.checkpoint);
+  const added = await importSession(grove, relocated(format.read(path, { offset: 0, torn: 0 })), {
+    author: author?.name ?? '',
+    // A team's server would file them under this user's account, and then refuse them from their real author.
+    visibility: 'private',
+    ignorePauses: author && !isSamePerson(author, clone.user),
+  });
+  result.added += added.length;
+  result.sessions++;
+  result.incomplete += Number(lacksCopy);
+  result.torn += cursor.torn;
+}
+
+const importedTipsMark = (root: string) => `checkpoints:${root}`;
+
+/** Whether the checkout at `root` has a checkpoint branch that has changed since it was last imported. */
+export function hasNewCheckpoints({ db }: Grove, root: string, tips: readonly string[]): boolean {
+  const imported = readMark(db, importedTipsMark(root))?.split(' ') ?? [];
+  return tips.some((tip) => !imported.includes(tip));
+}
+
+/** A session that cannot be read is counted, and the others are still imported. `progress` counts bytes. */
+export async function importCheckpoints(
+  grove: Grove,
+  root: string,
+  progress?: (done: number, total: number) => void,
+): Promise<CheckpointImport> {
+  const tips = checkpointTips(root, grove.env);
+  if (tips.length === 0)
+    throw new Error(
+      `This clone has no branch ${CHECKPOINT_BRANCH}. If origin has one, run \`git fetch origin ${CHECKPOINT_BRANCH}:${CHECKPOINT_BRANCH}\` first.`,
+    );
+  const clone = openClone(grove, root, tips);
+  const sessions = listSessions(clone.objects, tips);
+  const total = sessions.reduce((sum, { longest }) => sum + (longest?.bytes ?? 0), 0);
+  const result: CheckpointImport = {
+    added: 0,
+    sessions: 0,
+    incomplete: 0,
+    missing: 0,
+    unsupported: 0,
+    torn: 0,
+    failed: [],
+  };
+  let done = 0;
+  for (const session of sessions) {
+    progress?.(done, total);
+    const folder = mkdtempSync(join(tmpdir(), 'grove-checkpoint-'));
+    try {
+      await importOne(grove, clone, session, folder, result);
+    } catch (error) {
+      result.failed.push(`session ${clip(oneLine(session.id), 60)}: ${errorMessage(error)}`);
+    } finally {
+      rmSync(folder, { recursive: true, force: true });
+    }
+    done += session.longest?.bytes ?? 0;
+  }
+  if (result.failed.length === 0) saveMark(grove.db, importedTipsMark(root), tips.join(' '));
+  return result;
+}

@@ -1,0 +1,56 @@
+// Writes a session out of git as its host would have kept it, so that the usual transcript readers can read it.
+import { appendFileSync, createWriteStream, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { asObject, asString, tryParse } from '../../../base/json';
+import { readLines } from '../../../base/lines';
+import type { GitObjects } from './git-objects';
+
+const NEWLINE = Buffer.from('\n');
+/** Stands in for a line that is too long, so that the reader counts it as it does any other that it cannot parse. */
+const UNREADABLE_LINE = Buffer.from('?');
+
+/**
+ * A checkpoint seldom has the subagents' own transcripts. Some versions of Claude Code copy each of their rows into
+ * a progress row of the parent's, from which they can be put together again.
+ */
+function subagentRow(line: Buffer): { agent: string; row: string } | undefined {
+  if (!line.includes('"agent_progress"')) return undefined;
+  const { type, data } = asObject(tryParse(line.toString()));
+  const { agentId, message } = asObject(data);
+  const agent = asString(agentId);
+  return type === 'progress' && agent && /^[\w-]{1,100}$/.test(agent) && message
+    ? { agent, row: `${JSON.stringify(message)}\n` }
+    : undefined;
+}
+
+/** Writes into an empty `folder`, and returns the transcript's path. `subagents` has the blob of each one's own file. */
+export async function unpackSession(
+  objects: GitObjects,
+  chunks: readonly string[],
+  subagents: ReadonlyMap<string, string>,
+  folder: string,
+): Promise<string> {
+  const subagentFolder = join(folder, 'session', 'subagents');
+  const subagentFile = (agent: string) => join(subagentFolder, `agent-${agent}.jsonl`);
+  mkdirSync(subagentFolder, { recursive: true });
+  for (const [agent, blob] of subagents) await pipeline(objects.stream(blob), createWriteStream(subagentFile(agent)));
+
+  async function* ownLines(): AsyncGenerator<Buffer> {
+    for (const chunk of chunks) {
+      for await (const lines of readLines(objects.stream(chunk))) {
+        const own: Buffer[] = [];
+        for (const { bytes = UNREADABLE_LINE } of lines) {
+          const copied = subagentRow(bytes);
+          if (!copied) own.push(bytes, NEWLINE);
+          else if (!subagents.has(copied.agent)) appendFileSync(subagentFile(copied.agent), copied.row);
+        }
+        yield Buffer.concat(own);
+      }
+    }
+  }
+
+  const path = join(folder, 'session.jsonl');
+  await pipeline(ownLines(), createWriteStream(path));
+  return path;
+}
