@@ -6,7 +6,7 @@ import { type Message, shortId } from './message';
 import { safeName } from './names';
 import type { Participant } from './participant';
 import type { DeliveryReceipt } from './receipts';
-import { type Count, countUnread, directTarget, NOTICE_CAP } from './unread';
+import { countUnread, directTarget, NOTICE_CAP, type UnreadCount } from './unread';
 
 export const targetLabel = (me: Participant, target: string): string => (target === directTarget(me) ? '@me' : target);
 
@@ -25,7 +25,7 @@ export function messageLine(db: Database, me: Participant, message: Message, { f
 }
 
 /** Such as `2 #dev 1 @me`. */
-export const countsLine = (me: Participant, counts: Count[], cap = Infinity): string =>
+export const countsLine = (me: Participant, counts: UnreadCount[], cap = Infinity): string =>
   counts
     .map(({ target, count }) => `${count > cap ? `${cap}+` : count} ${safeName(targetLabel(me, target))}`)
     .join(' ');

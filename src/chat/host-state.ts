@@ -6,7 +6,7 @@ import { type Participant, readStateFile } from './participant';
 import { stateScope } from './state-scope';
 import { chatHome } from './store';
 
-export type Seed = Pick<Participant, 'follow' | 'defaultChannel'>;
+export type InitialFollows = Pick<Participant, 'follow' | 'defaultChannel'>;
 
 /** The Go grpvn uses the same file names, so its users keep their follows. */
 export const hostStateFile = (env: Env, host: string): string =>
@@ -24,7 +24,7 @@ export const withHostIdentity = (env: Env, host: string): Env => ({
 });
 
 /** A state file's default channel and follows, without the channels that were followed only by posting in them. */
-export function choicesIn(file: string): Seed {
+export function readChosenFollows(file: string): InitialFollows {
   const { follow, overheard, defaultChannel } = readStateFile(file);
   return { follow: follow.filter((channel) => !overheard.includes(channel)), defaultChannel };
 }
@@ -32,9 +32,11 @@ export function choicesIn(file: string): Seed {
 /**
  * For a new session. Taken from the first that has any: the host's file for the project, the host's file, the user's.
  */
-export async function seedFor(env: Env, host: string, cwd: string): Promise<Seed | undefined> {
+export async function seedFor(env: Env, host: string, cwd: string): Promise<InitialFollows | undefined> {
   const base = hostStateFile(env, host);
   if (!existsSync(base)) return undefined;
   const { file } = await stateScope({ ...env, GRPVN_STATE: base, GRPVN_SCOPE: 'project' }, cwd);
-  return [file, base, userStateFile(env)].map(choicesIn).find((seed) => seed.follow.length > 0 || seed.defaultChannel);
+  return [file, base, userStateFile(env)]
+    .map(readChosenFollows)
+    .find((seed) => seed.follow.length > 0 || seed.defaultChannel);
 }

@@ -4,7 +4,7 @@ import type { Env } from '../base/paths';
 import { agentName } from './names';
 import { findParticipant, type Participant, saveParticipant } from './participant';
 import { type Presence, presenceAround, type SessionKey } from './presence';
-import { stateIn, stateParticipant, stateScope } from './state-scope';
+import { readScopeState, stateParticipant, stateScope } from './state-scope';
 
 /** For each host that has one, the variable that tells a shell command which session it runs in. */
 export const SESSION_VARIABLES: Readonly<Record<string, string>> = {
@@ -32,7 +32,7 @@ export async function givenIdentity(db: Database, env: Env, cwd: string): Promis
   const scope = await stateScope(env, cwd);
   if (!env.GRPVN_AS) return stateParticipant(db, scope);
   const name = agentName(env.GRPVN_AS);
-  const state = stateIn(scope);
+  const state = readScopeState(scope);
   // The default state file is the user's own, so `--as` gives its name only to a file that was asked for by path.
   if (state.name === name || (!state.name && env.GRPVN_STATE)) return stateParticipant(db, scope, name);
   const findOrCreate = () => findParticipant(db, name) ?? saveParticipant(db, { ...state, name, file: undefined });

@@ -113,7 +113,7 @@ export const unfollow = (db: Database, me: Participant, channels: string[]): Par
   }));
 
 /** Follows a channel automatically, from its next message on, and lists it as `overheard`. */
-export function overhear(db: Database, me: Participant, channel: string): Participant {
+export function autoFollow(db: Database, me: Participant, channel: string): Participant {
   if (me.follow.includes(channel)) return me;
   return updateParticipant(db, me, (stored) => {
     if (stored.follow.includes(channel)) return {};

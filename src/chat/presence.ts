@@ -6,9 +6,9 @@ import { isRunning } from '../base/host-process';
 import { cloneFolder } from '../base/project';
 import { skipHistory } from './cursors';
 import { isRegistered } from './directory';
-import type { Seed } from './host-state';
+import type { InitialFollows } from './host-state';
 import { inventName } from './names';
-import { findParticipant, overhear, type Participant, saveParticipant } from './participant';
+import { autoFollow, findParticipant, type Participant, saveParticipant } from './participant';
 import { slugify } from './state-scope';
 import { latestSeq } from './store';
 
@@ -122,7 +122,7 @@ function projectChannel(db: Database, checkout: Checkout): string {
   return channel;
 }
 
-function newParticipant(db: Database, host: string, seed?: Seed): Participant {
+function newParticipant(db: Database, host: string, seed?: InitialFollows): Participant {
   const name = inventName(slugify(host), (candidate) => isRegistered(db, candidate));
   for (const channel of seed?.follow ?? []) skipHistory(db, name, channel);
   return saveParticipant(db, { name, follow: [], overheard: [], ...seed });
@@ -138,7 +138,7 @@ export function join(
   checkout: Checkout | undefined,
   now: number,
   given?: Participant,
-  seed?: Seed,
+  seed?: InitialFollows,
 ): { presence: Presence; me: Participant } {
   return db.write(() => {
     const before = findPresence(db, key);
@@ -147,7 +147,7 @@ export function join(
     // A participant with a state file is left to choose its own channels.
     if (channel && !me.file && (before?.channel !== channel || before.name !== me.name)) {
       const isChosen = me.defaultChannel && me.defaultChannel !== before?.channel;
-      me = overhear(db, isChosen ? me : saveParticipant(db, { ...me, defaultChannel: channel }), channel);
+      me = autoFollow(db, isChosen ? me : saveParticipant(db, { ...me, defaultChannel: channel }), channel);
     }
     const sql = `INSERT OR IGNORE INTO grove_sessions (host, session, name, woken, startedAt, seenAt)
       VALUES (?1, ?2, ?3, ?4, ?5, ?5)`;

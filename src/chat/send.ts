@@ -8,7 +8,7 @@ import { isKnown, isRegistered } from './directory';
 import { admitReply } from './leases';
 import { findMessage, isQuestion, type Message, newUlid } from './message';
 import { channelName, isChannel, isTarget, mentionsIn, safeName } from './names';
-import { overhear, type Participant } from './participant';
+import { autoFollow, type Participant } from './participant';
 import { goneSince, livePresences } from './presence';
 import { notifyPath } from './store';
 import { findChannelTeam, isRemoteName } from './team';
@@ -34,7 +34,7 @@ export interface MessageDraft {
   token?: number;
 }
 
-export interface Sent {
+export interface SendResult {
   message: Message;
   /** The sender, who now follows the channel. */
   me: Participant;
@@ -84,7 +84,7 @@ export const findAddressee = (message: Message, parent: Message | undefined): st
   parent && (isQuestion(parent) || isQuestion(message)) ? parent.sender : undefined;
 
 /** The agents that a channel message is meant for, who get it whether or not they follow the channel. */
-export function calledOut(db: Database, message: Message, parent: Message | undefined): string[] {
+export function listChannelAddressees(db: Database, message: Message, parent: Message | undefined): string[] {
   const mentioned = [...mentionsIn(message.body)].filter((name) => isRegistered(db, name)).slice(0, MAX_MENTIONS);
   const names = new Set([...mentioned, findAddressee(message, parent) ?? message.sender]);
   return [...names].filter((name) => name !== message.sender);
@@ -112,7 +112,7 @@ export async function send(
   sender: Participant,
   draft: MessageDraft,
   now: number,
-): Promise<Sent> {
+): Promise<SendResult> {
   if (Buffer.byteLength(draft.body) > MAX_BODY_BYTES) throw bodyTooLong();
   const body = await redact(draft.body);
   if (!body.trim()) throw new Error('The message is empty.');
@@ -132,11 +132,11 @@ export async function send(
     created_at: now,
   };
   const inChannel = isChannel(target);
-  const addressees = inChannel ? calledOut(db, message, parent) : [target.slice(1)];
+  const addressees = inChannel ? listChannelAddressees(db, message, parent) : [target.slice(1)];
   const me = db.write(() => {
     if (parent) admitReply(db, parent, sender.name, draft.token);
     // In one transaction with the message, or a quick reply could land before the sender's new cursor.
-    const me = inChannel ? overhear(db, sender, target) : sender;
+    const me = inChannel ? autoFollow(db, sender, target) : sender;
     message.seq = storeMessage(db, message);
     if (draft.hops !== undefined) db.run('INSERT INTO grove_hops VALUES (?, ?)', message.seq, draft.hops);
     if (!inChannel) return me;

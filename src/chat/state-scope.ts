@@ -45,15 +45,15 @@ export async function stateScope(env: Env, cwd: string): Promise<StateScope> {
 }
 
 /** The contents of the scope's file, or if that does not exist yet, what it would inherit. */
-export function stateIn({ file, project }: StateScope): Participant {
+export function readScopeState({ file, project }: StateScope): Participant {
   const seed = existsSync(file) ? undefined : project?.seeds.find(existsSync);
   return seed ? { ...readStateFile(seed), name: '', file } : readStateFile(file);
 }
 
 /** Writes a name into the scope's file. If the name was used with `--as` before, a new file takes over its follows. */
-export function nameState(db: Database, scope: StateScope, given?: string): Participant {
+export function assignStateName(db: Database, scope: StateScope, given?: string): Participant {
   return db.write(() => {
-    const state = stateIn(scope);
+    const state = readScopeState(scope);
     const name = given ?? inventName(undefined, (candidate) => isRegistered(db, candidate));
     const earlier = findParticipant(db, name);
     if (!earlier && !existsSync(scope.file)) for (const channel of state.follow) skipHistory(db, name, channel);
@@ -66,7 +66,8 @@ export function nameState(db: Database, scope: StateScope, given?: string): Part
 /** The participant in the scope's file, which gets `name`, or an invented one, if it has none yet. */
 export function stateParticipant(db: Database, scope: StateScope, name?: string): Participant {
   const me = readStateFile(scope.file);
-  if (!me.name) return db.write(() => (stateIn(scope).name ? stateIn(scope) : nameState(db, scope, name)));
+  if (!me.name)
+    return db.write(() => (readScopeState(scope).name ? readScopeState(scope) : assignStateName(db, scope, name)));
   if (!db.get('SELECT 1 FROM grove_agents WHERE name = ? AND state_file = ?', me.name, scope.file)) register(db, me);
   return me;
 }

@@ -4,7 +4,7 @@ import type { Database } from '../base/database';
 import { notifyWaiters } from '../base/notify';
 import { type Message, messageWithId } from './message';
 import { isChannel } from './names';
-import { calledOut, storeMessage } from './send';
+import { listChannelAddressees, storeMessage } from './send';
 import { notifyPath } from './store';
 import { shareTarget, unshareTarget } from './team';
 import { indexNowAndThen } from './trigram-index';
@@ -25,7 +25,7 @@ function receive(db: Database, handle: string, { question, hops, ...remote }: Re
   db.run('INSERT INTO grove_remote VALUES (?)', seq);
   if (hops !== undefined) db.run('INSERT INTO grove_hops VALUES (?, ?)', seq, hops);
   if (!isChannel(target)) return seq;
-  for (const name of calledOut(db, message, messageWithId(db, message.parent_id)))
+  for (const name of listChannelAddressees(db, message, messageWithId(db, message.parent_id)))
     db.run('INSERT INTO grove_callouts VALUES (?, 0, ?)', name, seq);
   return seq;
 }

@@ -7,7 +7,7 @@ import { isTarget, quoted } from './names';
 import type { Participant } from './participant';
 import { latestSeq } from './store';
 
-export interface Count {
+export interface UnreadCount {
   target: string;
   count: number;
 }
@@ -44,7 +44,7 @@ const calloutsElsewhere = (db: Database, me: Participant): Unread[] =>
   unseenCallouts(db, me).filter(({ target }) => !me.follow.includes(target));
 
 /** The targets that have something unread. With a `cap`, a count above it only means "more". */
-export function countUnread(db: Database, me: Participant, cap?: number): Count[] {
+export function countUnread(db: Database, me: Participant, cap?: number): UnreadCount[] {
   const sql = cap
     ? `SELECT count(*) FROM (SELECT 1 ${AFTER_CURSOR} LIMIT ${cap + 1})`
     : `SELECT count(*) ${AFTER_CURSOR}`;

@@ -4,10 +4,10 @@ import type { Message } from './message';
 import { type Participant, refreshed } from './participant';
 import { answersTo } from './receipts';
 import { notifyPath } from './store';
-import { type Count, countUnread } from './unread';
+import { countUnread, type UnreadCount } from './unread';
 
 /** Undefined on a timeout. A channel that is followed meanwhile counts too. */
-export function waitForUnread(db: Database, me: Participant, options: WaitOptions): Promise<Count[] | undefined> {
+export function waitForUnread(db: Database, me: Participant, options: WaitOptions): Promise<UnreadCount[] | undefined> {
   const check = () => {
     const counts = countUnread(db, refreshed(db, me));
     return counts.length > 0 ? counts : undefined;

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { HOSTS } from '../../hosts/install/hosts';
-import { ownData } from '../../hosts/install/own-data';
+import { listDataToDelete } from '../../hosts/install/own-data';
 import { serverHome } from '../../server/team/store';
 import { defineCommand } from '../command';
 import { print } from '../output';
@@ -26,7 +26,7 @@ export const command = defineCommand({
     // A wired host still needs the launcher, and unwiring it later needs wiring.json. Both are among the data.
     if (!isComplete) throw new Error('A host is still wired, so no data was deleted.');
 
-    const { paths, left } = ownData(env, serverHome(env));
+    const { paths, left } = listDataToDelete(env, serverHome(env));
     const list = paths.map((path) => shortPath(env, path)).join(', ');
     if (dryRun) return print(list ? `\nWould ask whether to delete ${list}.` : '\nThere is no data to delete.');
     if (list && (flags.yes || (await isConfirmed(list)))) {

@@ -2,7 +2,7 @@ import { oneLine } from '../../base/text';
 import { sessionAround } from '../../chat/identity';
 import { agentName } from '../../chat/names';
 import { follow as addFollows, setDefaultChannel, unfollow } from '../../chat/participant';
-import { nameState, stateIn, stateScope } from '../../chat/state-scope';
+import { assignStateName, readScopeState, stateScope } from '../../chat/state-scope';
 import { openChat } from '../../chat/store';
 import { isReachable, setReachable } from '../../chat/team';
 import { defineCommand } from '../command';
@@ -32,10 +32,10 @@ export const init = defineCommand({
     const scope = await stateScope(env, invocation.cwd);
     const db = openChat(env);
     const { name } = db.write(() => {
-      const current = stateIn(scope).name;
+      const current = readScopeState(scope).name;
       if (current && !invocation.flags.force)
         throw new Error(`${scope.file} already exists, with the name ${current}. --force replaces it.`);
-      return nameState(db, scope, given);
+      return assignStateName(db, scope, given);
     });
     await show(invocation, { name, state: scope.file }, [name]);
     if (!env.GRPVN_STATE && sessionAround(db, env))

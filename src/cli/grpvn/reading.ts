@@ -1,12 +1,12 @@
 import { errorMessage } from '../../base/errors';
 import { countsLine } from '../../chat/format';
-import { type Count, countUnread, followedTargets, markRead, peekUnread, resolveTarget } from '../../chat/unread';
+import { countUnread, followedTargets, markRead, peekUnread, resolveTarget, type UnreadCount } from '../../chat/unread';
 import { waitForUnread } from '../../chat/wait';
 import { tell } from '../output';
 import { parseCount, parseDuration } from './arguments';
 import { defineVerb, EXIT_NOTHING, show, showMessages, type VerbContext } from './context';
 
-function showCounts(context: VerbContext, counts: Count[]): Promise<void> {
+function showCounts(context: VerbContext, counts: UnreadCount[]): Promise<void> {
   if (counts.length === 0) process.exitCode = EXIT_NOTHING;
   return show(context, counts, counts.length > 0 ? [countsLine(context.me, counts)] : []);
 }

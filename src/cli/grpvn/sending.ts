@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { isDropNotice, looksLikeId } from '../../chat/message';
 import { isTarget } from '../../chat/names';
-import { bodyTooLong, MAX_BODY_BYTES, type Sent, send as sendMessage } from '../../chat/send';
+import { bodyTooLong, MAX_BODY_BYTES, type SendResult, send as sendMessage } from '../../chat/send';
 import { markReadIfNext } from '../../chat/unread';
 import { waitForAnswer } from '../../chat/wait';
 import { tell } from '../output';
@@ -26,7 +26,7 @@ async function readInput(): Promise<string> {
   return new TextDecoder().decode(Buffer.concat(chunks)).replace(/\r?\n$/, '');
 }
 
-async function post(context: VerbContext, [first = '', ...rest]: string[], question: boolean): Promise<Sent> {
+async function post(context: VerbContext, [first = '', ...rest]: string[], question: boolean): Promise<SendResult> {
   const { db, env, cwd, me, presence } = context;
   const hasTarget = rest.length > 0 && (isTarget(first) || looksLikeId(first));
   const text = (hasTarget ? rest : [first, ...rest]).join(' ');

@@ -6,7 +6,7 @@ export interface DoctorFinding {
   fix: string;
 }
 
-export interface Check {
+export interface DoctorCheck {
   name: string;
   /** Yields findings, and as plain text whatever else is worth knowing. An error counts as a finding. */
   run(env: Env): Iterable<DoctorFinding | string> | AsyncIterable<DoctorFinding | string>;

@@ -3,7 +3,7 @@ import { asArray, asObject, type JsonObject } from '../../base/json';
 import { type Env, homeDir } from '../../base/paths';
 import { plural } from '../../base/text';
 import { VERSION } from '../../base/version';
-import { groveCall } from '../install/hook-entries';
+import { parseGroveCall } from '../install/hook-entries';
 import { findProgram } from '../install/hosts';
 import type { DoctorFinding } from './check';
 import { askOverStdio } from './stdio';
@@ -33,7 +33,7 @@ export async function* codexTrust(env: Env, byPlugin: boolean): AsyncIterable<Do
   }
   const hooks = asArray(listed.hooks)
     .map(asObject)
-    .filter((hook) => groveCall(hook) && !!hook.pluginId === byPlugin);
+    .filter((hook) => parseGroveCall(hook) && !!hook.pluginId === byPlugin);
   if (hooks.length === 0) {
     const reasons = [...asArray(listed.warnings), ...asArray(listed.errors).map((error) => asObject(error).message)];
     yield {

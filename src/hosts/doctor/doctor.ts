@@ -6,7 +6,7 @@ import { age, plural } from '../../base/text';
 import { HOSTS, isInstalled } from '../install/hosts';
 import type { HostEditor } from '../install/installer';
 import { describeOwnModels } from '../own-models';
-import type { Check, DoctorFinding } from './check';
+import type { DoctorCheck, DoctorFinding } from './check';
 import { proxyCheck } from './proxy';
 import { STORE_CHECKS } from './stores';
 import { syncCheck } from './sync';
@@ -15,7 +15,7 @@ import { hostCheck, launcherCheck } from './wiring';
 const DAY_MS = 86_400_000;
 const MAX_FAULTS_SHOWN = 5;
 
-const settingsCheck: Check = {
+const settingsCheck: DoctorCheck = {
   name: 'Settings',
   fix: 'Correct it. Until then Grove does nothing in any session.',
   *run(env) {
@@ -29,7 +29,7 @@ const settingsCheck: Check = {
   },
 };
 
-const modelsCheck: Check = {
+const modelsCheck: DoctorCheck = {
   name: 'Models',
   fix: 'Correct it. Until then there are no drift scores, and memories stay as captured.',
   async *run(env) {
@@ -42,7 +42,7 @@ const modelsCheck: Check = {
   },
 };
 
-const faultsCheck: Check = {
+const faultsCheck: DoctorCheck = {
   name: 'Recent faults',
   fix: 'Make the file readable, or delete it.',
   *run(env) {
@@ -61,14 +61,14 @@ const faultsCheck: Check = {
 
 /** What the doctor needs from folders above this one. */
 interface DoctorParts {
-  moreStores: readonly Check[];
+  moreStores: readonly DoctorCheck[];
   /** The function with which `grov init` wires a host. Whatever it would change is a finding. */
   wire: HostEditor;
   /** Base URLs that this function would remove, and which are therefore reported with their host. */
   removedUrls: readonly string[];
 }
 
-export const allChecks = ({ moreStores, wire, removedUrls }: DoctorParts): Check[] => [
+export const allChecks = ({ moreStores, wire, removedUrls }: DoctorParts): DoctorCheck[] => [
   settingsCheck,
   ...STORE_CHECKS,
   ...moreStores,
@@ -86,7 +86,7 @@ export interface CheckResult {
   findings: DoctorFinding[];
 }
 
-export async function runCheck(env: Env, { name, run, fix }: Check): Promise<CheckResult> {
+export async function runCheck(env: Env, { name, run, fix }: DoctorCheck): Promise<CheckResult> {
   const result: CheckResult = { name, notes: [], findings: [] };
   try {
     for await (const item of run(env)) {

@@ -8,7 +8,7 @@ import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { Env } from '../../base/paths';
 import { clip, oneLine, plural } from '../../base/text';
 import { VERSION } from '../../base/version';
-import { find } from '../install/entries';
+import { findEntry } from '../install/entries';
 import type { Host } from '../install/host';
 import { launchLine } from '../install/launcher';
 import { SERVER_ENTRY } from '../install/parts';
@@ -33,7 +33,7 @@ export const withBarePath = (env: Env): Env => (process.platform === 'win32' ? e
 function configuredEntry(env: Env, host: Host, name: string): JsonObject {
   for (const { path, format, entries } of host.files(env)) {
     const entry = entries.find((known) => known.name === name);
-    if (entry) return asObject(find(format.parse(readText(path) ?? ''), entry)?.value);
+    if (entry) return asObject(findEntry(format.parse(readText(path) ?? ''), entry)?.value);
   }
   return {};
 }

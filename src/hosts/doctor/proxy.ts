@@ -7,7 +7,7 @@ import { upstreamUrl } from '../proxy/addresses';
 import { greet, httpOrigin } from '../proxy/handshake';
 import { ROUTABLE } from '../proxy/routable';
 import { ROUTED_HOST, readRoutes } from '../proxy/routes';
-import type { Check, DoctorFinding } from './check';
+import type { DoctorCheck, DoctorFinding } from './check';
 
 const THIS_MACHINE = /^https?:\/\/(localhost|127\.[\d.]+):\d+/;
 
@@ -25,7 +25,7 @@ async function* deadBaseUrls(env: Env, reportedElsewhere: readonly string[]): As
   }
 }
 
-export const proxyCheck = (reportedElsewhere: readonly string[]): Check => ({
+export const proxyCheck = (reportedElsewhere: readonly string[]): DoctorCheck => ({
   name: 'Proxy',
   fix: 'Correct that, or run `grov init --no-proxy`.',
   async *run(env) {

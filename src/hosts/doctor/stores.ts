@@ -12,7 +12,7 @@ import { spentToday } from '../../models/daily-cap';
 import { dollars } from '../../models/usage';
 import { openStore, storePath } from '../../session/store';
 import { chatFindings } from './chat';
-import type { Check, DoctorFinding } from './check';
+import type { DoctorCheck, DoctorFinding } from './check';
 
 interface CheckedStore {
   name: string;
@@ -104,7 +104,7 @@ function suggestFix(path: string, error: unknown): string {
   return `Close your sessions and move ${path} aside, with its -wal and -shm files. Grove starts a new one.`;
 }
 
-export const storeCheck = ({ name, path: storeFile, open, inspect }: CheckedStore): Check => ({
+export const storeCheck = ({ name, path: storeFile, open, inspect }: CheckedStore): DoctorCheck => ({
   name,
   fix: 'Check the permissions of its folder.',
   *run(env) {

@@ -6,11 +6,11 @@ import { createClient } from '../../sync/client';
 import { requireLogin, savedLogin } from '../../sync/login';
 import type { Me } from '../../sync/protocol';
 import { syncStatus } from '../../sync/status';
-import type { Check } from './check';
+import type { DoctorCheck } from './check';
 
 const TIMEOUT_MS = 5000;
 
-export const syncCheck: Check = {
+export const syncCheck: DoctorCheck = {
   name: 'Team sync',
   fix: 'Changes stay queued until the server can be reached and you are signed in. Then run `grov sync`.',
   async *run(env) {

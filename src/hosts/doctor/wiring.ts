@@ -10,7 +10,7 @@ import { codex, HOSTS, type Host, isInstalled } from '../install/hosts';
 import { type HostEditor, ignoredFiles, isWired } from '../install/installer';
 import { launcherPath, launchProgram } from '../install/launcher';
 import { recordedNode } from '../install/launcher-scripts';
-import type { Check, DoctorFinding } from './check';
+import type { DoctorCheck, DoctorFinding } from './check';
 import { codexTrust } from './codex-trust';
 import { probe, withBarePath } from './probes';
 import { hasPlugin, switchFindings } from './switches';
@@ -27,7 +27,7 @@ function launcherProblem(env: Env): string | undefined {
   return version === VERSION ? undefined : `${path} starts Grove ${version}, and this is ${VERSION}.`;
 }
 
-export const launcherCheck: Check = {
+export const launcherCheck: DoctorCheck = {
   name: 'Launcher',
   fix: 'Run `grov init`.',
   *run(env) {
@@ -54,7 +54,7 @@ async function* probeFindings(env: Env, host: Host): AsyncIterable<DoctorFinding
   }
 }
 
-export const hostCheck = (host: Host, wire: HostEditor): Check => ({
+export const hostCheck = (host: Host, wire: HostEditor): DoctorCheck => ({
   name: host.title,
   fix: `Correct that, then run \`grov init ${host.name}\`.`,
   async *run(env) {

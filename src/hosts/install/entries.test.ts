@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { addEntries, find, removeEntries } from './entries';
+import { addEntries, findEntry, removeEntries } from './entries';
 import { claude, codex } from './hosts';
 import { jsonc } from './jsonc';
 import { toml } from './toml';
@@ -13,7 +13,7 @@ const theirs = { type: 'command', command: 'say done' };
 function roundTrip(format, text, entries) {
   const added = addEntries(format, text, entries);
   const document = format.parse(added.text);
-  for (const entry of entries) expect(find(document, entry)?.value).toEqual(entry.value);
+  for (const entry of entries) expect(findEntry(document, entry)?.value).toEqual(entry.value);
   expect(addEntries(format, added.text, entries, added.receipt)).toMatchObject({ text: added.text, changes: [] });
   expect(removeEntries(format, added.text, entries, added.receipt).text).toBe(text);
   return added.text;

@@ -1,7 +1,7 @@
 // Puts Grove's entries into one config file's text, and takes them out again.
 import { isDeepStrictEqual } from 'node:util';
 import { asArray, asObject, isObject } from '../../base/json';
-import { type ConfigFormat, type Path, valueAt } from './format';
+import { type ConfigFormat, type ConfigPath, valueAt } from './format';
 
 /** A key, or a test that picks an item of a list. */
 type PathSegment = string | ((item: unknown) => boolean);
@@ -59,7 +59,7 @@ const containerKey = (steps: readonly PathSegment[]): string =>
 const containerKeys = ({ path }: ConfigEntry): string[] => path.map((_, depth) => containerKey(path.slice(0, depth)));
 
 /** The longest part of an entry's path that exists in the document. */
-function locate(document: unknown, { path }: ConfigEntry): Path {
+function locate(document: unknown, { path }: ConfigEntry): ConfigPath {
   const found: (string | number)[] = [];
   for (const step of path) {
     const container = valueAt(document, found);
@@ -70,7 +70,7 @@ function locate(document: unknown, { path }: ConfigEntry): Path {
   return found;
 }
 
-export function find(document: unknown, entry: ConfigEntry) {
+export function findEntry(document: unknown, entry: ConfigEntry) {
   const path = locate(document, entry);
   if (path.length < entry.path.length) return undefined;
   const value = valueAt(document, path);
@@ -79,12 +79,12 @@ export function find(document: unknown, entry: ConfigEntry) {
 
 /** Rebuilds a missing receipt: the file may have been wired on another machine, or Grove's folder deleted. */
 function guessReceipt(document: unknown, entries: readonly ConfigEntry[]): InstallReceipt {
-  const by = (author: string) => entries.filter((entry) => find(document, entry)?.author === author);
-  const identical = by('unknown').filter((entry) => isDeepStrictEqual(find(document, entry)?.value, entry.value));
+  const by = (author: string) => entries.filter((entry) => findEntry(document, entry)?.author === author);
+  const identical = by('unknown').filter((entry) => isDeepStrictEqual(findEntry(document, entry)?.value, entry.value));
   const ours = by('grove').length > 0 ? [...by('grove'), ...identical] : [];
   return {
     created: [...new Set(ours.flatMap((entry) => containerKeys(entry).slice(1)))],
-    written: Object.fromEntries(ours.map((entry) => [entry.name, find(document, entry)?.value])),
+    written: Object.fromEntries(ours.map((entry) => [entry.name, findEntry(document, entry)?.value])),
   };
 }
 
@@ -113,7 +113,7 @@ function add(format: ConfigFormat, text: string, entry: ConfigEntry, created: Se
 function upgrade(
   format: ConfigFormat,
   text: string,
-  path: Path,
+  path: ConfigPath,
   now: unknown,
   before: unknown,
   wanted: unknown,
@@ -153,7 +153,7 @@ export function addEntries(
   let text = original;
   for (const entry of entries) {
     const { name, value } = entry;
-    const found = find(format.parse(text), entry);
+    const found = findEntry(format.parse(text), entry);
     if (found?.author === 'stranger')
       throw new Error(`${found.path.length > 1 ? `"${found.path.join('.')}"` : 'it'} belongs to another program`);
     if (value === undefined || (found && found.author !== 'grove')) continue;
@@ -170,7 +170,12 @@ export function addEntries(
 }
 
 /** What to remove with the entry at `path`: the outermost container that exists only to hold it. */
-function outermostRemovable(document: unknown, entry: ConfigEntry, path: Path, created: readonly string[]): Path {
+function outermostRemovable(
+  document: unknown,
+  entry: ConfigEntry,
+  path: ConfigPath,
+  created: readonly string[],
+): ConfigPath {
   const parent = path.slice(0, -1);
   const isEmptied = Object.keys(valueAt(document, parent) as object).length === 1;
   // A list item that was picked for holding the entry, such as a group of hooks, is not valid without it.
@@ -194,7 +199,7 @@ export function removeEntries(
     // The user may have copied an entry, so look again after each one.
     for (;;) {
       const document = format.parse(edit.text);
-      const found = find(document, entry);
+      const found = findEntry(document, entry);
       if (!found || entry.isNeeded?.(document)) break;
       const isUnchanged = isDeepStrictEqual(found.value, written[entry.name]);
       const isOurs =

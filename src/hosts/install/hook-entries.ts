@@ -33,13 +33,13 @@ const TOOL_FIELDS = [
 const LAUNCH = new RegExp(`${LAUNCHER_NAME}(?:\\.cmd)?['"]?((?: [a-z-]+)+)`);
 
 /** What a handler asks of Grove, such as `hook claude`, wherever the launcher is. Undefined for anyone else's. */
-export function groveCall(handler: unknown): string | undefined {
+export function parseGroveCall(handler: unknown): string | undefined {
   const { command, server, tool } = asObject(handler);
   return server === SERVER_NAME && tool === 'hook' ? tool : LAUNCH.exec(String(command))?.[1]?.trim();
 }
 
 /** How hooks reach Grove. */
-export interface Launch {
+export interface HookLauncher {
   /** The start of a command line. */
   line: string;
   /** The name by which the host knows the MCP server, and more input for each call to it. */
@@ -48,7 +48,7 @@ export interface Launch {
 }
 
 /** Through the launcher that `grov init` writes. `shell` is the one that the host uses on Windows. */
-export function viaLauncher(env: Env, shell?: 'powershell'): Launch {
+export function viaLauncher(env: Env, shell?: 'powershell'): HookLauncher {
   const line = launchLine(env);
   return { line: shell && line.startsWith('"') ? `& ${line}` : line, server: SERVER_NAME };
 }
@@ -61,12 +61,12 @@ export function hookPath(event: string, isHandler: IsHandler): ConfigEntry['path
 }
 
 function hookEntry(event: string, handler: object, entryPath = hookPath): ConfigEntry {
-  const isOurs = (found: unknown) => groveCall(found) === groveCall(handler);
+  const isOurs = (found: unknown) => parseGroveCall(found) === parseGroveCall(handler);
   return { name: `the ${event} hook`, path: entryPath(event, isOurs), value: handler };
 }
 
 const commandHook = (
-  { line }: Launch,
+  { line }: HookLauncher,
   words: string,
   event: string,
   fields: object,
@@ -77,7 +77,7 @@ const commandHook = (
 });
 
 const commandHooks = (
-  launch: Launch,
+  launch: HookLauncher,
   host: string,
   timeouts: Record<string, number>,
   entryPath = hookPath,
@@ -85,7 +85,7 @@ const commandHooks = (
   Object.entries(timeouts).map(([event, timeout]) => commandHook(launch, host, event, { timeout }, entryPath));
 
 /** Starts the process that wakes an idle session for a chat message. It runs in the background, for a week at most. */
-const wakeHook = (launch: Launch, event: string): ConfigEntry => ({
+const wakeHook = (launch: HookLauncher, event: string): ConfigEntry => ({
   ...commandHook(launch, 'claude wake', event, {
     asyncRewake: true,
     // Without these two, the user and the model would be told that a stop hook had failed.
@@ -97,14 +97,18 @@ const wakeHook = (launch: Launch, event: string): ConfigEntry => ({
 });
 
 /** Answered by the running MCP server. Such a hook cannot pass on its whole payload, so each field is named. */
-const toolHooks = ({ server, input: more }: Launch, host: string, events: Record<string, string[]>): ConfigEntry[] =>
+const toolHooks = (
+  { server, input: more }: HookLauncher,
+  host: string,
+  events: Record<string, string[]>,
+): ConfigEntry[] =>
   Object.entries(events).map(([event, fields]) => {
     const placeholders = Object.fromEntries([...TOOL_FIELDS, ...fields].map((field) => [field, `\${${field}}`]));
     const input = { host, ...more, ...placeholders };
     return hookEntry(event, { type: 'mcp_tool', server, tool: 'hook', input, timeout: TOOL_TIMEOUT });
   });
 
-export const claudeHooks = (launch: Launch): ConfigEntry[] => [
+export const claudeHooks = (launch: HookLauncher): ConfigEntry[] => [
   ...commandHooks(launch, 'claude', { ...TURN_HOOKS, StopFailure: 5 }),
   ...['SessionStart', 'Stop'].map((event) => wakeHook(launch, event)),
   ...toolHooks(launch, 'claude', {
@@ -114,7 +118,7 @@ export const claudeHooks = (launch: Launch): ConfigEntry[] => [
   }),
 ];
 
-export const codexHooks = (launch: Launch): ConfigEntry[] => [
+export const codexHooks = (launch: HookLauncher): ConfigEntry[] => [
   ...commandHooks(launch, 'codex', TURN_HOOKS),
   // Codex fails a hook that names a missing field, and `agent_id` is missing outside a subagent.
   ...toolHooks(launch, 'codex', { PreToolUse: ['turn_id'], PostToolUse: ['turn_id', 'tool_response'] }),
@@ -130,7 +134,7 @@ const GEMINI_GROUPS = {
   SessionEnd: {},
 };
 
-export const geminiHooks = (launch: Launch): ConfigEntry[] =>
+export const geminiHooks = (launch: HookLauncher): ConfigEntry[] =>
   Object.entries(GEMINI_GROUPS).map(([event, group]) => ({
     ...commandHook(launch, 'gemini', event, { name: SERVER_NAME, timeout: 5000 }),
     group,
@@ -148,11 +152,11 @@ const CURSOR_HOOKS = {
   sessionEnd: 5,
 };
 
-export const cursorHooks = (launch: Launch): ConfigEntry[] =>
+export const cursorHooks = (launch: HookLauncher): ConfigEntry[] =>
   commandHooks(launch, 'cursor', CURSOR_HOOKS, (event, isOurs) => ['hooks', event, isOurs]);
 
 /** Its payloads do not name their event, so the command does. */
-export const antigravityHooks = (launch: Launch): ConfigEntry[] =>
+export const antigravityHooks = (launch: HookLauncher): ConfigEntry[] =>
   Object.entries({ PreInvocation: 'pre-invocation', Stop: 'stop' }).map(([event, word]) =>
     commandHook(launch, `antigravity ${word}`, event, { timeout: 10 }, (_, isOurs) => [SERVER_NAME, event, isOurs]),
   );

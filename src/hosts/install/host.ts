@@ -1,7 +1,7 @@
 import type { Env } from '../../base/paths';
 import type { ConfigEdit, ConfigEntry } from './entries';
 import type { ConfigFormat } from './format';
-import type { Launch } from './hook-entries';
+import type { HookLauncher } from './hook-entries';
 
 export interface ConfigFile {
   path: string;
@@ -29,7 +29,7 @@ export interface Host {
   /** In the order of writing: the MCP server comes before the hooks that call it. */
   files(env: Env): ConfigFile[];
   /** Its hooks for any way of launching Grove. Only for hosts that have a plugin, whose files are made from this. */
-  hooks?(launch: Launch): ConfigEntry[];
+  hooks?(launch: HookLauncher): ConfigEntry[];
   /** What the user must know once the wiring has changed. */
   afterWiring?: string;
   /** What the user must know if removing Grove's hooks has moved theirs. */

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { errorMessage } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { assertWritable, readConfig, replaceConfig } from './config-file';
-import { addEntries, type ConfigChange, type ConfigEdit, find, removeEntries } from './entries';
+import { addEntries, type ConfigChange, type ConfigEdit, findEntry, removeEntries } from './entries';
 import { type ConfigFile, HOSTS, type Host } from './hosts';
 import { type FileReceipt, readReceipts, saveReceipt } from './receipts';
 import { wholeFile } from './text-formats';
@@ -112,7 +112,7 @@ export function isWired(env: Env, host: Host): boolean {
   return host.files(env).some(({ path, format, entries, kind }) => {
     try {
       const document = kind ? undefined : format.parse(readConfig(path)?.replace(/^\ufeff/, '') ?? '');
-      return entries.some((entry) => find(document, entry)?.author === 'grove');
+      return entries.some((entry) => findEntry(document, entry)?.author === 'grove');
     } catch {
       // Whoever edits or checks the host reports a file that cannot be read.
       return false;

@@ -1,7 +1,7 @@
 // jsonc-parser's own `modify` reformats the lines around an edit, which could then not be undone to the byte.
 import { createScanner, type Node, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { tryParse } from '../../base/json';
-import { type ConfigFormat, lineEnding, type Path } from './format';
+import { type ConfigFormat, type ConfigPath, lineEnding } from './format';
 
 const OPTIONS = { allowTrailingComma: true, allowEmptyContent: true };
 
@@ -13,7 +13,7 @@ const indentAt = (text: string, at: number): string =>
 const beforeSpace = (text: string, at: number): number => text.slice(0, at).trimEnd().length;
 const indentUnit = (text: string): string => /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
 
-function nodeAt(root: Node | undefined, path: Path): Node | undefined {
+function nodeAt(root: Node | undefined, path: ConfigPath): Node | undefined {
   const child = (node: Node | undefined, step: string | number) =>
     typeof step === 'number'
       ? node?.children?.[step]

@@ -13,7 +13,7 @@ const isRealFolder = (path: string): boolean => !!lstatSync(path, { throwIfNoEnt
  * What `grov uninstall` deletes, and what is `left`. If GROV_HOME or a symbolic link points elsewhere, that folder may
  * hold the user's own files, so only the stores and the launcher go. `serverData` belongs to a team, and always stays.
  */
-export function ownData(env: Env, serverData: string): { paths: string[]; left: string[] } {
+export function listDataToDelete(env: Env, serverData: string): { paths: string[]; left: string[] } {
   const home = grovHome(env);
   const isOwn = home === join(homeDir(env), '.grov') && isRealFolder(home);
   const hasServer = existsSync(serverData);

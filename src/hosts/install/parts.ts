@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { asArray, asObject, tryParse } from '../../base/json';
 import type { Env } from '../../base/paths';
-import { choicesIn, hostStateFile, type Seed, userStateFile } from '../../chat/host-state';
+import { hostStateFile, type InitialFollows, readChosenFollows, userStateFile } from '../../chat/host-state';
 import type { ConfigEntry } from './entries';
 import { CONTEXT_BLOCK, SKILL, WRITTEN_BY } from './guides';
 import { SERVER_NAME } from './hook-entries';
@@ -70,9 +70,9 @@ export const contextFile = (path: string): ConfigFile => ({
 });
 
 /** An unreadable state file must not keep a host from being wired. `grov doctor` reports it. */
-function readUserFollows(env: Env): Seed {
+function readUserFollows(env: Env): InitialFollows {
   try {
-    return choicesIn(userStateFile(env));
+    return readChosenFollows(userStateFile(env));
   } catch {
     return { follow: [] };
   }

@@ -1,6 +1,6 @@
 // The files that make this repository a plugin marketplace for Claude Code and Codex, and a Gemini CLI extension.
 import { addEntries } from './entries';
-import { type Launch, SERVER_NAME } from './hook-entries';
+import { type HookLauncher, SERVER_NAME } from './hook-entries';
 import type { Host } from './host';
 import { CODEX_SERVER, claude, codex, gemini } from './hosts';
 import { jsonc } from './jsonc';
@@ -41,7 +41,7 @@ fi
 exec npx --yes --ignore-scripts ${name}@${version} "$@"
 `;
 
-const hooksDocument = ({ hooks }: Host, launch: Launch): unknown =>
+const hooksDocument = ({ hooks }: Host, launch: HookLauncher): unknown =>
   jsonc.parse(addEntries(jsonc, '', hooks?.(launch) ?? []).text);
 
 /** By their paths in the repository: a text, or a value for a JSON file. */

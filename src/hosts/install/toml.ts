@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { parse as parseForPatch, patch } from '@decimalturn/toml-patch';
 import { parse, stringify, TomlError } from 'smol-toml';
 import { isObject } from '../../base/json';
-import { type ConfigFormat, lineEnding, type Path, valueAt } from './format';
+import { type ConfigFormat, type ConfigPath, lineEnding, valueAt } from './format';
 
 function read(text: string): unknown {
   try {
@@ -15,7 +15,7 @@ function read(text: string): unknown {
 }
 
 /** Changes `document` in place. Undefined removes. */
-function assign(document: unknown, path: Path, value: unknown): unknown {
+function assign(document: unknown, path: ConfigPath, value: unknown): unknown {
   const container = valueAt(document, path.slice(0, -1)) as Record<string | number, unknown>;
   const key = path.at(-1) ?? '';
   if (value !== undefined) container[key] = value;
@@ -33,13 +33,13 @@ function withoutEmptyTables(value: unknown): unknown {
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
-function section(text: string, path: Path, value: unknown): string {
+function section(text: string, path: ConfigPath, value: unknown): string {
   const nested = path.reduceRight((inner, key) => ({ [key]: inner }), value);
   return `${stringify(nested).trim()}\n`.replaceAll('\n', lineEnding(text));
 }
 
 /** Takes the first of the `candidates` that parses to the wanted document. If none does, toml-patch makes the edit. */
-function edit(text: string, path: Path, value: unknown, candidates: string[]): string {
+function edit(text: string, path: ConfigPath, value: unknown, candidates: string[]): string {
   const expected = withoutEmptyTables(assign(read(text), path, value));
   const isRight = (candidate: string) => {
     try {
