@@ -13,10 +13,10 @@ import { followedTargets } from './unread';
 const MAX_PATTERN = 2000;
 /** Matching time grows with the size of the compiled pattern, and a short `x{1000}` compiles to a thousand steps. */
 const MAX_STEPS = 5000;
-/** More than this many of one literal's trigrams cost more to look up than they rule out. */
+/** For one literal. Looking up further trigrams costs more than reading the few messages that they would rule out. */
 const MAX_TRIGRAMS = 16;
 
-/** What re2js has worked out that any match must contain. */
+/** The literals that any match must contain, as re2js extracts them from a pattern. */
 interface Prefilter {
   type: number;
   str: string;

@@ -50,7 +50,7 @@ function randomWord(list: string): string | undefined {
   return words[Math.floor(Math.random() * words.length)];
 }
 
-/** Such as `codex-calm-birch`. A number is added once the plain ones run short. */
+/** Such as `codex-calm-birch`. After ten taken names, a number is appended. */
 export function inventName(prefix: string | undefined, isTaken: (name: string) => boolean): string {
   for (let attempt = 0; ; attempt++) {
     const number = attempt >= 10 && Math.ceil(Math.random() * attempt ** 2);

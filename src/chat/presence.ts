@@ -1,4 +1,4 @@
-// The host sessions that take part in chat. Kept in the chat store, so that chat works whatever the state of memory.
+// The host sessions that take part in chat. Kept in the chat store, so that chat works when the memory store is broken.
 import { basename } from 'node:path';
 import type { Checkout } from '../base/checkout';
 import type { Database, SqlValue } from '../base/database';

@@ -8,7 +8,7 @@ import { MAX_DEPTH, MAX_HOPS } from './send';
 import { latestSeq } from './store';
 import { findChannelTeam } from './team';
 
-/** What was asked longer than this before a worker started is taken to be no longer wanted. */
+/** A worker ignores what was asked more than this long before it started. */
 const BACKLOG_MS = 24 * 60 * 60_000;
 
 export const countHops = (db: Database, { seq }: Message): number =>
@@ -24,9 +24,9 @@ export function threadAbove(db: Database, message: Message, most = MAX_DEPTH): M
 function isTaskFor(db: Database, name: string, channels: readonly string[], message: Message): boolean {
   const { body, target, parent_id, chain_depth } = message;
   if (chain_depth >= MAX_DEPTH || countHops(db, message) >= MAX_HOPS) return false;
-  const isCalled = !isChannel(target) || mentionsIn(body).has(name);
-  if (!isQuestion(message)) return isCalled && !parent_id;
-  if (isCalled) return true;
+  const isAddressed = !isChannel(target) || mentionsIn(body).has(name);
+  if (!isQuestion(message)) return isAddressed && !parent_id;
+  if (isAddressed) return true;
   const parent = messageWithId(db, parent_id);
   if (parent && parent.sender !== message.sender) return parent.sender === name;
   const addressees = [...mentionsIn(/^\s*@\S+/.exec(body)?.[0] ?? '')];
@@ -46,7 +46,7 @@ const UNANSWERED = `SELECT seq FROM messages m WHERE seq IN (
 export interface TaskQueue {
   /** Leases the oldest task that is free and that the worker `accepts`. */
   take(now: number, ms: number, accepts: (task: Message) => boolean): TaskLease | undefined;
-  /** For a task that is known to be over, although no answer is here. */
+  /** Drops a task that is finished although its answer is not in this store, as when a teammate's worker had it. */
   forget(task: Message): void;
 }
 

@@ -1,5 +1,5 @@
-// Narrows a search to the messages that hold its literal text. Filled in batches, behind the log, since the Go
-// program does not fill it and a send should not wait for it; a search reads what is not yet indexed directly.
+// Narrows a search to the messages that hold its literal text. The index is filled in batches and lags behind, since a
+// send should not wait for it and the Go grpvn does not fill it. A search scans the messages that are not indexed yet.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../base/database';
 import { isHeld } from '../base/lease';
@@ -9,7 +9,7 @@ import { latestSeq } from './store';
 const SEND_BATCH = 128;
 const CATCH_UP_BATCH = 500;
 const BATCH_CHARACTERS = 256 * 1024;
-/** So many unindexed messages are worth a process of their own. */
+/** With more unindexed messages than this, a search starts a background process to index them. */
 const FAR_BEHIND = 10_000;
 const LEASE_MS = 10_000;
 
@@ -31,7 +31,7 @@ function indexBatch(db: Database, limit: number): boolean {
   });
 }
 
-/** Never throws: the message at `seq` is already sent. */
+/** Indexes a batch after every SEND_BATCH messages. Never throws, since the message at `seq` is already sent. */
 export function indexNowAndThen(db: Database, seq: number): void {
   try {
     if (seq % SEND_BATCH === 0) indexBatch(db, 2 * SEND_BATCH);
@@ -50,7 +50,7 @@ export function claimCatchUp(db: Database, now: number): boolean {
   return isDue() && db.write(() => isDue() && renewLease(db, now).changes > 0);
 }
 
-/** Rests as long as it works, so that senders and hooks get the write lock in between. */
+/** Sleeps after each batch for as long as the batch took, so that senders and hooks can get the write lock. */
 export async function catchUp(db: Database, progress?: (done: number, total: number) => void): Promise<void> {
   const from = indexedUpTo(db);
   const step = () => db.write(() => renewLease(db, Date.now()) && indexBatch(db, CATCH_UP_BATCH));

@@ -1,4 +1,4 @@
-// The agents that stay up to take a channel's questions. A name belongs to one process at a time.
+// The workers: agents that keep running to answer a channel's questions. A name belongs to one process at a time.
 import type { Database } from '../base/database';
 import { isRunning, pidSpace } from '../base/host-process';
 import { isHeld, type Lease } from '../base/lease';

@@ -11,7 +11,7 @@ const rounded = (value: number): number => Number(value.toFixed(4));
 const isBriefed = ({ memory }: Recalled, briefing?: Briefing): boolean =>
   !!briefing?.entries.some((entry) => entry.memory.id === memory.id);
 
-/** What the ranking adds to a memory in JSON. */
+/** The ranking's fields, which the JSON output adds to each memory. */
 export function describeVerdicts(result: Recalled, briefing?: Briefing): object {
   const { score, confidence, relevant, repeats, why } = result;
   return {

@@ -1,4 +1,5 @@
-// Options may stand before or after the verb, and a message may look like one.
+// Separates grpvn's options from its other arguments. Options may come before or after the verb, and the text of a
+// message may look like an option.
 
 const TAKES_VALUE = /^(--(state|scope|as|color|limit|timeout|older-than|budget|format)|-[HFtdf]*[sacn])$/;
 

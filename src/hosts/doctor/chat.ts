@@ -48,7 +48,7 @@ function* stateFindings(env: Env, named: Map<string, Participant>): Iterable<Doc
   }
 }
 
-/** Every identity but those of sessions that are over. */
+/** Describes every chat identity, except those of sessions that have ended. */
 export function* chatFindings(db: Database, env: Env): Iterable<DoctorFinding | string> {
   const messages = db.value<number>('SELECT total(count) FROM grove_totals') ?? 0;
   const live = livePresences(db, Date.now());
@@ -63,7 +63,7 @@ export function* chatFindings(db: Database, env: Env): Iterable<DoctorFinding | 
     if (!me) continue;
     named.set(name, me);
     const option = `--as ${quoteWord(name)}`;
-    // A name that was used once with --as, or a session outside any project, has no channel to miss.
+    // Following nothing is normal for a name that was used once with --as, or a session outside any project.
     if (root || me.follow.length > 0)
       yield* describeIdentity(me, host ? `a ${host} session` : 'named with --as', root, option);
     else yield oneLine(`@${name} (no project) hears only what is meant for it`);

@@ -91,7 +91,7 @@ const MIN_FREE_BYTES = 1024 * 1024;
 
 function fullDiskFinding(folder: string): DoctorFinding | undefined {
   const disk = existsSync(folder) ? statfsSync(folder) : undefined;
-  // Some network file systems tell no size.
+  // Some network file systems report no size.
   if (!disk?.blocks || disk.bavail * disk.bsize >= MIN_FREE_BYTES) return undefined;
   return { problem: `The disk that holds ${folder} is full, so nothing is saved.`, fix: 'Free some space.' };
 }

@@ -35,7 +35,7 @@ export interface ConfigEntry {
 export interface InstallReceipt {
   /** The containers that were not there before, by `containerKey`. */
   created: string[];
-  /** Each entry's value as Grove last wanted it, by name. */
+  /** By name, each entry's value as Grove last generated it. A difference from the file is the user's edit. */
   written: Record<string, unknown>;
 }
 

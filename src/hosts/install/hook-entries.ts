@@ -124,7 +124,7 @@ export const codexHooks = (launch: HookLauncher): ConfigEntry[] => [
   ...toolHooks(launch, 'codex', { PreToolUse: ['turn_id'], PostToolUse: ['turn_id', 'tool_response'] }),
 ];
 
-/** Each hook is a process here, so matchers leave out the calls that Grove would do nothing about. */
+/** Gemini CLI starts a process for each hook, so matchers leave out the calls that Grove would do nothing about. */
 const GEMINI_GROUPS = {
   SessionStart: {},
   BeforeAgent: {},
@@ -155,7 +155,7 @@ const CURSOR_HOOKS = {
 export const cursorHooks = (launch: HookLauncher): ConfigEntry[] =>
   commandHooks(launch, 'cursor', CURSOR_HOOKS, (event, isOurs) => ['hooks', event, isOurs]);
 
-/** Its payloads do not name their event, so the command does. */
+/** Antigravity's payloads do not name their event, so the command does. */
 export const antigravityHooks = (launch: HookLauncher): ConfigEntry[] =>
   Object.entries({ PreInvocation: 'pre-invocation', Stop: 'stop' }).map(([event, word]) =>
     commandHook(launch, `antigravity ${word}`, event, { timeout: 10 }, (_, isOurs) => [SERVER_NAME, event, isOurs]),

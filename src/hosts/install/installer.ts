@@ -114,7 +114,7 @@ export function isWired(env: Env, host: Host): boolean {
       const document = kind ? undefined : format.parse(readConfig(path)?.replace(/^\ufeff/, '') ?? '');
       return entries.some((entry) => findEntry(document, entry)?.author === 'grove');
     } catch {
-      // Whoever edits or checks the host reports a file that cannot be read.
+      // `wire`, `unwire` and the doctor report a file that cannot be read.
       return false;
     }
   });
