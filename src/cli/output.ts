@@ -1,4 +1,6 @@
-import { writeSync } from 'node:fs';
+// Printing. Merely reading `process.stdout` or `process.stderr` sets up a stream, which adds about 14% to a cold chat
+// command, so the functions that those commands call work on the file descriptors.
+import { fstatSync, writeSync } from 'node:fs';
 import { errorCode } from '../base/errors';
 import { printable } from '../base/text';
 
@@ -10,9 +12,9 @@ export function paint(style: Style, text: string): string {
   return process.stdout.isTTY && !process.env.NO_COLOR ? `\x1b[${SGR[style]}m${text}\x1b[0m` : text;
 }
 
-/**
- * Writes to the descriptor, and uses the stream only if that would block: setting it up costs a third of Node's start.
- */
+export const isStderrTerminal = (): boolean => fstatSync(2).isCharacterDevice() && process.stderr.isTTY;
+
+/** Writes to the descriptor, and uses the stream only if that would block. */
 async function write(name: 'stdout' | 'stderr', text: string): Promise<void> {
   let rest = Buffer.from(text);
   try {

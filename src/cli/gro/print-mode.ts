@@ -37,17 +37,17 @@ export async function runPrintMode(options: AgentOptions, prompt: string, format
   const stop = new AbortController();
   const abort = () => stop.abort();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, abort);
-  const isStderrTerminal = isatty(2);
-  const asksApproval = !options.approve && isStderrTerminal && isatty(0);
+  const showsProgress = isatty(2);
+  const asksApproval = !options.approve && showsProgress && isatty(0);
   // Once the reader has closed the pipe, further model calls would be paid for and never seen.
   if (format !== 'text') process.stdout.on('error', abort);
   const printLine = (value: object) => process.stdout.write(`${terminalSafeJson(value)}\n`);
 
   function onEvent(event: AgentEvent): void {
     if (format === 'stream-json') printLine(event);
-    if (!isStderrTerminal && event.type !== 'notice' && event.type !== 'retry') return;
+    if (!showsProgress && event.type !== 'notice' && event.type !== 'retry') return;
     for (const line of eventLines(event, asksApproval))
-      process.stderr.write(`${isStderrTerminal ? line : printable(line)}\n`);
+      process.stderr.write(`${showsProgress ? line : printable(line)}\n`);
   }
 
   let agent: Agent | undefined;

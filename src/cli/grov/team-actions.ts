@@ -19,7 +19,7 @@ interface TeamRequest {
   memoryId(): Promise<string>;
 }
 
-interface ActionResult {
+interface TeamActionResult {
   /** What --json prints. */
   data: unknown;
   text: string;
@@ -33,13 +33,13 @@ export interface TeamAction {
   example?: string;
   /** By default, --team alone. */
   options?: Readonly<Record<string, Option>>;
-  run(request: TeamRequest): Promise<ActionResult>;
+  run(request: TeamRequest): Promise<TeamActionResult>;
 }
 
 type Member = Account & { role: Role };
 type Token = { id: string; kind: string; label: string; created_at: number; current: boolean };
 
-const listResult = <Item>(items: Item[], none: string, line: (item: Item) => string): ActionResult => ({
+const listResult = <Item>(items: Item[], none: string, line: (item: Item) => string): TeamActionResult => ({
   data: items,
   text: items.map(line).join('\n') || none,
 });

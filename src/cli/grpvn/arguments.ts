@@ -8,7 +8,7 @@ const OPTION = /^(-[a-zA-Z]\S*|--[a-zA-Z][\w-]*(=.*)?)$/s;
 
 const SENDING_VERBS = ['send', 's', 'ask', 'q'];
 
-export interface Arguments {
+export interface SplitArguments {
   verb?: string;
   options: string[];
   words: string[];
@@ -19,7 +19,7 @@ interface PlacedOption {
   wordsBefore: number;
 }
 
-export function splitArguments(argv: string[]): Arguments {
+export function splitArguments(argv: string[]): SplitArguments {
   const options: string[] = [];
   const all: string[] = [];
   const placed: PlacedOption[] = [];

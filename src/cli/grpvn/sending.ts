@@ -1,18 +1,14 @@
-import { fstatSync } from 'node:fs';
 import { isDropNotice, looksLikeId } from '../../chat/message';
 import { isTarget } from '../../chat/names';
 import { bodyTooLong, MAX_BODY_BYTES, type SendResult, send as sendMessage } from '../../chat/send';
 import { markReadIfNext } from '../../chat/unread';
 import { waitForAnswer } from '../../chat/wait';
-import { tell } from '../output';
+import { isStderrTerminal, tell } from '../output';
 import { parseDuration } from './arguments';
 import { defineVerb, EXIT_NOTHING, show, showMessages, tellUnread, type VerbContext } from './context';
 
 const USAGE = "['#channel'|@name|ID] TEXT";
 const WHERE = 'With no target it goes to the default channel. The text - is read from standard input.';
-
-/** `fstat` comes first because merely reading `process.stderr` sets up the stream, which is slow. */
-const isAtTerminal = () => fstatSync(2).isCharacterDevice() && process.stderr.isTTY;
 
 async function readInput(): Promise<string> {
   const chunks: Buffer[] = [];
@@ -31,7 +27,7 @@ async function post(context: VerbContext, [first = '', ...rest]: string[], quest
   const hasTarget = rest.length > 0 && (isTarget(first) || looksLikeId(first));
   const text = (hasTarget ? rest : [first, ...rest]).join(' ');
   const body = text === '-' ? await readInput() : text;
-  const hops = presence ? presence.hops : isAtTerminal() ? 0 : undefined;
+  const hops = presence ? presence.hops : isStderrTerminal() ? 0 : undefined;
   const sent = await sendMessage(
     db,
     env,
