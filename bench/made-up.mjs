@@ -12,7 +12,7 @@ export function createLanguage(seed) {
   return { random, skewed, words: (count) => Array.from({ length: count }, () => word(skewed(30_000))).join(' ') };
 }
 
-export const fileOf = (n) => `src/${word(n % 40)}/${word(n)}.js`;
+export const sourcePath = (n) => `src/${word(n % 40)}/${word(n)}.js`;
 
 const TERMS = 'cache token retry parser queue invoice session router schema worker upload locale ledger'.split(' ');
 

@@ -1,15 +1,15 @@
 // A world is a folder: a repository `shop`, a `home` with Grove's stores, a team's `server`, and `facts.json` about them.
 import { createHash } from 'node:crypto';
 import { cpSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { call, groAt, jobsDone } from '../../tests/support/gro.mjs';
 import { hookedSession } from '../../tests/support/hooked-session.mjs';
 import { createWriter } from '../../tests/support/long-session.mjs';
 import { createSandbox, finished } from '../../tests/support/sandbox.mjs';
 import { note, REMOTE, startServer } from '../../tests/support/team.mjs';
-import { fillStore } from '../chat/fill-store.mjs';
+import { installChatStore } from '../chat-store.mjs';
 import { startInstant } from '../instant-provider.mjs';
-import { createLanguage, fileOf, sourceFile, writeHistory } from '../made-up.mjs';
+import { createLanguage, sourceFile, sourcePath, writeHistory } from '../made-up.mjs';
 import { jsonLines } from '../recall/data.mjs';
 import { DAY, fillRecords } from './records.mjs';
 
@@ -41,12 +41,12 @@ export const SIZES = {
 
 export const AUTHORS = ['dev', 'api-agent', 'web-agent', 'ops'];
 export const UNLIMITED = { GROVE_RATE_LIMIT: '100000' };
-/** Files come in this many patterns, so that as many real pins serve for all. */
+/** The files have only this many different contents, so that a few real pins can be copied to all the memories. */
 const PATTERNS = 8;
 const SAMPLES = 300;
 
-const codeOf = (file, version = 0) =>
-  `// ${fileOf(file)}\n${sourceFile(11 + (file % PATTERNS) * 40, 30)}// Version ${version}\n`;
+const generateCode = (file, version = 0) =>
+  `// ${sourcePath(file)}\n${sourceFile(11 + (file % PATTERNS) * 40, 30)}// Version ${version}\n`;
 
 async function succeed(child) {
   const { status, stderr } = await finished(child);
@@ -54,11 +54,11 @@ async function succeed(child) {
 }
 
 function makeRepository(repo, { files, commits }, { words, skewed }) {
-  const first = Array.from({ length: files }, (_, file) => [fileOf(file), codeOf(file)]);
+  const first = Array.from({ length: files }, (_, file) => [sourcePath(file), generateCode(file)]);
   const commit = (_, n) => ({
     seconds: Math.floor((Date.now() - (1 - n / commits) * 365 * DAY) / 1000),
     message: `${words(6)}\n\n${words(25)}`,
-    files: n === 0 ? first : [skewed(files)].map((file) => [fileOf(file), codeOf(file, n)]),
+    files: n === 0 ? first : [skewed(files)].map((file) => [sourcePath(file), generateCode(file, n)]),
   });
   writeHistory(repo, Array.from({ length: commits }, commit));
   repo.git('remote', 'add', 'origin', REMOTE);
@@ -66,19 +66,19 @@ function makeRepository(repo, { files, commits }, { words, skewed }) {
 
 /** Of each 50, one is about a file that is gone, and five about lines that have changed. */
 function makeMemories(repo, size, { words, skewed, random }) {
-  for (let file = 0; file < PATTERNS; file++) repo.grov('remember', words(8), '--file', `${fileOf(file)}:10-20`);
+  for (let file = 0; file < PATTERNS; file++) repo.grov('remember', words(8), '--file', `${sourcePath(file)}:10-20`);
   const notes = repo.grov('export').trim().split('\n').map(JSON.parse);
-  const pinOf = (file) => notes.find(({ pins }) => pins[0].path === fileOf(file % PATTERNS)).pins[0];
+  const pinForFile = (file) => notes.find(({ pins }) => pins[0].path === sourcePath(file % PATTERNS)).pins[0];
   return Array.from({ length: size.memories }, (_, n) => {
     const file = n % 2 ? skewed(size.files) : Math.floor(random() * size.files);
-    const path = fileOf(n % 50 === 49 ? size.files + file : file);
+    const path = sourcePath(n % 50 === 49 ? size.files + file : file);
     return {
       id: createHash('md5').update(String(n)).digest('hex'),
       task: words(8),
       reasoning_trace: [words(20), words(20)],
       host: 'claude',
       files: [{ path, action: 'changed', lines: [[10, 20]] }],
-      pins: [{ ...pinOf(n % 10 === 5 ? file + 1 : file), path }],
+      pins: [{ ...pinForFile(n % 10 === 5 ? file + 1 : file), path }],
       author: AUTHORS[skewed(AUTHORS.length)],
       created_at: new Date(Date.now() - (1 - n / size.memories) * 365 * DAY).toISOString(),
     };
@@ -86,12 +86,13 @@ function makeMemories(repo, size, { words, skewed, random }) {
 }
 
 async function longRun(repo, { steps, files }) {
-  const [instant, writer] = [await startInstant(), createWriter(29)];
+  const instant = await startInstant();
+  const writer = createWriter(29);
   let calls = 0;
   // Each call is two steps of the session: the reply and the result.
   instant.reply = () =>
     ++calls <= steps / 2
-      ? { text: writer.filler(200), ...call('read', { path: fileOf(calls % files), limit: 5 }) }
+      ? { text: writer.filler(200), ...call('read', { path: sourcePath(calls % files), limit: 5 }) }
       : { text: 'Done.' };
   await succeed(groAt(repo, instant.url).start(['Read through the repository'])).finally(instant.close);
 }
@@ -116,17 +117,16 @@ async function team(folder, memories) {
 
 export async function buildWorld(folder, size) {
   rmSync(folder, { recursive: true, force: true });
-  const [box, language] = [createSandbox(), createLanguage(2027)];
+  const box = createSandbox();
+  const language = createLanguage(2027);
   try {
     const repo = box.at(join(folder, 'shop'));
     makeRepository(repo, size, language);
     const memories = makeMemories(repo, size, language);
     const imported = succeed(repo.start('grov', ['import', box.write('records.jsonl', jsonLines(memories))]));
-    fillStore(box, size.messages).db.close();
-    await imported;
+    await Promise.all([imported, installChatStore(box, size.messages, dirname(folder))]);
     const [shared] = await Promise.all([
       team(join(folder, 'server'), memories),
-      succeed(box.start('grpvn', ['index'])),
       succeed(repo.start('grov', ['import', '--git'])).then(() => longRun(repo, size)),
     ]);
     // The session's own memory repeats the first, and would stand in for it.
@@ -136,7 +136,7 @@ export async function buildWorld(folder, size) {
     const session = hookedSession(repo, { transcript: false });
     session.hook('SessionStart', { source: 'startup' });
     session.turn(`${asked.task} ${asked.reasoning_trace[0]}`, language.words(30), () => {
-      for (let file = 0; file < 20; file++) session.read(fileOf(file));
+      for (let file = 0; file < 20; file++) session.read(sourcePath(file));
       session.run('npm test');
     });
     session.hook('SessionEnd', {});

@@ -1,7 +1,8 @@
-// One MCP server runs for each session, so what it holds and burns counts many times. Read from Linux's /proc.
+// One MCP server runs for each session, so its memory and idle CPU are paid many times over. Both are read from /proc.
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startServer } from '../mcp-server.mjs';
+import { TARGETS } from '../targets.mjs';
 import { FOLLOWED } from './world.mjs';
 
 const ROUNDS = 200;
@@ -24,10 +25,14 @@ async function work(world, { call }) {
   for (let round = 0; round < ROUNDS; round++) {
     const { query, path, id } = world.sample();
     const uses = [
-      ['Read', { file_path: world.repo.path(path) }, { file: { content: world.repo.read(path), startLine: 1 } }],
-      ['Bash', { command: 'npm test' }, { stdout: world.words(1000) }],
+      {
+        tool_name: 'Read',
+        tool_input: { file_path: world.repo.path(path) },
+        tool_response: { file: { content: world.repo.read(path), startLine: 1 } },
+      },
+      { tool_name: 'Bash', tool_input: { command: 'npm test' }, tool_response: { stdout: world.words(1000) } },
     ];
-    for (const [tool_name, tool_input, tool_response] of uses) {
+    for (const { tool_name, tool_input, tool_response } of uses) {
       const use = { ...session, prompt_id: `turn-${round >> 3}`, tool_name, tool_input };
       await call('hook', { ...use, hook_event_name: 'PreToolUse' });
       await call('hook', { ...use, hook_event_name: 'PostToolUse', tool_response });
@@ -61,9 +66,9 @@ export async function footprint(world, report) {
     await sleep(IDLE_SECONDS * 1000);
     const idle = (cpuMs(server.pid) - before) / IDLE_SECONDS;
     const [now, own] = ['VmRSS', 'RssAnon'].map((field) => megabytes(server.pid, field).toFixed(0));
-    const note = `${atStart.toFixed(0)} MB at its start; once idle ${now} MB, ${own} of them its own`;
-    report(`${FOOTPRINT}: RSS after ${5 * ROUNDS} calls`, { value: used, unit: 'MB', atMost: 80, note });
-    report(`${FOOTPRINT}: CPU when idle`, { value: idle, unit: 'ms/s', atMost: 0.1 });
+    const note = `${atStart.toFixed(0)} MB at its start; once idle ${now} MB, ${own} of them not shared with other processes`;
+    report(`${FOOTPRINT}: RSS after ${5 * ROUNDS} calls`, { value: used, unit: 'MB', ...TARGETS.mcpServerMb, note });
+    report(`${FOOTPRINT}: CPU when idle`, { value: idle, unit: 'ms/s', ...TARGETS.mcpServerIdleCpuMsPerSecond });
   } finally {
     await server.stop();
   }

@@ -1,6 +1,6 @@
-// The records that long use leaves. They are copies of what one real session wrote, spread over time.
+// Fills the stores with the records of long use, by copying what one real session wrote and spreading it over time.
 import { DatabaseSync } from '@photostructure/sqlite';
-import { CHANNELS } from '../chat/fill-store.mjs';
+import { CHANNELS } from '../chat-store.mjs';
 
 export const DAY = 86_400_000;
 /** A session of Claude Code with as many steps as the long one of gro. */
@@ -30,10 +30,12 @@ function inStore(path, work) {
 /** Returns the id of gro's long session. */
 export function fillRecords(box, { sessions, steps, runs, jobs, calls, messages }, original) {
   /** The time of the `n`th of `count` things that took `days`, up to an hour ago. */
-  const timeOf = (count, days) => `${Date.now() - DAY / 24} - (${count} - n) * ${Math.floor((days * DAY) / count)}`;
+  const spreadOverDays = (count, days) =>
+    `${Date.now() - DAY / 24} - (${count} - n) * ${Math.floor((days * DAY) / count)}`;
   // Records expire after 30 days.
-  const at = timeOf(sessions, 25);
-  const [where, session] = [`session = '${original}'`, "'session-' || n"];
+  const at = spreadOverDays(sessions, 25);
+  const where = `session = '${original}'`;
+  const session = "'session-' || n";
   // One session in ten was killed, and never said that it had ended.
   const hasEnded = 'n % 10 > 0';
 
@@ -46,7 +48,7 @@ export function fillRecords(box, { sessions, steps, runs, jobs, calls, messages 
     multiply(db, 'captures', where, 1, { ...long, last_step: '(SELECT max(id) FROM turn_steps)' });
     multiply(db, 'spend', "purpose = 'turn' LIMIT 1", calls, {
       id: 'NULL',
-      at: timeOf(calls, 365),
+      at: spreadOverDays(calls, 365),
       host: "'claude'",
       session: "'session-' || (n / 100)",
       input: '200 + n % 3000',
@@ -56,10 +58,10 @@ export function fillRecords(box, { sessions, steps, runs, jobs, calls, messages 
     });
     const proxied = Math.ceil(calls / 15);
     db.exec(`${numbers(proxied)} INSERT INTO proxy_steps (id, at, prefix, session, step)
-      SELECT 'step-' || n, ${timeOf(proxied, 25)}, hex(randomblob(16)), 'session-' || (n / 100), '{"injections":[]}' FROM copy`);
+      SELECT 'step-' || n, ${spreadOverDays(proxied, 25)}, hex(randomblob(16)), 'session-' || (n / 100), '{"injections":[]}' FROM copy`);
     // Left by sessions whose environment is gone, so no worker takes them.
     db.exec(`${numbers(jobs)} INSERT INTO jobs (kind, key, payload, run_at, queue)
-      SELECT 'extract', 'job-' || n, '{}', ${timeOf(jobs, 25)}, 'queue-' || (n % 50) FROM copy`);
+      SELECT 'extract', 'job-' || n, '{}', ${spreadOverDays(jobs, 25)}, 'queue-' || (n % 50) FROM copy`);
   });
 
   inStore(box.path('.grpvn/grpvn.db'), (db) => {
@@ -75,7 +77,7 @@ export function fillRecords(box, { sessions, steps, runs, jobs, calls, messages 
   return inStore(box.path('.grov/runs.db'), (db) => {
     const { key, id, state } = db.prepare('SELECT * FROM runs').get();
     const start = { ...JSON.parse(state), head: { task: [], important: [], summaries: [] }, firstLive: 1, settled: 0 };
-    const times = { created: timeOf(runs, 365), updated: timeOf(runs, 365) };
+    const times = { created: spreadOverDays(runs, 365), updated: spreadOverDays(runs, 365) };
     const copy = { key: `${key} + n`, id: "printf('%012x', n * 2654435761)", state: `'${JSON.stringify(start)}'` };
     multiply(db, 'runs', 'true', runs, { ...copy, ...times });
     multiply(db, 'steps', 'seq <= 19', runs, { run: copy.key });

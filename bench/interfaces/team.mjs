@@ -1,6 +1,6 @@
 import { join, note, request, startServer } from '../../tests/support/team.mjs';
 
-/** The world's team server, with what makes the things that a row uses up. All act as the team's owner. */
+/** The world's team server, with helpers that create what a row consumes. They act as the team's owner. */
 export async function openTeam(world, env) {
   const server = await startServer(world.box, { env });
   const { id, token } = world.facts.team;

@@ -10,7 +10,7 @@ import { startDashboard } from '../../tests/support/dashboard.mjs';
 import { providerEnv } from '../../tests/support/gro.mjs';
 import { freePort, spawnProxy, upstreamEnv } from '../../tests/support/proxied.mjs';
 import { createSandbox, program } from '../../tests/support/sandbox.mjs';
-import { CHANNELS } from '../chat/fill-store.mjs';
+import { CHANNELS } from '../chat-store.mjs';
 import { startInstant } from '../instant-provider.mjs';
 import { createLanguage } from '../made-up.mjs';
 import { startServer as startMcp } from '../mcp-server.mjs';
@@ -39,7 +39,7 @@ export async function openWorld(folder, name) {
   const asMe = { GRPVN_STATE: box.write('state.json', { name: ME, follow: FOLLOWED }) };
   const library = createRequire(import.meta.url)(program('index'));
   const grove = library.openGrove(box.env);
-  // Else the end of a Codex turn would start a waiter, to call the real `codex`.
+  // Otherwise the end of a Codex turn would start a waiter, which would call the real `codex`.
   repo.grov('config', 'wake', 'off');
 
   const stops = [box.remove, instant.close, grove.close];
@@ -121,6 +121,8 @@ export async function openWorld(folder, name) {
       for (const stop of stops.reverse()) await stop();
     },
   };
+  // A world that an earlier build left is migrated now, and not in the first row.
+  grove.db.value('SELECT 1');
   await world.leaveUnread();
   return world;
 }

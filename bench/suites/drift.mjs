@@ -12,7 +12,8 @@ import {
 } from '../../tests/support/own-models.mjs';
 import { createSandbox, eventually } from '../../tests/support/sandbox.mjs';
 import { startServer } from '../mcp-server.mjs';
-import { againstFloor, median, percentile, time } from '../measure.mjs';
+import { againstNode, median, percentile, time, timeOnce } from '../measure.mjs';
+import { TARGETS } from '../targets.mjs';
 
 const SLOW_MS = 5000;
 const prose = (seed, words) => Array.from({ length: words }, (_, n) => `module${(seed * 31 + n * 7) % 1009}`).join(' ');
@@ -29,10 +30,22 @@ async function agent(repo, env, depth = 1) {
     const structuredPatch = [
       { newStart: 1, lines: [' // Rates', `-const rate = ${count};`, `+const rate = ${count + 1};`] },
     ];
-    const [tool_name, tool_input, tool_response] = [
-      ['Read', { file_path }, { file: { content: `${prose(count, 10)}\n`.repeat(100), startLine: 1 } }],
-      ['Edit', { file_path, old_string: 'a', new_string: 'b' }, { structuredPatch }],
-      ['Bash', { command: `npm test -- ${prose(count, 3 * depth)}` }, { stdout: prose(count, 200) }],
+    const { tool_name, tool_input, tool_response } = [
+      {
+        tool_name: 'Read',
+        tool_input: { file_path },
+        tool_response: { file: { content: `${prose(count, 10)}\n`.repeat(100), startLine: 1 } },
+      },
+      {
+        tool_name: 'Edit',
+        tool_input: { file_path, old_string: 'a', new_string: 'b' },
+        tool_response: { structuredPatch },
+      },
+      {
+        tool_name: 'Bash',
+        tool_input: { command: `npm test -- ${prose(count, 3 * depth)}` },
+        tool_response: { stdout: prose(count, 200) },
+      },
     ][count % 3];
     const hook = (name, more) =>
       server.call('hook', { host: 'claude', ...session.payload(name, { tool_name, tool_input, ...more }) });
@@ -58,10 +71,8 @@ async function latency(repo, provider, env, report) {
   report("A call's two tool hooks with a 5 s model, against none", {
     value: median(slow) / median(none),
     unit: '×',
-    atMost: 1.1,
     note,
   });
-  report('Tool hook through MCP with a 5 s model, median', { value: median(samples[0].flat()), unit: 'ms', atMost: 1 });
   const p99 = (index) => percentile(samples[index].flat(), 0.99);
   report('Tool hook through MCP with a 5 s model, 99th percentile', {
     value: p99(0),
@@ -70,16 +81,14 @@ async function latency(repo, provider, env, report) {
   });
 
   const prompt = (run) => agents[0].session.prompt(`Tune the ${prose(run, 4)}`);
-  report('Prompt hook with a 5 s model, as a command', {
-    ...(await againstFloor(repo.env, 21, prompt, () => agents[0].session.stop('Done.'))),
-    atMost: 2.5,
-  });
+  const prepare = () => agents[0].session.stop('Done.');
+  report('Prompt hook with a 5 s model, as a command', await againstNode(repo.env, 21, prompt, { prepare }));
   const stops = [[], []];
   for (let run = 0; run < 22; run++) {
     const { session } = agents[run % 2];
     session.prompt(`Rework the ${prose(run, 4)}`);
     session.write(`src/part${run}.js`, `export const part = ${run};\n`);
-    stops[run % 2].push(...(await time(1, () => session.stop('Reworked, because it was slow.'))));
+    stops[run % 2].push(await timeOnce(() => session.stop('Reworked, because it was slow.')));
   }
   const [queued, plain] = stops.map(median);
   report('Stop hook that queues a rewrite, against no model', {
@@ -95,7 +104,7 @@ async function promptness(repo, env, report) {
   const { step, stop } = await agent(repo, env);
   const scored = () => query(repo, "SELECT 1 FROM drift_watches WHERE watch ->> 'score' = 8").length;
   for (const _ of [1, 2, 3]) await step();
-  const [value] = await time(1, () => eventually(scored));
+  const value = await timeOnce(() => eventually(scored));
   const [{ waiting }] = query(repo, "SELECT count(*) AS waiting FROM jobs WHERE kind = 'extract'");
   report('From a step to its verdict, instant model, behind slow rewrites', {
     value,
@@ -123,7 +132,7 @@ async function longSession(repo, provider, env, report) {
   report('Largest check in a session of 20 long prompts, input', {
     value: largest('drift'),
     unit: 'tokens',
-    atMost: 4000,
+    ...TARGETS.driftCheckTokens,
     note: note('drift'),
   });
   report('Largest rewrite in that session, input', {

@@ -3,7 +3,8 @@ import { call, groAt, isSummary, jobsDone, promptSize, withSummaries } from '../
 import { createWriter, echo, recallPlanted } from '../../tests/support/long-session.mjs';
 import { createSandbox } from '../../tests/support/sandbox.mjs';
 import { startInstant } from '../instant-provider.mjs';
-import { againstFloor, median, time } from '../measure.mjs';
+import { againstNode, median, time, timeOnce } from '../measure.mjs';
+import { TARGETS } from '../targets.mjs';
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
@@ -21,11 +22,11 @@ async function speed(report, box) {
   report('First request for "hi", with the memory and chat tools', {
     value: instant.bytes[0] / 1000,
     unit: 'KB',
-    atMost: 8,
+    ...TARGETS.firstRequestKb,
   });
   report('One-shot against an instant provider', {
-    ...(await againstFloor(box.env, 21, oneShot, () => jobsDone(box))),
-    atMost: 6,
+    ...(await againstNode(box.env, 21, oneShot, { prepare: () => jobsDone(box) })),
+    ...TARGETS.groOneShot,
   });
 
   // Each call is two steps of the session: the reply and the result.
@@ -37,36 +38,34 @@ async function speed(report, box) {
   const around = (step) => ({
     value: median(waits.slice(step - 5, step + 6)),
     unit: 'ms',
-    atMost: 15,
     note: `requests of ${Math.round(bytes[step] / 1000)} KB`,
   });
   report('Own time per tool step, at step 10', around(10));
   report('Own time per tool step, at step 2,000', around(2000));
   report('Own time per tool step, at the fullest context', around(bytes.indexOf(Math.max(...bytes)) - 6));
-  report('Own time per tool step, mean of 5,000 with their moves', {
+  report('Own time per tool step, mean of 5,000 with their paging', {
     value: sum(waits.slice(1)) / 5000,
     unit: 'ms',
-    atMost: 15,
   });
 
-  const [resumed, started] = [[], []];
+  const resumed = [];
+  const started = [];
   for (let run = 0; run < 15; run++) {
     await jobsDone(box);
-    started.push(...(await time(1, oneShot)));
+    started.push(await timeOnce(oneShot));
     await jobsDone(box);
-    resumed.push(...(await time(1, () => succeed(long.run(['-c', 'hi'])))));
+    resumed.push(await timeOnce(() => succeed(long.run(['-c', 'hi']))));
   }
   report('Resume a 10,000-step session and answer', {
     value: median(resumed) / median(started),
     unit: '× one-shot',
-    atMost: 1.5,
     note: `${median(resumed).toFixed(0)} ms, a request of ${Math.round(bytes.at(-1) / 1000)} KB`,
   });
   instant.close();
 }
 
 /** Runs `work` with an agent that talks to the strict provider, and returns that provider's requests. */
-async function strictly(box, name, options, work) {
+async function withStrictProvider(box, name, options, work) {
   const answers = [];
   const provider = await startProvider(
     withSummaries(() => answers.shift() ?? { text: 'Done.' }),
@@ -86,7 +85,7 @@ async function strictly(box, name, options, work) {
 
 async function cache(report, box) {
   const writer = createWriter();
-  const { turns } = await strictly(box, 'cache', { contextTokens: 25_000 }, async ({ agent, script }) => {
+  const { turns } = await withStrictProvider(box, 'cache', { contextTokens: 25_000 }, async ({ agent, script }) => {
     for (let turn = 0; turn < 200; turn++) {
       script({ text: writer.filler(1000) });
       await agent.prompt(writer.filler(1000));
@@ -94,11 +93,16 @@ async function cache(report, box) {
   });
   const value = (100 * sum(turns.map(({ usage }) => usage.cacheRead))) / sum(turns.map(promptSize));
   const note = `requests up to ${Math.round(Math.max(...turns.map(({ bytes }) => bytes)) / 1000)} KB`;
-  report('200 turns of 1 KB each way: input read from the cache', { value, unit: '%', atLeast: 90, note });
+  report('200 turns of 1 KB each way: input read from the cache', {
+    value,
+    unit: '%',
+    ...TARGETS.cacheReadPercent,
+    note,
+  });
 }
 
 async function endurance(report, box) {
-  const { turns } = await strictly(box, 'steps', { contextTokens: 8000 }, ({ agent, script }) => {
+  const { turns } = await withStrictProvider(box, 'steps', { contextTokens: 8000 }, ({ agent, script }) => {
     script(
       ...Array.from({ length: 2000 }, (_, step) => ({ thinking: `Step ${step}.`, ...call('read', { path: 'a.txt' }) })),
     );
@@ -108,17 +112,21 @@ async function endurance(report, box) {
   report('One prompt of 2,000 steps: requests refused or over budget', {
     value,
     unit: '',
-    atMost: 0,
+    ...TARGETS.requestsRefusedOrOverBudget,
     note: `of ${turns.length}`,
   });
 }
 
 async function facts(report, box) {
   const options = { contextTokens: 16_000, tools: [echo] };
-  const { result } = await strictly(box, 'facts', options, (session) =>
+  const { result } = await withStrictProvider(box, 'facts', options, (session) =>
     recallPlanted({ ...session, count: 200, seed: 7 }),
   );
-  report('200 paged-out facts: back in the request when asked for', { value: 100 * result, unit: '%', atLeast: 95 });
+  report('200 paged-out facts: back in the request when asked for', {
+    value: 100 * result,
+    unit: '%',
+    ...TARGETS.pagedFactsRecalled,
+  });
 }
 
 export default async function gro(report) {

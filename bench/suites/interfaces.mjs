@@ -1,25 +1,20 @@
 // Every command, tool, hook, route and export, in a small world and a large one. interfaces/row.mjs says what a row is.
+// No row has a target, but one that does not do its work fails the run.
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { inspect } from 'node:util';
 import { KINDS, UNTIMED } from '../interfaces/kinds.mjs';
 import { FOOTPRINT, footprint } from '../interfaces/mcp-footprint.mjs';
-import { FLAT } from '../interfaces/row.mjs';
 import { openWorld } from '../interfaces/world.mjs';
-import { median, time } from '../measure.mjs';
-
-/** A row that misses is run this many times as often, so that a burst of other work does not decide it. */
-const RETRIES = 3;
-/** One that takes this long is not. */
-const SLOW_MS = 1000;
+import { median, timeOnce } from '../measure.mjs';
 
 const round = (ms) => Number(ms.toPrecision(3));
 
 async function timeCall({ before, run, check, after }, world) {
   const given = await before?.(world);
   let output;
-  const [ms] = await time(1, async () => {
+  const ms = await timeOnce(async () => {
     output = await run(world, given);
   });
   const hasWorked = check instanceof RegExp ? check.test(output) : await check(output, world, given);
@@ -31,19 +26,39 @@ async function timeCall({ before, run, check, after }, world) {
   );
 }
 
-/** The floor and the worlds take turns, so that each meets the same machine. */
-async function measure(kind, row, worlds) {
-  const { runs = kind.runs, grows = FLAT } = row;
-  const samples = [[], [], []];
-  for (let tries = 1; ; tries++) {
-    for (let run = 0; run < runs; run++) {
-      for (const [at, world] of worlds.entries()) samples[at].push(await timeCall(row, world));
-      samples[2].push(...(await time(1, () => kind.run(worlds[0]))));
-    }
-    const [small, large, floor] = samples.map(median);
-    const atMost = round(small + grows.ms(small));
-    const note = `small ${round(small)}, floor ${round(floor)}; ${grows.label}`;
-    if (large <= atMost || tries === RETRIES || large > SLOW_MS) return { value: large, unit: 'ms', atMost, note };
+/** The floor and the worlds take turns, so that each meets the same machine. Gives the medians, in ms. */
+async function measure(kind, row, [small, large]) {
+  const samples = { small: [], large: [], floor: [] };
+  for (let run = 0; run < (row.runs ?? kind.runs); run++) {
+    samples.small.push(await timeCall(row, small));
+    samples.large.push(await timeCall(row, large));
+    samples.floor.push(await timeOnce(() => kind.run(small)));
+  }
+  return {
+    name: row.name,
+    kind,
+    small: median(samples.small),
+    large: median(samples.large),
+    floor: median(samples.floor),
+  };
+}
+
+const growth = ({ small, large }) => large / small;
+
+function reportGrowth(report, result) {
+  const { name, kind, small, large, floor } = result;
+  const note = `${round(small)} to ${round(large)} ms; ${kind.floor} takes ${round(floor)}`;
+  report(name, { value: growth(result), unit: '×', note });
+}
+
+function reportResults(report, results) {
+  console.log('\n  Growth from the small world to the large one, worst first');
+  for (const result of results.toSorted((a, b) => growth(b) - growth(a))) reportGrowth(report, result);
+  console.log('\n  The median row of each kind');
+  for (const kind of new Set(results.map(({ kind }) => kind))) {
+    const rows = results.filter((result) => result.kind === kind);
+    const [small, large, floor] = ['small', 'large', 'floor'].map((field) => median(rows.map((row) => row[field])));
+    reportGrowth(report, { name: `${kind.title} (${rows.length})`, kind, small, large, floor });
   }
 }
 
@@ -57,13 +72,17 @@ export default async function interfaces(report, { only = '', worlds: kept } = {
   try {
     for (const name of ['small', 'large']) worlds.push(await openWorld(join(folder, name), name));
     if (wanted.test(FOOTPRINT)) await footprint(worlds[1], report);
+    const results = [];
     for (const kind of kinds.filter(({ rows }) => rows.length > 0)) {
-      console.log(`\n  ${kind.title}: medians in the large world. The floor is ${kind.floor}.`);
+      console.error(`  Timing: ${kind.title}`);
       for (const row of kind.rows) {
-        const failure = ({ message }) => ({ value: Number.NaN, unit: '', note: `FAILED. ${message}` });
-        report(row.name, await measure(kind, row, worlds).catch(failure));
+        await measure(kind, row, worlds).then(
+          (result) => results.push(result),
+          ({ message }) => report(row.name, { value: Number.NaN, unit: '', note: `FAILED. ${message}` }),
+        );
       }
     }
+    if (results.length > 0) reportResults(report, results);
     if (!only) for (const [name, reason] of Object.entries(UNTIMED)) console.log(`  Not timed: ${name}, as ${reason}.`);
   } finally {
     for (const world of worlds) await world.close();

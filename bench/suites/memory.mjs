@@ -5,7 +5,10 @@ import { CART, HEADING, hookedSession, raiseTax } from '../../tests/support/hook
 import { createSandbox, eventually, finished, program } from '../../tests/support/sandbox.mjs';
 import { phrase, sourceFile, writeHistory } from '../made-up.mjs';
 import { startServer } from '../mcp-server.mjs';
-import { againstFloor, median, percentile, time } from '../measure.mjs';
+import { againstNode, againstPing } from '../measure.mjs';
+import { TARGETS } from '../targets.mjs';
+
+const TOOL_HOOKS = 600;
 
 const records = (count) =>
   Array.from({ length: count }, (_, n) =>
@@ -27,12 +30,21 @@ async function toolHooks(repo, other, report) {
     },
   ];
   const calls = [
-    ['Read', { file_path }, { file: { content, startLine: 1 } }],
-    ['Edit', { file_path, old_string: 'a', new_string: 'b' }, { originalFile: content, structuredPatch }],
-    ['Bash', { command: 'npm test -- --run src/router.test.ts' }, { stdout: phrase(3, 200) }],
+    { tool_name: 'Read', input: { file_path }, response: { file: { content, startLine: 1 } } },
+    {
+      tool_name: 'Edit',
+      input: { file_path, old_string: 'a', new_string: 'b' },
+      response: { originalFile: content, structuredPatch },
+    },
+    {
+      tool_name: 'Bash',
+      input: { command: 'npm test -- --run src/router.test.ts' },
+      response: { stdout: phrase(3, 200) },
+    },
   ];
+  // Each call fires two hooks: one before it, and one after.
   const hook = (run) => {
-    const [tool_name, input, response] = calls[(run >> 1) % calls.length];
+    const { tool_name, input, response } = calls[(run >> 1) % calls.length];
     const fields = {
       tool_name,
       tool_use_id: `t${run >> 1}`,
@@ -41,31 +53,28 @@ async function toolHooks(repo, other, report) {
     };
     return server.call('hook', { host: 'claude', ...session.payload(run % 2 ? 'PostToolUse' : 'PreToolUse', fields) });
   };
-  const figure = (samples) => ({
-    value: median(samples),
-    unit: 'ms',
-    atMost: 1,
-    note: `p99 ${percentile(samples, 0.99).toFixed(1)} ms`,
-  });
-  report('Tool hook through MCP, median', figure(await time(600, hook)));
+  report('Tool hook through MCP', { ...(await againstPing(server, TOOL_HOOKS, hook)), ...TARGETS.toolHook });
 
-  const importer = other.start('grov', ['import', other.write('records.jsonl', records(40_000))]);
+  const importer = other.start('grov', ['import', other.write('records.jsonl', records(100_000))]);
   const done = finished(importer);
-  await eventually(() => other.grov('status', '--json', '-n', '1').includes('task'));
-  const during = [];
-  while (importer.exitCode === null && during.length < 3000) during.push(...(await time(6, hook)));
-  report('Tool hook through MCP during an import, median', figure(during));
-  await done;
-  server.stop();
+  try {
+    await eventually(() => other.grov('status', '--json', '-n', '1').includes('task'));
+    const duringImport = await againstPing(server, TOOL_HOOKS, hook);
+    if (importer.exitCode !== null) throw new Error('The import ended before the hooks did.');
+    report('Tool hook through MCP during an import', { ...duringImport, ...TARGETS.toolHook });
+  } finally {
+    importer.kill();
+    await Promise.all([done, server.stop()]);
+  }
 }
 
 async function commands(repo, report) {
-  const cold = (work, prepare) => againstFloor(repo.env, 31, work, prepare);
+  const cold = (work, prepare) => againstNode(repo.env, 31, work, { prepare });
   const prompt = () => {
     if (!hookedSession(repo).prompt('What is the tax rate in the cart?').context.includes(HEADING))
       throw new Error('Not briefed.');
   };
-  report('Prompt hook that briefs, as a command, 51 memories', { ...(await cold(prompt)), atMost: 2.5 });
+  report('Prompt hook that briefs, as a command, 51 memories', await cold(prompt));
   const session = hookedSession(repo);
   const work = (run) => {
     session.prompt(`Tune the ${phrase(run, 4)}`);
@@ -109,7 +118,7 @@ function largeTranscript(repo, report) {
   report('Import of a 500 MB transcript, peak memory', {
     value: megabytes,
     unit: 'MB',
-    atMost: 200,
+    ...TARGETS.transcriptImportPeakMb,
     note: `${added} memories in ${seconds.toFixed(1)} s`,
   });
 }

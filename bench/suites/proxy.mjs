@@ -9,11 +9,17 @@ import { CART, raiseTax } from '../../tests/support/hooked-session.mjs';
 import { ANTHROPIC_HEADERS, spawnProxy, upstreamEnv } from '../../tests/support/proxied.mjs';
 import { createSandbox, packageRoot } from '../../tests/support/sandbox.mjs';
 import { median } from '../measure.mjs';
+import { TARGETS } from '../targets.mjs';
 
 const SIZES = [
-  { name: '200 KB', bytes: 200_000, runs: 300, relay: 1, replay: 1.5 },
-  { name: '1 MB', bytes: 1_000_000, runs: 200, relay: 2, replay: 4 },
-  { name: '5 MB', bytes: 5_000_000, runs: 101, relay: 8, replay: 20 },
+  { name: '200 KB', bytes: 200_000, runs: 300 },
+  {
+    name: '1 MB',
+    bytes: 1_000_000,
+    runs: 200,
+    targets: { relay: TARGETS.proxyRelayAt1Mb, replay: TARGETS.proxyReplayAt1Mb },
+  },
+  { name: '5 MB', bytes: 5_000_000, runs: 101 },
 ];
 const STREAMS = 100;
 const SOAK_SECONDS = 60;
@@ -68,7 +74,8 @@ function agentLoop(base, project, agent) {
       });
       request.write(history);
       const [response] = await once(request.end(tail), 'response');
-      let [ms, text] = [undefined, ''];
+      let ms;
+      let text = '';
       for await (const chunk of response) {
         ms ??= performance.now() - start;
         text += chunk;
@@ -87,7 +94,7 @@ async function loopOfSize(bytes, ...route) {
 }
 
 async function firstByte(report, bases, project, agent) {
-  for (const { name, bytes, runs, ...targets } of SIZES) {
+  for (const { name, bytes, runs, targets } of SIZES) {
     const loops = {};
     const samples = { direct: [], pipe: [], relay: [], replay: [] };
     for (const [way, base] of Object.entries(bases)) loops[way] = await loopOfSize(bytes, base, project, agent);
@@ -102,16 +109,15 @@ async function firstByte(report, bases, project, agent) {
       }
     }
     const direct = median(samples.direct);
-    for (const [way, label] of [
-      ['relay', 'relay'],
-      ['replay', 'mid-turn, briefing replayed'],
-    ]) {
-      const note = `direct ${direct.toFixed(2)} ms; a bare pipe adds ${(median(samples.pipe) - direct).toFixed(2)}`;
+    const addedBy = (way) => median(samples[way]) - direct;
+    if (addedBy('pipe') <= 0)
+      throw new Error('The bare pipe was no slower than a direct call: the machine is too busy.');
+    for (const [way, label] of Object.entries({ relay: 'relay', replay: 'mid-turn, briefing replayed' })) {
       report(`Added to the first byte, ${name}, ${label}`, {
-        value: median(samples[way]) - direct,
-        unit: 'ms',
-        atMost: targets[way],
-        note,
+        value: addedBy(way) / addedBy('pipe'),
+        unit: '× pipe',
+        ...targets?.[way],
+        note: `${addedBy(way).toFixed(2)} ms against ${addedBy('pipe').toFixed(2)} ms; a direct call takes ${direct.toFixed(2)} ms`,
       });
     }
   }
@@ -119,7 +125,8 @@ async function firstByte(report, bases, project, agent) {
 
 async function soak(report, proxy, project, agent) {
   const end = Date.now() + SOAK_SECONDS * 1000;
-  let [done, errors] = [0, 0];
+  let done = 0;
+  let errors = 0;
   const streams = Array.from({ length: STREAMS }, async (_, index) => {
     await sleep(index * 20);
     const loop = await loopOfSize(200_000, index % 2 ? proxy.tokenUrl : proxy.url, project, agent);
@@ -142,12 +149,12 @@ async function soak(report, proxy, project, agent) {
   report(`${name}: errors`, {
     value: errors,
     unit: '',
-    atMost: 0,
+    ...TARGETS.proxyStreamErrors,
     note: `${done} requests, half with a session`,
   });
-  report(`${name}: peak memory`, { value: Math.max(...megabytes), unit: 'MB', atMost: 150 });
+  report(`${name}: peak memory`, { value: Math.max(...megabytes), unit: 'MB', ...TARGETS.proxyPeakMb });
   const growth = median(megabytes.slice(-third)) - median(megabytes.slice(third, -third));
-  report(`${name}: last third over second`, { value: growth, unit: 'MB', atMost: 5 });
+  report(`${name}: growth of memory in the last third`, { value: growth, unit: 'MB', ...TARGETS.proxyGrowthMb });
 }
 
 export default async function (report) {

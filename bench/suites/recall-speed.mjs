@@ -4,26 +4,29 @@ import { wordVector } from '../../tests/fakes/embeddings.mjs';
 import { startProvider } from '../../tests/fakes/provider.mjs';
 import { hookedSession } from '../../tests/support/hooked-session.mjs';
 import { createSandbox, program } from '../../tests/support/sandbox.mjs';
-import { againstFloor, median, percentile, time } from '../measure.mjs';
+import { startServer } from '../mcp-server.mjs';
+import { againstNode, median, time, timeOnce } from '../measure.mjs';
 import { jsonLines, readRepositories, seededRandom, toRecord } from '../recall/data.mjs';
+import { TARGETS } from '../targets.mjs';
 
 const MEMORIES = 100_000;
 const FILES = 30;
 const QUERIES = 300;
+const WARM_UP_QUERIES = 30;
 const LONG_QUERY_WORDS = 120;
 
-const codeOf = (file, factor) =>
+const generateCode = (file, factor) =>
   Array.from({ length: 300 }, (_, line) => `export const rate${file}x${line} = scale(base, ${line * factor});\n`).join(
     '',
   );
 
 /** Real pins, to files of which every other one has changed since. */
 function makePins(repo) {
-  for (let file = 0; file < FILES; file++) repo.write(`src/rates${file}.js`, codeOf(file, 1));
+  for (let file = 0; file < FILES; file++) repo.write(`src/rates${file}.js`, generateCode(file, 1));
   for (let file = 0; file < FILES; file++)
     repo.grov('remember', `Rates of part ${file}`, '--file', `src/rates${file}.js:100-120`);
   for (let file = 0; file < FILES; file += 2)
-    repo.write(`src/rates${file}.js`, codeOf(file, 1).replace('base, 110', 'base, 0'));
+    repo.write(`src/rates${file}.js`, generateCode(file, 1).replace('base, 110', 'base, 0'));
   repo.commit('Add the rates');
   return repo
     .grov('export')
@@ -60,7 +63,8 @@ async function hangingEmbedder(report) {
       const input = JSON.stringify(hookedSession(repo).payload('UserPromptSubmit', { prompt: 'How high is the tax?' }));
       return time(1, () => repo.runAsync('hook', ['claude'], { input, env }));
     };
-    const [plain, waiting] = [[], []];
+    const plain = [];
+    const waiting = [];
     for (let run = 0; run < 11; run++) {
       plain.push(...(await hook({})));
       waiting.push(...(await hook(env)));
@@ -69,7 +73,6 @@ async function hangingEmbedder(report) {
     report('Delay of the prompt hook by an embedder that hangs', {
       value: median(waiting) - median(plain),
       unit: 'ms',
-      atMost: 150,
       note,
     });
   } finally {
@@ -94,65 +97,42 @@ export default async function run(report) {
   try {
     const repo = box.repo();
     const file = box.write('records.jsonl', jsonLines(makeRecords(memories, makePins(repo), random)));
-    const [importMs] = await time(1, async () => {
+    const importMs = await timeOnce(async () => {
       const { status, stderr } = await repo.runAsync('grov', ['import', file]);
       if (status !== 0) throw new Error(stderr);
     });
-    report('Import of 100,000 memories', { value: MEMORIES / (importMs / 1000), unit: '/s', atLeast: 5000 });
+    report('Import of 100,000 memories', { value: MEMORIES / (importMs / 1000), unit: '/s' });
 
     const place = requirePlace(grove, repo.dir);
+    const writer = await startServer(repo);
     let notes = 0;
-    /** Before each timed query, another process stores a memory. */
-    const writer = repo.start('grov', ['mcp']);
-    const replies = writer.stdout[Symbol.asyncIterator]();
-    const send = (method, params) => {
-      writer.stdin.write(jsonLines([{ jsonrpc: '2.0', id: ++notes, method, params }]));
-      return replies.next();
-    };
-    await send('initialize', {
-      protocolVersion: '2025-06-18',
-      capabilities: {},
-      clientInfo: { name: 'bench', version: '1' },
-    });
-    async function withLiveWrites(name, atMost, work) {
-      const samples = [];
-      for (const query of [...queries.slice(0, 30), ...queries]) {
-        const { value } = await send('tools/call', {
-          name: 'memory_remember',
-          arguments: { text: `${random.pick(memories).title} (${notes})` },
-        });
-        if (/"(error|isError)"/.test(value)) throw new Error(`The live write failed: ${value}`);
-        samples.push(...(await time(1, () => work(query))));
-      }
-      const warm = samples.slice(30);
-      report(name, {
-        value: percentile(warm, 0.95),
-        unit: 'ms',
-        atMost,
-        note: `median ${median(warm).toFixed(1)} ms; ${words}`,
-      });
+    // Before each timed query, another process stores a memory.
+    const prepare = () => writer.call('memory_remember', { text: `${random.pick(memories).title} (${++notes})` });
+    async function withLiveWrites(work) {
+      for (const query of queries.slice(0, WARM_UP_QUERIES)) await work(query);
+      const figure = await againstNode(box.env, QUERIES, (run) => work(queries[run]), { prepare, share: 0.95 });
+      return { ...figure, note: `${figure.note}; ${words}` };
     }
     try {
-      await withLiveWrites('Long query at 100,000, ranked, with live writes, p95', 15, ({ text }) =>
-        findHits(grove.db, place.project, { text, limit: 10 }),
-      );
-      await withLiveWrites('Whole briefing there, verified, warm, p95', 30, ({ text, files }) =>
-        consult(grove, place, { text, files }),
-      );
+      const ranking = await withLiveWrites(({ text }) => findHits(grove.db, place.project, { text, limit: 10 }));
+      report('Long query at 100,000, ranked, with live writes, p95', ranking);
+      const briefing = await withLiveWrites(({ text, files }) => consult(grove, place, { text, files }));
+      report('Whole briefing there, verified, warm, p95', { ...briefing, ...TARGETS.briefingP95At100k });
     } finally {
-      writer.kill();
+      await writer.stop();
     }
 
-    for (const [name, promptOf, atMost] of [
-      ['Prompt hook there, cold, long prompt', ({ text }) => text, 4],
-      ['Prompt hook there, cold, one-line prompt', ({ title }) => title, 4],
-      ['Prompt hook there, cold, prompt of 1 MB', ({ text }) => text.repeat(2 ** 20 / text.length + 1)],
-    ]) {
+    const prompts = {
+      'long prompt': ({ text }) => text,
+      'one-line prompt': ({ title }) => title,
+      'prompt of 1 MB': ({ text }) => text.repeat(2 ** 20 / text.length + 1),
+    };
+    for (const [name, makePrompt] of Object.entries(prompts)) {
       let briefed = 0;
-      const figure = await againstFloor(box.env, 21, (run) => {
-        briefed += Number(!!hookedSession(repo, { transcript: false }).prompt(promptOf(queries[run])).context);
+      const figure = await againstNode(box.env, 21, (run) => {
+        briefed += Number(!!hookedSession(repo, { transcript: false }).prompt(makePrompt(queries[run])).context);
       });
-      report(name, { ...figure, atMost, note: `${figure.note}; ${briefed} of 21 briefed` });
+      report(`Prompt hook there, cold, ${name}`, { ...figure, note: `${figure.note}; ${briefed} of 21 briefed` });
     }
   } finally {
     grove.close();

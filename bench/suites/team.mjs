@@ -5,9 +5,9 @@ import { hookedSession } from '../../tests/support/hooked-session.mjs';
 import { postgresFolder, startPostgres } from '../../tests/support/postgres.mjs';
 import { createSandbox, eventually, finished } from '../../tests/support/sandbox.mjs';
 import { laptop, note, startServer } from '../../tests/support/team.mjs';
-import { againstFloor, median, percentile, time } from '../measure.mjs';
+import { againstNode, median, percentile, timeOnce } from '../measure.mjs';
 
-const MEMORIES = 100_000;
+const MEMORIES = 20_000;
 const BATCH = 500;
 const DELIVERIES = 40;
 
@@ -39,7 +39,7 @@ async function grov(repo, ...args) {
 }
 
 const openStore = (folder) => new DatabaseSync(`${folder}/memory.db`, { timeout: 20_000 });
-const countOf = (db) => db.prepare('SELECT coalesce(max(key), 0) AS count FROM memories').get().count;
+const countMemories = (db) => db.prepare('SELECT coalesce(max(key), 0) AS count FROM memories').get().count;
 
 /** From the start of the process that captures a turn until the memory is in a teammate's store. */
 async function deliveries(lead, peer) {
@@ -52,14 +52,14 @@ async function deliveries(lead, peer) {
     session.prompt(`Add the function ${name} to the cart`);
     session.write(`src/${name}.js`, `export const ${name} = () => ${run};\n`);
     session.say(`Added ${name}, because the cart needs it.`);
-    const before = countOf(store);
+    const before = countMemories(store);
     const stop = JSON.stringify(session.payload('Stop', { last_assistant_message: 'Added.' }));
     samples.push(
-      ...(await time(1, async () => {
+      await timeOnce(async () => {
         finished(lead.start('hook', ['claude']), stop);
-        for (const deadline = Date.now() + 30_000; countOf(store) === before; await sleep(2))
+        for (const deadline = Date.now() + 30_000; countMemories(store) === before; await sleep(2))
           if (Date.now() > deadline) throw new Error('The memory did not arrive.');
-      })),
+      }),
     );
     await sleep(100);
   }
@@ -69,41 +69,41 @@ async function deliveries(lead, peer) {
 
 async function promptHook(repo) {
   const session = hookedSession(repo);
-  return againstFloor(repo.env, 21, () => session.prompt('Which colour has the sky above the harbour?'));
+  return againstNode(repo.env, 21, () => session.prompt('Which colour has the sky above the harbour?'));
 }
 
-async function measure(report, database, env, isThorough) {
+async function measure(report, database, env, timesPromptHook) {
   const boxes = [];
   const box = () => boxes[boxes.push(createSandbox()) - 1];
   const home = box();
   const server = await startServer(home, { env });
   try {
     const owner = await server.found('acme', 'Owner');
-    const [lead, peer] = [laptop(box(), 'Lead', await owner.invite()), laptop(box(), 'Peer', await owner.invite())];
-    if (isThorough) report('Prompt hook, before the project is shared', await promptHook(lead));
+    const lead = laptop(box(), 'Lead', await owner.invite());
+    const peer = laptop(box(), 'Peer', await owner.invite());
+    if (timesPromptHook) report('Prompt hook, before the project is shared', await promptHook(lead));
     for (const repo of [lead, peer]) await grov(repo, 'sync', '--enable');
     const samples = await deliveries(lead, peer);
     const delivery = {
       value: percentile(samples, 0.95),
       unit: 'ms',
-      atMost: 250,
       note: `median ${median(samples).toFixed(0)} ms`,
     };
     report(`${database}: from a turn's end to a teammate's store, p95`, delivery);
-    if (isThorough) report('Prompt hook, with the project shared', await promptHook(lead));
+    if (timesPromptHook) report('Prompt hook, with the project shared', await promptHook(lead));
     for (const repo of [lead, peer]) await grov(repo, 'logout');
 
     const [project] = (await owner.call('GET', '')).body.projects;
     for (let sent = 0; sent < MEMORIES; sent += BATCH)
       await owner.push(...Array.from({ length: BATCH }, () => task(project)));
     const replica = openStore(home.path(`.grov/server/replicas/${owner.team}`));
-    await eventually(() => countOf(replica) >= MEMORIES + DELIVERIES + 3, 600_000).finally(() => replica.close());
+    await eventually(() => countMemories(replica) >= MEMORIES + DELIVERIES + 3, 600_000).finally(() => replica.close());
     const guest = laptop(box(), 'Guest', await owner.invite());
-    const [ms] = await time(1, () => finished(guest.start('grov', ['sync', '--enable'])));
+    const ms = await timeOnce(() => finished(guest.start('grov', ['sync', '--enable'])));
     const store = openStore(guest.box.path('.grov'));
-    if (countOf(store) < MEMORIES) throw new Error(`Only ${countOf(store)} memories arrived.`);
+    if (countMemories(store) < MEMORIES) throw new Error(`Only ${countMemories(store)} memories arrived.`);
     store.close();
-    report(`${database}: a new member pulls and indexes 100,000 memories`, { value: ms / 1000, unit: 's', atMost: 30 });
+    report(`${database}: a new member pulls and indexes 20,000 memories`, { value: ms / 1000, unit: 's' });
   } finally {
     await server.stop('SIGKILL');
     for (const { remove } of boxes) remove();

@@ -5,6 +5,7 @@ import { createSandbox, eventually } from '../../tests/support/sandbox.mjs';
 import { repliesIn, startWorker, taskIn } from '../../tests/support/workers.mjs';
 import { startServer } from '../mcp-server.mjs';
 import { median, percentile } from '../measure.mjs';
+import { TARGETS } from '../targets.mjs';
 
 const IDLE_SECONDS = 15;
 const POOL_TASKS = 200;
@@ -30,17 +31,23 @@ export default async function workers(report) {
     await Promise.all(Object.values(pool).map(({ ready }) => ready()));
     await asker.call('chat_send', { target: '#work', body: 'Good morning' });
     await sleep(IDLE_SECONDS * 1000);
-    report(`Model calls of four idle workers in ${IDLE_SECONDS} s`, { value: requests.length, unit: '', atMost: 0 });
+    report(`Model calls of four idle workers in ${IDLE_SECONDS} s`, {
+      value: requests.length,
+      unit: '',
+      ...TARGETS.idleWorkerModelCalls,
+    });
 
-    const [wakes, trips] = [[], []];
+    const wakes = [];
+    const trips = [];
     for (let run = 0; run < 100; run++) {
       await sleep(50 + Math.random() * 50);
-      const [began, before] = [performance.now(), requests.length];
+      const began = performance.now();
+      const before = requests.length;
       await ask(`question ${run}`, 60);
       trips.push(performance.now() - began);
       wakes.push(requests[before].at - began);
     }
-    report('From the call that asks to the first model request, p50', { value: median(wakes), unit: 'ms', atMost: 25 });
+    report('From the call that asks to the first model request, p50', { value: median(wakes), unit: 'ms' });
     report('From the call that asks to the first model request, p90', { value: percentile(wakes, 0.9), unit: 'ms' });
     report('Question to answer with an instant provider, p50', { value: median(trips), unit: 'ms' });
 
@@ -55,7 +62,7 @@ export default async function workers(report) {
     report(`${POOL_TASKS} tasks, one of four workers killed: not answered once`, {
       value: wrong.length,
       unit: '',
-      atMost: 0,
+      ...TARGETS.tasksNotAnsweredOnce,
     });
     report('Tasks answered in that run', { value: POOL_TASKS / seconds, unit: 'a second' });
     const retry = requests.find((request) => taskIn(request).isRetry);

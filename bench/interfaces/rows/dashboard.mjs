@@ -1,10 +1,10 @@
-import { routesOf } from '../route.mjs';
-import { COUNTS, holds, namesIt, per, SEARCH, sample, VERIFIES } from '../row.mjs';
+import { routeRowFactory } from '../route.mjs';
+import { contains, mentionsMemory, sample } from '../row.mjs';
 import { FOLLOWED, ME } from '../world.mjs';
 import { haltedSession } from './grov.mjs';
-import { WHO, withSession } from './tools.mjs';
+import { withSession } from './tools.mjs';
 
-const route = routesOf('dashboard', async (world) => {
+const route = routeRowFactory('dashboard', async (world) => {
   const { origin, token } = await world.dashboard();
   return { url: origin, token };
 });
@@ -17,14 +17,13 @@ export const assetRows = (route) => [
   route('GET /assets/web.svg', /<svg/),
 ];
 
-/** The routes that the team server has too, below `base`. `page` is how a list of memories may grow. */
-export const libraryRows = (route, base, page) => [
-  route(`GET ${base}/overview`, /"name":"shop"/, { grows: COUNTS }),
-  route(`GET ${base}/memories`, isFullPage, { grows: page }),
-  route(`GET ${base}/memories, a search`, namesIt, {
+/** The routes that the team server has too, below `base`. */
+export const libraryRows = (route, base) => [
+  route(`GET ${base}/overview`, /"name":"shop"/),
+  route(`GET ${base}/memories`, isFullPage),
+  route(`GET ${base}/memories, a search`, mentionsMemory, {
     before: sample,
     query: (_, { query }) => ({ q: query }),
-    grows: SEARCH,
   }),
   route(`GET ${base}/memories, of a file`, /"id"/, {
     before: sample,
@@ -32,16 +31,15 @@ export const libraryRows = (route, base, page) => [
   }),
   route(
     `GET ${base}/memories/:id`,
-    holds(({ task }) => task),
+    contains(({ task }) => task),
     { before: sample },
   ),
   route(
     `GET ${base}/paths`,
-    holds(({ path }) => path),
+    contains(({ path }) => path),
     {
       before: sample,
       query: (_, { path }) => ({ part: path.slice(4) }),
-      grows: per({ files: 0.4 }),
     },
   ),
   route(`GET ${base}/changes`, /"version":"\d/),
@@ -59,7 +57,7 @@ export const DASHBOARD_ROWS = [
   ...assetRows(route),
   route('POST /api/token', /"token":"/),
   route('POST /api/link', /#token=/),
-  route('GET /api/chat/rooms', /#channel-9/, { grows: WHO }),
+  route('GET /api/chat/rooms', /#channel-9/),
   route('GET /api/chat/messages', /"sender":"agent-/, { query: { room: FOLLOWED[2] } }),
   route('GET /api/chat/messages, direct ones', /"sender":"writer"/, {
     before: async (world) => void (await world.post(`@${ME}`)),
@@ -78,8 +76,8 @@ export const DASHBOARD_ROWS = [
   ),
   route(
     'GET /api/sessions',
-    holds(({ id }) => id),
-    { ...withSession, grows: per({ sessions: 1 }) },
+    contains(({ id }) => id),
+    withSession,
   ),
   route(
     'POST /api/sessions/resume',
@@ -91,13 +89,13 @@ export const DASHBOARD_ROWS = [
     },
   ),
   // It sums a month of the ledger's year.
-  route('GET /api/spend', /"project":"shop"/, { grows: per({ calls: 0.15 }), runs: 5 }),
-  ...libraryRows(route, '/api', VERIFIES),
+  route('GET /api/spend', /"project":"shop"/, { runs: 5 }),
+  ...libraryRows(route, '/api'),
   route('GET /api/project', /"id":"/),
   route('GET /api/file', /"id":"/, { before: sample, query: ({ repo }, { path }) => ({ path: repo.path(path) }) }),
   route(
     'GET /api/memories/:id/text',
-    holds(({ task }) => task),
+    contains(({ task }) => task),
     { before: sample },
   ),
   route('POST /api/memories', /"id":"/, {
@@ -111,7 +109,6 @@ export const DASHBOARD_ROWS = [
     {
       before: note,
       runs: 1,
-      grows: per({ memories: 60 }),
     },
   ),
 ];

@@ -1,6 +1,6 @@
 import { call } from '../../../tests/support/gro.mjs';
-import { fileOf, word } from '../../made-up.mjs';
-import { CONTEXT, command, holds, made, per, resident, SEARCH } from '../row.mjs';
+import { sourcePath, word } from '../../made-up.mjs';
+import { command, contains, resident, resolveField } from '../row.mjs';
 import { SCRATCH } from '../world.mjs';
 
 /** Resumes the world's long session, and lets `prepare` use it first. */
@@ -18,7 +18,7 @@ export const pagedAgent = (world, options) =>
 const tool = (name, input, check, row) => ({
   name: `gro's tool ${name}`,
   check,
-  grows: CONTEXT,
+
   ...row,
   async before(world) {
     const events = [];
@@ -27,7 +27,7 @@ const tool = (name, input, check, row) => ({
     const { reply } = world.instant;
     world.instant.reply = () => {
       world.instant.reply = reply;
-      return call(name, made(input, world));
+      return call(name, resolveField(input, world));
     };
     return { agent, events };
   },
@@ -43,20 +43,18 @@ const tool = (name, input, check, row) => ({
 const scratchFile = ({ repo, unique }) => repo.write(`${SCRATCH}/${unique('file')}.js`, 'export const rate = 1;\n');
 
 export const GRO_TOOL_ROWS = [
-  tool('read', { path: fileOf(7) }, /compute\(/),
+  tool('read', { path: sourcePath(7) }, /compute\(/),
   tool('write', (world) => ({ path: scratchFile(world), content: 'export const rate = 2;\n' }), /file-\d+\.js/),
   tool('edit', (world) => ({ path: scratchFile(world), old: '1', new: '2' }), /file-\d+\.js/),
   tool(
     'glob',
     { pattern: `**/${word(7)}.js` },
-    holds(() => fileOf(7)),
-    { grows: per({ files: 4 }) },
+    contains(() => sourcePath(7)),
   ),
   tool(
     'grep',
-    { pattern: `^// ${fileOf(7)}` },
-    holds(() => fileOf(7)),
-    { grows: per({ files: 20 }) },
+    { pattern: `^// ${sourcePath(7)}` },
+    contains(() => sourcePath(7)),
   ),
   tool('bash', { command: 'echo $((6 * 7))' }, /42/),
   tool('page', { id: 'p1' }, /Read through the repository/),
@@ -65,21 +63,20 @@ export const GRO_TOOL_ROWS = [
 
 const resuming = ({ facts }) => ['--resume', facts.run, '-i'];
 const slash = (name, check, row) => ({
-  ...command('gro', check, { args: resuming, input: `${name}\n`, grows: CONTEXT, ...row }),
+  ...command('gro', check, { args: resuming, input: `${name}\n`, ...row }),
   name: `gro ${name}`,
 });
 
 export const GRO_COMMAND_ROWS = [
   command('gro --version', /^\d+\.\d+/),
   command('gro --help', /^Usage/),
-  command('gro --print', /^Hello\./, { args: ['Say hello'], grows: SEARCH }),
-  command('gro --interactive', /Hello\./, { input: 'Say hello\n', grows: SEARCH }),
-  command('gro --resume', /^Hello\./, { args: ({ facts }) => [facts.run, 'Go on'], grows: CONTEXT }),
-  command('gro --continue', /^Hello\./, { args: ['Go on'], grows: CONTEXT }),
+  command('gro --print', /^Hello\./, { args: ['Say hello'] }),
+  command('gro --interactive', /Hello\./, { input: 'Say hello\n' }),
+  command('gro --resume', /^Hello\./, { args: ({ facts }) => [facts.run, 'Go on'] }),
+  command('gro --continue', /^Hello\./, { args: ['Go on'] }),
   command(
     'gro --list',
-    holds((_, { facts }) => facts.run),
-    { grows: per({ runs: 20 }) },
+    contains((_, { facts }) => facts.run),
   ),
   command('gro --delete', /^Erased session/, {
     async before({ library, repo, box }) {

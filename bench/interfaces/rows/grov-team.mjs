@@ -1,4 +1,4 @@
-import { command, holds, per, resident } from '../row.mjs';
+import { command, contains, resident } from '../row.mjs';
 
 /** A command of a user who is signed in. `before` gets the team, and what it gives is the last argument. */
 const signedIn = (name, check, { before, ...row } = {}) =>
@@ -47,10 +47,10 @@ export const GROV_TEAM_ROWS = [
   signedIn('grov team tokens', /this one/),
   signedIn('grov team revoke', /^Revoked/, { before: spareToken }),
   // It counts the earlier memories that could be shared, and passes over the log of the team's other project.
-  signedIn('grov sync --enable', /^Sharing shop/, { grows: per({ memories: 30 }), runs: 1 }),
+  signedIn('grov sync --enable', /^Sharing shop/, { runs: 1 }),
   signedIn(
     'grov sync --status',
-    holds(() => 'acme: shop'),
+    contains(() => 'acme: shop'),
     { before: share },
   ),
   signedIn('grov sync, one new note', /acme: sent \d/, {

@@ -1,7 +1,7 @@
 import { hookedSession } from '../../../tests/support/hooked-session.mjs';
 import { jsonLines } from '../../recall/data.mjs';
 import { DAY } from '../records.mjs';
-import { COUNTS, command, holds, namesIt, per, resident, SEARCH, sample, VERIFIES } from '../row.mjs';
+import { command, contains, mentionsMemory, resident, sample } from '../row.mjs';
 import { withSession } from './tools.mjs';
 
 export const INITIALIZE = jsonLines([
@@ -17,9 +17,7 @@ const unwire = ({ repo }) => repo.grov('disable');
 const wired = { before: ({ repo }) => repo.grov('init', 'claude', '--no-import'), after: unwire };
 export const WIRING = { args: ['claude', '--no-import'], after: unwire };
 
-/** What reads or rewrites every page of a store. */
-const WHOLE_STORE = per({ memories: 60 });
-export const DOCTOR = { ...wired, grows: per({ memories: 30, messages: 3 }) };
+export const DOCTOR = { ...wired, runs: 1 };
 
 const ofNote = { before: (world) => world.remember(), args: (_, id) => [id] };
 const lines = (count) => (output, world) => output.trim().split('\n').length >= count(world.size);
@@ -29,7 +27,7 @@ const grov =
     repo.grov(...args);
 const MODEL = { GROV_EXTRACT_MODEL: 'claude-haiku-4-5' };
 
-/** Only a model's verdicts would otherwise halt a session. */
+/** Writes the halt straight into the store, since only a model's verdicts can cause one. */
 export async function haltedSession(world) {
   const session = await world.session();
   const watch = { actions: [], count: 9, judged: 9, heard: 9, steps: 0, level: 'halt', score: 2 };
@@ -39,7 +37,8 @@ export async function haltedSession(world) {
 }
 
 async function briefedSession(world) {
-  const [session, memory] = [await world.session(), world.sample()];
+  const session = await world.session();
+  const memory = world.sample();
   await session.fire('UserPromptSubmit', { prompt: memory.query, prompt_id: 'turn' });
   return { ...session, short: memory.short };
 }
@@ -58,24 +57,22 @@ export const GROV_ROWS = [
   command('grov skill install', /Claude Code/, WIRING),
   command('grov disable', /Claude Code/, wired),
   command('grov uninstall', /data is still in/, wired),
-  command('grov doctor', /Claude Code/, { ...DOCTOR, runs: 1 }),
+  command('grov doctor', /Claude Code/, DOCTOR),
   command(
     'grov status',
     lines(() => 20),
-    { grows: VERIFIES },
   ),
   command(
     'grov status --all --commits',
     lines(() => 20),
-    { grows: VERIFIES },
   ),
   command(
     'grov show',
-    holds(({ task }) => task),
+    contains(({ task }) => task),
     { before: sample, args: (_, { short }) => [short] },
   ),
-  command('grov recall', namesIt, { before: sample, args: (_, { query }) => [query], grows: SEARCH }),
-  command('grov why', namesIt, { ...withSession, before: briefedSession }),
+  command('grov recall', mentionsMemory, { before: sample, args: (_, { query }) => [query] }),
+  command('grov why', mentionsMemory, { ...withSession, before: briefedSession }),
   command('grov remember', /^Remembered/, {
     args: (world) => [world.words(20), '--file', `${world.sample().path}:2-9`],
   }),
@@ -87,24 +84,24 @@ export const GROV_ROWS = [
     ],
   }),
   command('grov import --json, a transcript', /"added": ?10\b/, { before: transcript, args: (_, path) => [path] }),
-  command('grov import --git --json, with nothing new', /"added": ?0\b/, { grows: per({ commits: 30 }) }),
+  command('grov import --git --json, with nothing new', /"added": ?0\b/),
   command('grov extract --limit 10, the estimate', /^10 memories would go/, { env: MODEL }),
-  command('grov extract, the estimate', /memories would go/, { env: MODEL, grows: per({ memories: 60 }), runs: 1 }),
+  command('grov extract, the estimate', /memories would go/, { env: MODEL, runs: 1 }),
   // It lists the sessions of the last day.
   command(
     'grov drift',
-    holds(({ id }) => id),
-    { ...withSession, grows: per({ sessions: 3 }) },
+    contains(({ id }) => id),
+    withSession,
   ),
   command('grov drift resume', /^Resumed/, { ...withSession, before: haltedSession }),
   command('grov drift-test --suite', /The rules alone/),
   command(
     'grov export',
     lines(({ memories }) => memories),
-    { grows: per({ memories: 150 }), runs: 1 },
+    { runs: 1 },
   ),
-  command('grov project', /^shop .* memories/, { grows: COUNTS }),
-  command('grov project list', /^shop .* memories/m, { grows: COUNTS }),
+  command('grov project', /^shop .* memories/),
+  command('grov project list', /^shop .* memories/m),
   command('grov project link, a fork with one note', /^shop .* memories/, {
     before({ box, unique, words }) {
       const fork = box.repo(unique('fork'));
@@ -112,7 +109,6 @@ export const GROV_ROWS = [
     },
     cwd: (_, fork) => fork,
     args: ({ repo }) => [repo.dir],
-    grows: COUNTS,
   }),
   command('grov exclude', /clients/, {
     args: ({ box }) => [box.at('clients').dir],
@@ -123,7 +119,7 @@ export const GROV_ROWS = [
   command('grov config', /memory\.stepDays/),
   command('grov proxy-status', /live-\d/, withSession),
   // It sums a week of the ledger's year.
-  command('grov stats', /shop/, { grows: per({ calls: 0.04 }) }),
+  command('grov stats', /shop/),
   resident('grov proxy', /http:/, { env: { PROXY_PORT: '0' } }),
   resident('grov dashboard --no-open --port 0', /#token=/),
   resident('grov mcp', /serverInfo/, { input: INITIALIZE }),
@@ -131,11 +127,10 @@ export const GROV_ROWS = [
 
 export const GROV_UPKEEP_ROWS = [
   // Erased text must leave the file, so the store is rewritten.
-  command('grov forget', /^Forgot|^Erased/, { ...ofNote, grows: WHOLE_STORE, runs: 1 }),
+  command('grov forget', /^Forgot|^Erased/, { ...ofNote, runs: 1 }),
   command('grov gc', (_, { grove }) => !grove.db.get('SELECT 1 FROM turn_steps WHERE at < ?', DAY), {
     before: ({ grove }) => grove.db.run("INSERT INTO turn_steps VALUES (NULL, 'claude', 'old', 1, '{}')"),
-    grows: WHOLE_STORE,
     runs: 1,
   }),
-  command('grov reindex', /memories/, { grows: per({ memories: 150 }), runs: 1 }),
+  command('grov reindex', /memories/, { runs: 1 }),
 ];

@@ -1,7 +1,7 @@
 import { ulidAt } from '../../../tests/support/chat.mjs';
-import { NEEDLE } from '../../chat/fill-store.mjs';
+import { NEEDLE } from '../../chat-store.mjs';
 import { DAY } from '../records.mjs';
-import { command, holds, per, resident, SEARCH } from '../row.mjs';
+import { command, contains, resident } from '../row.mjs';
 import { FOLLOWED, ME } from '../world.mjs';
 import { DOCTOR, INITIALIZE, WIRING } from './grov.mjs';
 import { withSession } from './tools.mjs';
@@ -38,12 +38,11 @@ export const GRPVN_ROWS = [
   command('grpvn wait', /^1 #channel-0/, unread),
   command('grpvn send', isLast, sending),
   command('grpvn ask', isLast, sending),
-  command('grpvn grep', /0042 failed/, { args: [NEEDLE], grows: SEARCH }),
+  command('grpvn grep', /0042 failed/, { args: [NEEDLE] }),
   command('grpvn log -n 20', /^(\w+ \[#channel-2\].+\n){20}/, { args: [FOLLOWED[2]] }),
   command('grpvn log, a whole channel', (output, { size }) => output.split('\n').length > size.messages / 10, {
     args: [FOLLOWED[2]],
     runs: 1,
-    grows: per({ messages: 2 }),
   }),
   command('grpvn log, a conversation', /writer/, { before: (world) => world.post(`@${ME}`), args: ['@writer'] }),
   command(
@@ -57,8 +56,7 @@ export const GRPVN_ROWS = [
   command('grpvn status, your last ten', /stored/, {
     before: (world) => world.post(FOLLOWED[1], {}, 'quiet'),
     env: { GRPVN_STATE: '', GRPVN_AS: 'quiet' },
-    // With fewer than ten to find, it reads a whole index. One by sender would cost every send.
-    grows: per({ messages: 0.08 }),
+    // With fewer than ten to find, it reads a whole index. An index by sender would slow every send.
   }),
   command('grpvn init', /^\w+-\w+/, {
     env: ({ box, unique }) => ({ GRPVN_STATE: box.path(`${unique('state')}.json`) }),
@@ -82,7 +80,7 @@ export const GRPVN_ROWS = [
   command('grpvn remote', /^off/),
   command(
     'grpvn channels',
-    holds((_, { size }) => `#channel-9 ${size.messages / 10} `),
+    contains((_, { size }) => `#channel-9 ${size.messages / 10} `),
   ),
   resident('grpvn serve', /serverInfo/, { input: INITIALIZE }),
   hook('session-start', /newcomer/),
@@ -90,7 +88,7 @@ export const GRPVN_ROWS = [
   hook('posttool', /writer|unread/),
   hook('stop', /writer|unread/),
   command('grpvn skill install', /Claude Code/, WIRING),
-  command('grpvn doctor', /\w/, { ...DOCTOR, runs: 1 }),
+  command('grpvn doctor', /\w/, DOCTOR),
 ];
 
 function insert({ grove, words }, count, at) {
@@ -109,9 +107,8 @@ export const GRPVN_UPKEEP_ROWS = [
       before: (world) => insert(world, 100, Date.now()),
     },
   ),
-  // The Go program's table has no index by time, and one would cost every send.
+  // The Go program's table has no index by time, and one would slow every send.
   command('grpvn gc --older-than 2400h, 100 old messages', /\b100\b/, {
     before: (world) => insert(world, 100, Date.now() - 200 * DAY),
-    grows: per({ messages: 0.5 }),
   }),
 ];

@@ -3,10 +3,9 @@ import { createInterface } from 'node:readline';
 import { finished } from '../../../tests/support/sandbox.mjs';
 import { sourceFile } from '../../made-up.mjs';
 import { LONG_SESSION } from '../records.mjs';
-import { namesIt, SEARCH } from '../row.mjs';
+import { mentionsMemory } from '../row.mjs';
 import { SCRATCH } from '../world.mjs';
 import { HOSTS } from './hook-payloads.mjs';
-import { WHO } from './tools.mjs';
 
 const countIn =
   (table, where = 'true') =>
@@ -21,20 +20,20 @@ const captured = (_, { grove }, { id, memories }) =>
 
 const TURN = ['start', 'request', 'edited'];
 
-/** For each moment of a session: those that lead up to it, and the sign that Grove has done its part. */
+/** For each moment of a session: those that lead up to it, and how to check that Grove handled it. */
 const MOMENTS = {
-  start: { lead: [], check: countIn('live_sessions'), grows: WHO },
-  prompt: { lead: ['start'], check: namesIt, grows: SEARCH },
-  reading: { lead: ['start', 'request', 'note'], check: /On record for/ },
-  editing: { lead: ['start', 'request', 'rival'], check: /"deny"/ },
-  edited: { lead: ['start', 'request'], check: logged },
-  failed: { lead: ['start', 'request'], check: logged },
-  say: { lead: ['start', 'request'], check: logged },
-  subagent: { lead: ['start', 'request'], check: logged },
-  compact: { lead: ['start', 'request'], check: countIn('briefings', 'text IS NULL'), grows: WHO },
-  stop: { lead: TURN, check: captured },
-  interrupt: { lead: TURN, check: captured },
-  end: { lead: TURN, check: captured },
+  start: { precededBy: [], check: countIn('live_sessions') },
+  prompt: { precededBy: ['start'], check: mentionsMemory },
+  reading: { precededBy: ['start', 'request', 'note'], check: /On record for/ },
+  editing: { precededBy: ['start', 'request', 'rival'], check: /"deny"/ },
+  edited: { precededBy: ['start', 'request'], check: logged },
+  failed: { precededBy: ['start', 'request'], check: logged },
+  say: { precededBy: ['start', 'request'], check: logged },
+  subagent: { precededBy: ['start', 'request'], check: logged },
+  compact: { precededBy: ['start', 'request'], check: countIn('briefings', 'text IS NULL') },
+  stop: { precededBy: TURN, check: captured },
+  interrupt: { precededBy: TURN, check: captured },
+  end: { precededBy: TURN, check: captured },
 };
 
 function newSession(world, id) {
@@ -56,12 +55,12 @@ function newSession(world, id) {
   };
 }
 
-function payloadOf(host, event, session) {
+function buildPayload(host, event, session) {
   const { common, events } = HOSTS[host];
-  return { ...common(session), hook_event_name: event, ...events[event][1]?.(session) };
+  return { ...common(session), hook_event_name: event, ...events[event].fields?.(session) };
 }
 
-const rivalOf = (session) => ({ ...session, id: `${session.id}-rival` });
+const rivalSession = (session) => ({ ...session, id: `${session.id}-rival` });
 
 /** What else may lead up to a moment. */
 const PREPARATIONS = {
@@ -70,33 +69,34 @@ const PREPARATIONS = {
   note: async (world, _, { path }) =>
     (await world.mcp()).call('memory_remember', { text: world.words(12), files: [path] }),
   async rival(world, host, session) {
-    for (const moment of TURN) await play(world, host, moment, rivalOf(session));
+    for (const moment of TURN) await play(world, host, moment, rivalSession(session));
   },
 };
 
 async function play(world, host, moment, session) {
-  const [event] = Object.entries(HOSTS[host].events).find(([, [at]]) => at === moment) ?? [];
-  if (event) await throughMcp(world, host, payloadOf(host, event, session));
+  const [event] = Object.entries(HOSTS[host].events).find(([, event]) => event.moment === moment) ?? [];
+  if (event) await throughMcp(world, host, buildPayload(host, event, session));
   else await PREPARATIONS[moment]?.(world, host, session);
 }
 
 /** `deliver` is the timed call. What leads up to it goes through the MCP server, which is quicker. */
 function hookRow(host, event, deliver, id) {
-  const { lead, ...row } = MOMENTS[HOSTS[host].events[event][0]];
+  const { precededBy, ...row } = MOMENTS[HOSTS[host].events[event].moment];
   return {
     ...row,
     name: `hook ${host} ${event}${id ? ', in a long session' : ''}`,
     async before(world) {
       const session = newSession(world, id ?? world.unique('hooked'));
-      for (const moment of id ? lead.toSpliced(1, 0, 'compact') : lead) await play(world, host, moment, session);
+      for (const moment of id ? precededBy.toSpliced(1, 0, 'compact') : precededBy)
+        await play(world, host, moment, session);
       const last = (key, table) => world.grove.db.value(`SELECT max(${key}) FROM ${table}`);
       const marks = { steps: last('id', 'turn_steps'), memories: last('key', 'memories') };
-      return { ...session, ...marks, payload: payloadOf(host, event, session) };
+      return { ...session, ...marks, payload: buildPayload(host, event, session) };
     },
     run: (world, { payload }) => deliver(world, host, payload),
     async after(world, session) {
       await play(world, host, 'end', session);
-      if (lead.includes('rival')) await play(world, host, 'end', rivalOf(session));
+      if (precededBy.includes('rival')) await play(world, host, 'end', rivalSession(session));
     },
   };
 }
@@ -121,7 +121,7 @@ async function throughStream(world, host, payload) {
   return (await lines.next()).value;
 }
 
-function deliveryOf(host, event) {
+function chooseDelivery(host, event) {
   if (host === 'opencode') return throughStream;
   return ['claude', 'codex'].includes(host) && event.includes('ToolUse') ? throughMcp : asCommand;
 }
@@ -129,7 +129,7 @@ function deliveryOf(host, event) {
 const rowsBy = (...ways) =>
   Object.entries(HOSTS).flatMap(([host, { events }]) =>
     Object.keys(events).flatMap((event) => {
-      const deliver = deliveryOf(host, event);
+      const deliver = chooseDelivery(host, event);
       const isUsual = host === 'claude' && ['UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'Stop'].includes(event);
       const ids = isUsual ? [undefined, LONG_SESSION] : [undefined];
       return ways.includes(deliver) ? ids.map((id) => hookRow(host, event, deliver, id)) : [];

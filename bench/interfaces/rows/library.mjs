@@ -1,5 +1,5 @@
 import { LONG_SESSION } from '../records.mjs';
-import { CONTEXT, namesIt, per, SEARCH, sample } from '../row.mjs';
+import { mentionsMemory, sample } from '../row.mjs';
 import { FOLLOWED, ME } from '../world.mjs';
 import { longAgent, pagedAgent } from './gro.mjs';
 
@@ -49,11 +49,10 @@ export const LIBRARY_ROWS = [
     (findHits, { grove }, { place, query }) => findHits(grove.db, place.project, { text: query, limit: 10 }),
     (hits, { grove }, { id }) =>
       hits.some(({ key }) => grove.db.value('SELECT id FROM memories WHERE key = ?', key) === id),
-    { before: placed, grows: SEARCH },
+    { before: placed },
   ),
-  call('consult', (consult, { grove }, { place, query }) => consult(grove, place, { text: query }), namesIt, {
+  call('consult', (consult, { grove }, { place, query }) => consult(grove, place, { text: query }), mentionsMemory, {
     before: placed,
-    grows: SEARCH,
   }),
   call(
     'handleEvent',
@@ -69,8 +68,8 @@ export const LIBRARY_ROWS = [
         text: query,
         origin: 'human',
       }),
-    namesIt,
-    { before: sample, grows: SEARCH },
+    mentionsMemory,
+    { before: sample },
   ),
   call(
     'identify',
@@ -143,7 +142,6 @@ export const LIBRARY_ROWS = [
     (agent) => agent.lastAnswer(),
     {
       ...closing,
-      grows: CONTEXT,
     },
   ),
   method(
@@ -155,7 +153,6 @@ export const LIBRARY_ROWS = [
     'spend',
     (agent) => agent.spend(),
     ({ calls }, { size }) => calls > size.steps / 2,
-    { grows: per({ steps: 0.5 }) },
   ),
   method(
     'recentPrompts',
@@ -172,7 +169,6 @@ export const LIBRARY_ROWS = [
     'prompt',
     (agent) => agent.prompt('Go on'),
     ({ text }) => text === 'Hello.',
-    { grows: CONTEXT },
   ),
   method(
     'close',

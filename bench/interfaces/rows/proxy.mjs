@@ -1,7 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { ANTHROPIC_HEADERS } from '../../../tests/support/proxied.mjs';
 import { http } from '../route.mjs';
-import { SEARCH } from '../row.mjs';
 
 const said = (content) => [{ role: 'user', content }];
 const BODIES = {
@@ -13,7 +12,6 @@ const BODIES = {
 /** A conversation's first request, at the URL with the token. One that generates must reach the provider briefed. */
 const relayed = (path, api, generates) => ({
   name: `proxy POST ${path}`,
-  grows: generates ? SEARCH : undefined,
   async before(world) {
     const { query, short } = world.sample();
     const body = JSON.stringify(BODIES[api](`${query} ${world.unique('request')}`));

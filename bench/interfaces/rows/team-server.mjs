@@ -1,16 +1,16 @@
 import { ulidAt } from '../../../tests/support/chat.mjs';
 import { note, PROJECT } from '../../../tests/support/team.mjs';
-import { http, routesOf } from '../route.mjs';
-import { holds, sample } from '../row.mjs';
+import { http, routeRowFactory } from '../route.mjs';
+import { contains, sample } from '../row.mjs';
 import { assetRows, libraryRows } from './dashboard.mjs';
 
-const route = routesOf('server', (world) => world.team());
+const route = routeRowFactory('server', (world) => world.team());
 const TEAM = '/api/teams/:team';
 
-const secretOf = (url) => url.split('/').at(-1);
-const cookieOf = ({ headers }) => headers['set-cookie'].map((cookie) => cookie.split(';')[0]).join('; ');
-const invitation = async (_, team) => ({ secret: secretOf(await team.invitation()) });
-const link = async (_, team) => ({ secret: secretOf((await team.api('POST', '/me/link')).url) });
+const secretInUrl = (url) => url.split('/').at(-1);
+const readCookies = ({ headers }) => headers['set-cookie'].map((cookie) => cookie.split(';')[0]).join('; ');
+const invitation = async (_, team) => ({ secret: secretInUrl(await team.invitation()) });
+const link = async (_, team) => ({ secret: secretInUrl((await team.api('POST', '/me/link')).url) });
 const device = (_, team) => team.api('POST', '/device', { label: 'laptop' });
 const member = async (_, team) => ({ user: (await team.member()).id });
 const shared = async (_, team) => ({ id: await team.share() });
@@ -18,7 +18,7 @@ const post = (url, path, headers, body) =>
   http(url + path, { method: 'POST', headers: { origin: url, ...headers }, body });
 
 async function browser(world, team) {
-  return { cookie: cookieOf(await post(team.url, `/login/link/${(await link(world, team)).secret}`)) };
+  return { cookie: readCookies(await post(team.url, `/login/link/${(await link(world, team)).secret}`)) };
 }
 const asBrowser = { before: browser, headers: (_, { cookie }) => ({ cookie }) };
 const withDevice = { ...asBrowser, before: async (...at) => ({ ...(await browser(...at)), ...(await device(...at)) }) };
@@ -27,7 +27,7 @@ const asStranger = { headers: {} };
 
 async function backFromGithub(_, team) {
   const begun = await http(`${team.url}/login/github`);
-  return { cookie: cookieOf(begun), back: new URL((await http(begun.headers.location)).headers.location) };
+  return { cookie: readCookies(begun), back: new URL((await http(begun.headers.location)).headers.location) };
 }
 
 async function question({ words, unique }, team) {
@@ -105,7 +105,7 @@ export const TEAM_ROWS = [
   ),
   route(
     `GET ${TEAM}/log, the latest entries`,
-    holds(({ id }) => id),
+    contains(({ id }) => id),
     {
       async before(world, team) {
         const next = await team.head();
@@ -141,7 +141,7 @@ export const TEAM_ROWS = [
   ),
   route(
     `GET ${TEAM}/memories/:id/history`,
-    holds(({ task }) => task),
+    contains(({ task }) => task),
     { before: sample },
   ),
   route(`POST ${TEAM}/memories/:id/correction`, /"stored"/, {

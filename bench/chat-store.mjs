@@ -1,4 +1,7 @@
-import { goStore, ulidAt } from '../../tests/support/chat.mjs';
+import { cpSync, existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { goStore, ulidAt } from '../tests/support/chat.mjs';
+import { timeOnce } from './measure.mjs';
 
 const WORDS =
   `the a to of in on for with is was are not build test tests deploy failed passed merge branch review fix bug cache
@@ -14,7 +17,7 @@ export const CHANNELS = Array.from({ length: 10 }, (_, number) => `#channel-${nu
 export const NEEDLE = 'rollback of migration 0042 failed';
 
 /** A store as the Go program leaves it: ten channels, twenty senders, bodies near 105 bytes. */
-export function fillStore(box, size) {
+function fillStore(box, size) {
   let seed = 1;
   const random = (below) => {
     seed = (Math.imul(seed, 1103515245) + 12345) >>> 0;
@@ -35,5 +38,27 @@ export function fillStore(box, size) {
     go.send(`agent-${random(20)}`, CHANNELS[count % 10], body, { at, id });
   }
   go.db.exec('COMMIT; PRAGMA wal_checkpoint(TRUNCATE)');
-  return go;
+  go.db.close();
+}
+
+/**
+ * Gives `box` an indexed store of `size` messages, and returns how long indexing took. That is over a minute for a
+ * million, so a store is kept in the folder `cache`, if given. Returns undefined when it came from there.
+ */
+export async function installChatStore(box, size, cache) {
+  const kept = cache && join(cache, `chat-${size}`);
+  if (kept && existsSync(kept)) {
+    cpSync(kept, box.path('.grpvn'), { recursive: true });
+    return undefined;
+  }
+  fillStore(box, size);
+  const indexingMs = await timeOnce(async () => {
+    const { status, stderr } = await box.runAsync('grpvn', ['index']);
+    if (status !== 0 || stderr) throw new Error(`grpvn index exited with ${status}: ${stderr}`);
+  });
+  if (kept) {
+    cpSync(box.path('.grpvn'), `${kept}.part`, { recursive: true });
+    renameSync(`${kept}.part`, kept);
+  }
+  return indexingMs;
 }
