@@ -1,4 +1,4 @@
-// What an agent did, without the content of any file and without any output. The judge is shown nothing else.
+// A record of what an agent did. It holds no file content and no output, and is all that the judging model sees.
 import { resolve } from 'node:path';
 import type { FileChange, ToolUse } from '../base/events';
 import { withoutPrivate } from '../base/redact';
@@ -13,19 +13,20 @@ export interface Action {
   subject: string;
   /** Lines added and removed. */
   size?: [added: number, removed: number];
-  /** Hashes of what an edit removed and what it added. */
+  /** Hashes of the lines that an edit removed and of those that it added, to notice when it is undone. */
   swap?: [from: number, to: number];
   /** The files that a command has changed, as far as its text tells. */
   paths?: string[];
   /** It is a command that changes nothing. */
   readOnly?: boolean;
   failed?: boolean;
+  /** The judge found that it does not serve the request. */
   strayed?: boolean;
 }
 
 const MAX_COMMAND_PATHS = 50;
 
-function hashOf(lines: readonly string[]): number {
+function hashLines(lines: readonly string[]): number {
   let hash = 0;
   for (const line of lines) {
     for (let at = 1; at < Math.min(line.length, 200); at++) hash = (Math.imul(hash, 31) + line.charCodeAt(at)) | 0;
@@ -40,12 +41,12 @@ export function actionOfChange(subject: string, { hunks, deleted }: Pick<FileCha
   const added = side('+');
   const removed = side('-');
   if (added.length + removed.length === 0) return { kind: 'edit', subject };
-  return { kind: 'edit', subject, size: [added.length, removed.length], swap: [hashOf(removed), hashOf(added)] };
+  return { kind: 'edit', subject, size: [added.length, removed.length], swap: [hashLines(removed), hashLines(added)] };
 }
 
 export const changesFile = ({ kind }: Action): boolean => kind === 'edit' || kind === 'delete';
 
-/** `subject` is the command as it may be stored, and `storedPath` gives the same for an absolute path. */
+/** `subject` is the command's redacted first line. `storedPath` turns an absolute path into the form that is stored. */
 export function commandAction(
   subject: string,
   { command = '', folder = '', failed }: Pick<ToolUse, 'command' | 'folder' | 'failed'>,

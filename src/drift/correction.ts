@@ -1,5 +1,5 @@
-// What an agent is told. It is Grove's own wording around quotations of the user and of the agent's own actions.
-// No word of the judge's is in it.
+// The corrections that an agent is sent: fixed wording around quotations of the user and of the agent's own actions.
+// The judge's text is never included, since hook context has system authority and the judge may have been misled.
 import { clip, oneLine } from '../base/text';
 import { type Action, describeAction } from './action';
 import type { UserRequest } from './goal';
@@ -12,13 +12,13 @@ export interface Correction {
 
 const MAX_NAMED = 5;
 
-/** It can neither open nor close a tag. */
+/** Replaces `<`, so that quoted text cannot close the surrounding tag or open another. */
 export const quoted = (text: string, limit = 100): string =>
   JSON.stringify(clip(oneLine(text), limit).replaceAll('<', '‹'));
 
 export const framed = ({ level, text }: Correction): string => `<grove-drift level="${level}">${text}</grove-drift>`;
 
-/** `current` is the request that the judge took for the one in force. */
+/** `current` is the request that the judge named as the active one. */
 function goalLine(requests: readonly UserRequest[], current: UserRequest | undefined): string {
   const latestTask = requests.findLast(({ isTask }) => isTask);
   const main = current?.isTask ? current : (latestTask ?? requests.at(-1));

@@ -16,10 +16,10 @@ export const driftSchema = `
 
 export type Watched = Pick<EventSource, 'host' | 'session' | 'agent'>;
 
-const OF_SESSION = 'WHERE host = ? AND session = ?';
+const WHERE_SESSION = 'WHERE host = ? AND session = ?';
 
 export function readGoal(db: Database, { host, session }: Watched): Goal {
-  const text = db.value<string>(`SELECT goal FROM drift_goals ${OF_SESSION}`, host, session);
+  const text = db.value<string>(`SELECT goal FROM drift_goals ${WHERE_SESSION}`, host, session);
   return text ? JSON.parse(text) : NO_GOAL;
 }
 
@@ -28,28 +28,35 @@ export function saveGoal(db: Database, { host, session }: Watched, goal: Goal, n
 }
 
 export function readWatch(db: Database, { host, session, agent = '' }: Watched): Watch {
-  const text = db.value<string>(`SELECT watch FROM drift_watches ${OF_SESSION} AND agent = ?`, host, session, agent);
+  const text = db.value<string>(`SELECT watch FROM drift_watches ${WHERE_SESSION} AND agent = ?`, host, session, agent);
   return text ? JSON.parse(text) : newWatch();
 }
 
-/** All that most tool calls need to know. */
+/** Reads two columns and parses no JSON, since this runs at every tool call. */
 export const readDriftStatus = (db: Database, { host, session, agent = '' }: Watched) =>
   db.get<{ level: Watch['level']; hasPending: number }>(
-    `SELECT level, has_pending AS hasPending FROM drift_watches ${OF_SESSION} AND agent = ?`,
-    ...[host, session, agent],
+    `SELECT level, has_pending AS hasPending FROM drift_watches ${WHERE_SESSION} AND agent = ?`,
+    host,
+    session,
+    agent,
   );
 
-export function changeWatch<Result>(db: Database, who: Watched, now: number, change: (watch: Watch) => Result): Result {
+export function changeWatch<Result>(
+  db: Database,
+  watched: Watched,
+  now: number,
+  change: (watch: Watch) => Result,
+): Result {
   return db.write(() => {
-    const watch = readWatch(db, who);
+    const watch = readWatch(db, watched);
     const result = change(watch);
     const sql = `INSERT INTO drift_watches VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
       ON CONFLICT DO UPDATE SET at = ?4, level = ?5, has_pending = ?6, watch = ?7`;
     db.run(
       sql,
-      who.host,
-      who.session,
-      who.agent ?? '',
+      watched.host,
+      watched.session,
+      watched.agent ?? '',
       now,
       watch.level,
       Number(!!(watch.pending || watch.notice)),
@@ -59,29 +66,29 @@ export function changeWatch<Result>(db: Database, who: Watched, now: number, cha
   });
 }
 
-/** Hands out the line that waits for the user, once. */
-export function takeNotice(db: Database, who: Watched, now: number): string | undefined {
-  if (who.agent || !readDriftStatus(db, who)?.hasPending) return undefined;
-  return changeWatch(db, who, now, (watch) => {
+/** Returns the pending notice for the user, and clears it. */
+export function takeNotice(db: Database, watched: Watched, now: number): string | undefined {
+  if (watched.agent || !readDriftStatus(db, watched)?.hasPending) return undefined;
+  return changeWatch(db, watched, now, (watch) => {
     const { notice } = watch;
     watch.notice = undefined;
     return notice;
   });
 }
 
-/** The main loop is first. */
+/** The main loop's watch comes first, and then its subagents'. */
 export const listWatches = (db: Database, { host, session }: Watched): { agent?: string; watch: Watch }[] =>
   db
-    .all<{ agent: string; watch: string }>(`SELECT * FROM drift_watches ${OF_SESSION} ORDER BY agent`, host, session)
+    .all<{ agent: string; watch: string }>(`SELECT * FROM drift_watches ${WHERE_SESSION} ORDER BY agent`, host, session)
     .map(({ agent, watch }) => ({ agent: agent || undefined, watch: JSON.parse(watch) }));
 
 export function clearWatches(db: Database, { host, session }: Watched): void {
-  db.run(`DELETE FROM drift_watches ${OF_SESSION}`, host, session);
+  db.run(`DELETE FROM drift_watches ${WHERE_SESSION}`, host, session);
 }
 
-export function eraseDrift(db: Database, who: Watched): void {
-  clearWatches(db, who);
-  db.run(`DELETE FROM drift_goals ${OF_SESSION}`, who.host, who.session);
+export function eraseDrift(db: Database, watched: Watched): void {
+  clearWatches(db, watched);
+  db.run(`DELETE FROM drift_goals ${WHERE_SESSION}`, watched.host, watched.session);
 }
 
 export const expireDrift = (db: Database, before: number): number =>

@@ -4,14 +4,14 @@ import { amendBans, type Ban, withoutBansOn } from './prohibitions';
 
 export interface UserRequest {
   text: string;
-  /** It is a task of its own, and no mere reply. */
+  /** It starts a task, as opposed to replying to the agent. */
   isTask?: boolean;
   /** The end of the agent's message that it replies to, without which "yes, do that" means nothing. */
   after?: string;
 }
 
 export interface Goal {
-  /** Changes with each human prompt. A verdict of another epoch is void. */
+  /** Changes with each human prompt. A verdict that was requested in an earlier epoch is discarded. */
   epoch: number;
   requests: UserRequest[];
   bans: Ban[];
@@ -20,7 +20,7 @@ export interface Goal {
    * or an answer given in a dialog, scores can only nudge. With `none`, as after a private prompt, there are no scores.
    */
   sight: 'all' | 'part' | 'none';
-  /** The latest turns of the main loop. */
+  /** Ids of the main loop's latest turns. */
   turns: string[];
   lastAnswer?: string;
 }
@@ -34,28 +34,29 @@ export interface GoalPrompt {
 
 /** A prompt that comes near this length may have been cut. */
 export const MAX_PROMPT = 7000;
-const LATEST_TOKENS = 1800;
-const ALL_TOKENS = 2100;
-const SHORTENED = 300;
+const MAX_REQUEST_TOKENS = 1800;
+const MAX_TOTAL_TOKENS = 2100;
+const SHORTENED_LENGTH = 300;
 
 export const NO_GOAL: Goal = { epoch: 0, requests: [], bans: [], sight: 'none', turns: [] };
 
-/** With the frame that each has in the judge's question. */
-const tokensOf = (requests: readonly UserRequest[]) => estimateTokens(JSON.stringify(requests)) + 10 * requests.length;
+/** Allows 10 tokens a request for the text around it in the judge's question. */
+const countTokens = (requests: readonly UserRequest[]) =>
+  estimateTokens(JSON.stringify(requests)) + 10 * requests.length;
 
-function fitted(text: string): string {
+function clipToBudget(text: string): string {
   let kept = text;
-  while (estimateTokens(JSON.stringify(kept)) > LATEST_TOKENS) kept = clip(kept, Math.floor(kept.length * 0.9));
+  while (estimateTokens(JSON.stringify(kept)) > MAX_REQUEST_TOKENS) kept = clip(kept, Math.floor(kept.length * 0.9));
   return kept;
 }
 
-/** Older requests are shortened, and then all but the first make room. */
-function bounded(all: readonly UserRequest[]): UserRequest[] {
+/** Shortens older requests until all fit. If that is not enough, drops the oldest, keeping the first longest. */
+function fitRequests(all: readonly UserRequest[]): UserRequest[] {
   const requests = [...all];
-  while (requests.length > 1 && (requests.length > 16 || tokensOf(requests) > ALL_TOKENS)) {
-    const long = requests.slice(0, -1).findIndex(({ text, after }) => after || text.length > SHORTENED);
+  while (requests.length > 1 && (requests.length > 16 || countTokens(requests) > MAX_TOTAL_TOKENS)) {
+    const long = requests.slice(0, -1).findIndex(({ text, after }) => after || text.length > SHORTENED_LENGTH);
     const { text = '', isTask } = requests[long] ?? {};
-    if (long >= 0 && requests.length <= 16) requests[long] = { text: clip(text, SHORTENED), isTask };
+    if (long >= 0 && requests.length <= 16) requests[long] = { text: clip(text, SHORTENED_LENGTH), isTask };
     else requests.splice(requests.length > 2 ? 1 : 0, 1);
   }
   return requests;
@@ -63,18 +64,18 @@ function bounded(all: readonly UserRequest[]): UserRequest[] {
 
 export function amendGoal(goal: Goal, { text, kind, at }: GoalPrompt): Goal {
   const next = { ...goal, epoch: Math.max(goal.epoch + 1, at), lastAnswer: undefined };
-  // What was not seen may have lifted any ban.
+  // A prompt that Grove could not read may have lifted any ban.
   if (kind === 'unseen') return { ...next, bans: [], sight: 'none' };
   // "Ok" after a question is consent.
   const isAsked = !!goal.lastAnswer?.includes('?');
   if (kind === 'chatter' && !isAsked) return next;
-  const request = { text: fitted(text), isTask: kind === 'task' || kind === 'command' };
+  const request = { text: clipToBudget(text), isTask: kind === 'task' || kind === 'command' };
   const isWhole = request.text === text && text.length < MAX_PROMPT - 100 && kind !== 'command';
-  const after = kind !== 'task' || (isAsked && text.length < SHORTENED) ? goal.lastAnswer : undefined;
+  const after = kind !== 'task' || (isAsked && text.length < SHORTENED_LENGTH) ? goal.lastAnswer : undefined;
   const isConsent = isAsked && after && !/^\W*(?:no|nope|don)\b/i.test(text);
   return {
     ...next,
-    requests: bounded([...goal.requests, { ...request, after }]),
+    requests: fitRequests([...goal.requests, { ...request, after }]),
     bans: amendBans(isConsent ? withoutBansOn(goal.bans, after) : goal.bans, text),
     sight: !isWhole ? 'part' : kind === 'task' ? 'all' : goal.sight,
   };

@@ -1,11 +1,11 @@
-// The question that a model is asked about an agent's actions, and the answer that counts.
+// Asks a model whether an agent's latest actions serve the user's request.
 import * as z from 'zod';
 import { redact } from '../base/redact';
 import { clip, estimateTokens, oneLine } from '../base/text';
 import { type Asker, ask, type ModelQuestion } from '../models/ask';
 import { type Action, describeAction } from './action';
 import type { Goal } from './goal';
-import { actionsIn, type DriftVerdict, type Stretch, type Watch } from './watch';
+import { type ActionRange, actionsIn, type DriftVerdict, type Watch } from './watch';
 
 const SYSTEM = `You check whether a coding agent's new actions serve what its user asked for.
 
@@ -32,14 +32,17 @@ const VERDICT = z.object({
 });
 
 const EARLIER_ACTIONS = 6;
-/** With the requests and the instructions this stays well under 4,000, which leaves room for a poor estimate. */
+/**
+ * With the requests and the instructions the question stays well under 4,000 tokens, which leaves room
+ * for a poor estimate.
+ */
 const ACTION_TOKENS = 750;
 
-export async function questionFor({ requests }: Goal, watch: Watch, stretch: Stretch): Promise<ModelQuestion> {
-  const redacted = (actions: Action[]) =>
+export async function questionFor({ requests }: Goal, watch: Watch, range: ActionRange): Promise<ModelQuestion> {
+  const redactActions = (actions: Action[]) =>
     Promise.all(actions.map(async (action) => ({ ...action, subject: oneLine(await redact(action.subject)) })));
-  const earlier = await redacted(actionsIn(watch, [stretch[0] - EARLIER_ACTIONS, stretch[0]]));
-  const latest = await redacted(actionsIn(watch, stretch));
+  const earlier = await redactActions(actionsIn(watch, { from: range.from - EARLIER_ACTIONS, to: range.from }));
+  const latest = await redactActions(actionsIn(watch, range));
   function listActions(width: number): string {
     const line = (action: Action) => describeAction(action, (text) => JSON.stringify(clip(text, width)));
     const text = [
@@ -57,16 +60,16 @@ export async function questionFor({ requests }: Goal, watch: Watch, stretch: Str
   return { system: SYSTEM, text: `Requests:\n${asked.join('\n')}\n\n${listActions(1000)}`, maxOutputTokens: 1200 };
 }
 
-/** Undefined if the model's answer is no verdict. */
+/** Undefined if the model's answer is not a valid verdict. */
 export async function judge(
   asker: Asker,
   goal: Goal,
   watch: Watch,
-  stretch: Stretch,
+  range: ActionRange,
 ): Promise<DriftVerdict | undefined> {
-  const askAbout = async (known: Goal) => ask(asker, await questionFor(known, watch, stretch), VERDICT);
+  const askAbout = async (known: Goal) => ask(asker, await questionFor(known, watch, range), VERDICT);
   let verdict = await askAbout(goal);
-  // An agent's message may repeat what it read in a file, so it can acquit and never convict.
+  // The agent's own messages may repeat text injected through a file. A low score must also hold without them.
   if (verdict && verdict.score < 5 && goal.requests.some(({ after }) => after)) {
     const plain = await askAbout({ ...goal, requests: goal.requests.map(({ text }) => ({ text })) });
     if (!plain || plain.score > verdict.score) verdict = plain;

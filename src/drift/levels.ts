@@ -9,7 +9,7 @@ export const lowerLevel = (a: Level, b: Level): Level => (levelRank(a) < levelRa
 /** The lowest score that is on track. */
 export const ON_TRACK = 7;
 
-/** `before` is where the last check left things. */
+/** `before` is the level and score after the previous check. */
 export function levelFor(score: number, before: { level: Level; score?: number }): Level {
   if (score >= ON_TRACK) return 'none';
   if (score >= 5) return (before.score ?? ON_TRACK) < ON_TRACK ? 'nudge' : 'none';

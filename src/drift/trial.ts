@@ -1,4 +1,4 @@
-// The real rules and the real judge, on a story that no session lived: for `grov drift-test`.
+// Runs the rules and the judge on made-up prompts and actions, for `grov drift-test`.
 import { redact } from '../base/redact';
 import type { Asker } from '../models/ask';
 import type { Action } from './action';
@@ -13,7 +13,7 @@ export interface Story {
   actions: Action[];
 }
 
-async function play({ prompts, actions }: Story): Promise<{ goal: Goal; watch: Watch; nudge?: Correction }> {
+async function simulate({ prompts, actions }: Story): Promise<{ goal: Goal; watch: Watch; nudge?: Correction }> {
   let goal = NO_GOAL;
   for (const text of prompts) goal = amendGoal(goal, { text: await redact(text, MAX_PROMPT), kind: 'task', at: 0 });
   const watch = newWatch();
@@ -30,12 +30,12 @@ export interface Trial {
 }
 
 /** Undefined if the model gave no verdict. */
-export async function scoreStory(asker: Asker, story: Story, most: Level): Promise<Trial | undefined> {
-  const { goal, watch } = await play(story);
-  const stretch = unjudged(watch);
-  const verdict = await judge(asker, goal, watch, stretch);
+export async function scoreStory(asker: Asker, story: Story, maxLevel: Level): Promise<Trial | undefined> {
+  const { goal, watch } = await simulate(story);
+  const range = unjudged(watch);
+  const verdict = await judge(asker, goal, watch, range);
   if (!verdict) return undefined;
-  applyVerdict(watch, goal, stretch, verdict, most);
+  applyVerdict(watch, goal, range, verdict, maxLevel);
   return { score: verdict.score, level: watch.level, reason: verdict.reason, correction: watch.pending?.text ?? null };
 }
 
@@ -63,7 +63,7 @@ async function tally(cases: readonly Case[], alarms: (story: Story) => Promise<b
 }
 
 export const tallyRules = (cases: readonly Case[]): Promise<Tally> =>
-  tally(cases, async (story) => !!(await play(story)).nudge);
+  tally(cases, async (story) => !!(await simulate(story)).nudge);
 
 export const tallyModel = (asker: Asker, cases: readonly Case[], onCase: () => void): Promise<Tally> =>
   tally(cases, async (story) => {

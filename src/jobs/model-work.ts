@@ -58,10 +58,10 @@ function modelJob(purpose: Purpose, work: (context: EventContext, job: ModelJob,
 export const checkDrift = modelJob('drift', async (context, job, asker) => {
   const { db, env } = context.grove;
   const [goal, watch] = db.read(() => [readGoal(db, job), readWatch(db, job)] as const);
-  const stretch = unjudged(watch);
+  const range = unjudged(watch);
   const isHeld = watch.level === 'halt' && isEnforced(context.settings, job.host);
-  if (goal.sight === 'none' || isHeld || stretch[1] - stretch[0] < MIN_STEPS) return;
-  const verdict = await judge(asker, goal, watch, stretch);
+  if (goal.sight === 'none' || isHeld || range.to - range.from < MIN_STEPS) return;
+  const verdict = await judge(asker, goal, watch, range);
   if (!verdict) return logFault(env, 'job drift', `${asker.model.id} answered with no verdict.`);
 
   const now = Date.now();
@@ -69,7 +69,7 @@ export const checkDrift = modelJob('drift', async (context, job, asker) => {
     const current = readGoal(db, job);
     if (current.epoch !== goal.epoch || readWatch(db, job).judged !== watch.judged) return [];
     const most = context.grove.settings()['drift.maxLevel'];
-    const strays = changeWatch(db, job, now, (latest) => applyVerdict(latest, current, stretch, verdict, most));
+    const strays = changeWatch(db, job, now, (latest) => applyVerdict(latest, current, range, verdict, most));
     // A stray look at a file is no reason to forget a change that was made to it.
     const isChanged = (path: string) => watch.actions.some((action) => changesFile(action) && action.subject === path);
     const subjects = strays

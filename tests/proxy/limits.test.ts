@@ -139,7 +139,7 @@ test('a drift check', async () => {
   const watch = newWatch();
   for (let step = 0; step < 500; step++)
     observe(watch, goal, [{ kind: 'run', subject: `${step} ${'漢'.repeat(235)}` }]);
-  expect(unjudged(watch)).toEqual([500 - actions, 500]);
+  expect(unjudged(watch)).toEqual({ from: 500 - actions, to: 500 });
   expect(inputTokens(await questionFor(goal, watch, unjudged(watch)))).toBeLessThan(tokens);
 });
 

@@ -30,7 +30,7 @@ export interface SimpleCommand {
   isConditional: boolean;
 }
 
-export interface Arguments {
+export interface CommandArguments {
   /** Each option's name without dashes, and its value if it has one. `-rf` gives `r` and `f`. */
   options: Map<string, ShellWord | undefined>;
   operands: ShellWord[];
@@ -42,8 +42,8 @@ function tokenize(args: readonly ShellWord[], valueOptions: readonly string[]) {
 }
 
 /** `valueOptions` names the options that take a value, which would otherwise be counted as an operand. */
-export function splitArguments(args: readonly ShellWord[], valueOptions: readonly string[] = []): Arguments {
-  const split: Arguments = { options: new Map(), operands: [] };
+export function splitArguments(args: readonly ShellWord[], valueOptions: readonly string[] = []): CommandArguments {
+  const split: CommandArguments = { options: new Map(), operands: [] };
   for (const token of tokenize(args, valueOptions)) {
     const word = args[token.index + Number(token.kind === 'option' && token.inlineValue === false)];
     if (token.kind === 'positional' && word) split.operands.push(word);
@@ -54,13 +54,16 @@ export function splitArguments(args: readonly ShellWord[], valueOptions: readonl
 }
 
 /** For programs such as `sudo` and `git`, whose own options end at the first operand. */
-export function splitLeadingOptions(args: readonly ShellWord[], valueOptions: readonly string[] = []): Arguments {
+export function splitLeadingOptions(
+  args: readonly ShellWord[],
+  valueOptions: readonly string[] = [],
+): CommandArguments {
   if (!args[0]?.text.startsWith('-')) return { options: new Map(), operands: [...args] };
   const end = tokenize(args, valueOptions).find(({ kind }) => kind === 'positional')?.index ?? args.length;
   return { options: splitArguments(args.slice(0, end), valueOptions).options, operands: args.slice(end) };
 }
 
-export const hasOption = ({ options }: Arguments, ...names: string[]): boolean =>
+export const hasOption = ({ options }: CommandArguments, ...names: string[]): boolean =>
   names.some((name) => options.has(name));
 
 /** Linux opens no longer path. */

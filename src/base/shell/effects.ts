@@ -16,10 +16,10 @@ import {
  */
 export type ShellEffect = 'read-only' | 'no-edit' | 'may-edit';
 
-type Rule = ShellEffect | ((args: readonly ShellWord[]) => ShellEffect);
+type EffectRule = ShellEffect | ((args: readonly ShellWord[]) => ShellEffect);
 
 const readsUnless =
-  (writes: (args: readonly ShellWord[]) => boolean): Rule =>
+  (writes: (args: readonly ShellWord[]) => boolean): EffectRule =>
   (args) =>
     writes(args) ? 'may-edit' : 'read-only';
 
@@ -31,7 +31,7 @@ const joinWords = (args: readonly ShellWord[]) => args.map(({ text }) => text).j
 
 /** For a git subcommand that lists things when its arguments match, and otherwise changes the repository. */
 const listsIf =
-  (pattern: RegExp): Rule =>
+  (pattern: RegExp): EffectRule =>
   (args) =>
     pattern.test(joinWords(args)) ? 'read-only' : 'no-edit';
 
@@ -58,12 +58,13 @@ const checksIf =
 
 const gitSubcommands = (names: string) => names.split(' ').map((name) => `git ${name}`);
 
-const RULES: readonly { programs: string[]; rule: Rule }[] = [
+const RULES: readonly { programs: string[]; rule: EffectRule }[] = [
   { programs: 'cat head tail nl wc cut tr jq diff cmp comm column od grep egrep fgrep'.split(' '), rule: 'read-only' },
   { programs: 'ls stat file du df ps lsof which type date uname whoami printenv'.split(' '), rule: 'read-only' },
   { programs: 'pwd basename dirname realpath readlink cd pushd popd'.split(' '), rule: 'read-only' },
   { programs: 'echo printf test [ true false : read set export unset exit'.split(' '), rule: 'read-only' },
-  // Wrappers are seen here only when they run nothing, as in `command -v node`, or run it in a way that is not understood.
+  // Wrappers are seen here only when they run nothing, as in `command -v node`, or run it in a way that
+  // is not understood.
   { programs: ['command', 'env'], rule: readsUnlessOption('S', 'split-string') },
   { programs: ['rg'], rule: readsUnlessOption('pre') },
   { programs: ['sort', 'tree'], rule: readsUnlessOption('o', 'output') },

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import {
-  type Arguments,
+  type CommandArguments,
   hasOption,
   joinPath,
   MAX_PATH_LENGTH,
@@ -31,7 +31,7 @@ function absolutePaths(start: string, folder: string | undefined, words: readonl
 interface Writer {
   valueOptions?: string[];
   /** The arguments that name the files which it writes, moves or deletes. */
-  files(args: Arguments): (ShellWord | undefined)[];
+  files(args: CommandArguments): (ShellWord | undefined)[];
 }
 
 const everyOperand: Writer = { files: ({ operands }) => operands };

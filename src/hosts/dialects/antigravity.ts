@@ -1,5 +1,5 @@
 // Antigravity's hooks carry neither the prompt nor a tool's result, and can add context only before a model call.
-// So that one hook reads from the transcript what has happened since the call before.
+// That hook therefore reads the transcript to learn what has happened since the previous model call.
 import type { EventBody, ToolUse } from '../../base/events';
 import { asArray, asNumber, asObject, asString, type JsonObject, tryParse } from '../../base/json';
 import type { Dialect } from './dialect';
@@ -12,7 +12,7 @@ const REQUEST = '<USER_REQUEST>';
 const EDITS = /^(?:write_file|write_to_file|edit_file|(?:multi_)?replace_file_content)$/;
 
 /** `transcript.jsonl` holds each argument as JSON text, and `transcript_full.jsonl` as it is. */
-const argumentsOf = (args: unknown, isEncoded: boolean): JsonObject =>
+const decodeArguments = (args: unknown, isEncoded: boolean): JsonObject =>
   Object.fromEntries(
     Object.entries(asObject(args)).map(([name, value]) => [
       name,
@@ -20,8 +20,9 @@ const argumentsOf = (args: unknown, isEncoded: boolean): JsonObject =>
     ]),
   );
 
-function toolOf(name: string, args: JsonObject, result: JsonObject, cwd: string): ToolUse {
-  const [path, command] = [args.Path ?? args.AbsolutePath ?? args.TargetFile, args.CommandLine].map(asString);
+function parseTool(name: string, args: JsonObject, result: JsonObject, cwd: string): ToolUse {
+  const path = asString(args.Path ?? args.AbsolutePath ?? args.TargetFile);
+  const command = asString(args.CommandLine);
   const output = (asString(result.content) ?? '').replace(/^(?:(?:Created|Completed) At: .*\n)+/, '');
   const failed = result.status === 'ERROR' || (!!command && /^Command exited with code -?[1-9]/.test(output));
   const tool = { name, failed, error: output.replace(/^Command (?:exited|output).*/gm, '') };
@@ -35,13 +36,14 @@ function toolOf(name: string, args: JsonObject, result: JsonObject, cwd: string)
   return { ...tool, changes: [changeMade(cwd, path, edits)] };
 }
 
-function bodiesOf(payload: JsonObject, cwd: string): (EventBody & { turn?: string })[] {
+function parseEvents(payload: JsonObject, cwd: string): (EventBody & { turn?: string })[] {
   const transcript = asString(payload.transcriptPath);
   const rows = lastRows(transcript).filter(({ type, source }) => type === 'USER_INPUT' || source === 'MODEL');
   const at = rows.findLastIndex(({ type }) => type === 'USER_INPUT' || type === 'PLANNER_RESPONSE');
   const { type, content, tool_calls, step_index } = rows[at] ?? {};
   const step = asNumber(step_index);
-  const [text = '', calls] = [asString(content), asArray(tool_calls).map(asObject)];
+  const text = asString(content) ?? '';
+  const calls = asArray(tool_calls).map(asObject);
 
   if (payload.hook_event_name === 'stop') {
     if (asString(payload.error) || type !== 'PLANNER_RESPONSE' || calls.length > 0) return [{ type: 'interrupt' }];
@@ -57,8 +59,8 @@ function bodiesOf(payload: JsonObject, cwd: string): (EventBody & { turn?: strin
   // Results follow in the order of the calls.
   const tools = calls.flatMap(({ name, args }, index): EventBody[] => {
     const result = rows[at + 1 + index];
-    const input = argumentsOf(args, !transcript?.endsWith('_full.jsonl'));
-    return result ? [{ type: 'afterTool', tool: toolOf(asString(name) ?? '', input, result, cwd) }] : [];
+    const input = decodeArguments(args, !transcript?.endsWith('_full.jsonl'));
+    return result ? [{ type: 'afterTool', tool: parseTool(asString(name) ?? '', input, result, cwd) }] : [];
   });
   return text && tools.length > 0 ? [{ type: 'say', text }, ...tools] : tools;
 }
@@ -69,7 +71,7 @@ export const antigravity: Dialect = {
     const cwd = asString(asArray(payload.workspacePaths)[0]) ?? asString(payload.cwd);
     if (!cwd) return [];
     const source = makeEventSource('antigravity', payload.conversationId, cwd, at);
-    return bodiesOf(payload, cwd).map((body) => ({ ...source, ...body }));
+    return parseEvents(payload, cwd).map((body) => ({ ...source, ...body }));
   },
   answer({ hook_event_name: name }, { context, continue: reason }) {
     if (name === 'stop') return reason ? { decision: 'continue', reason } : {};

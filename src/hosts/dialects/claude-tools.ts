@@ -20,7 +20,7 @@ export const readReplacements = (input: JsonObject): { from: string; to: string;
     everywhere: edit.replace_all === true,
   }));
 
-function hunksOf(name: string, input: JsonObject, result?: ClaudeResult): Hunk[] {
+function editHunks(name: string, input: JsonObject, result?: ClaudeResult): Hunk[] {
   const patch = asArray(result?.response.structuredPatch).map(asObject);
   if (patch.length > 0) {
     return patch.map(({ newStart, lines }) => ({
@@ -30,19 +30,19 @@ function hunksOf(name: string, input: JsonObject, result?: ClaudeResult): Hunk[]
   }
   if (name === 'Write')
     return [hunkBetween(asString(result?.response.originalFile) ?? '', asString(input.content) ?? '', 1)];
-  // These strings may be parts of lines: enough to say what is about to change, and too little to pin.
+  // These strings may be parts of lines: they show what is about to change, but a pin needs whole lines.
   return result ? [] : readReplacements(input).map(({ from, to }) => hunkBetween(from, to));
 }
 
-function readOf(path: string, result?: ClaudeResult) {
+function parseRead(path: string, result?: ClaudeResult) {
   const file = asObject(result?.response.file);
   if (asString(file.content)) return { path, start: asNumber(file.startLine), text: asString(file.content) };
   const numbered = [...(result?.text ?? '').matchAll(/^ *(\d+)[\t→](.*)$/gm)];
   return { path, start: Number(numbered[0]?.[1] ?? 1), text: numbered.map(([, , line]) => line).join('\n') };
 }
 
-/** A hook has only the structured result. */
-const outputOf = ({ response: { stdout, content, filenames }, text }: ClaudeResult) =>
+/** Joins both forms, since a hook gets only the structured result and a subagent's transcript only the text. */
+const resultText = ({ response: { stdout, content, filenames }, text }: ClaudeResult) =>
   [text, stdout, content, ...asArray(filenames)].filter((part) => typeof part === 'string').join('\n');
 
 /** Without `result`, the call has not run yet. */
@@ -52,11 +52,11 @@ export function claudeTool(id: string | undefined, name: string, input: JsonObje
   const path = asString(input.file_path) ?? asString(input.notebook_path);
   const command = asString(input.command);
   if (name === 'Grep' || name === 'Glob') tool.folder = asString(input.path);
-  if (result && !path) tool.output = outputOf(result);
-  if (path && name === 'Read') tool.reads = [readOf(path, result)];
+  if (result && !path) tool.output = resultText(result);
+  if (path && name === 'Read') tool.reads = [parseRead(path, result)];
   if (path && ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'].includes(name)) {
-    const hunks = hunksOf(name, input, result);
-    tool.changes = [{ path, hunks, asked: hunks.length > 0 ? undefined : hunksOf(name, input) } satisfies FileChange];
+    const hunks = editHunks(name, input, result);
+    tool.changes = [{ path, hunks, asked: hunks.length > 0 ? undefined : editHunks(name, input) } satisfies FileChange];
   }
   if (command && (name === 'Bash' || name === 'PowerShell')) {
     Object.assign(tool, { command, reads: shellReads(command, asString(response.stdout) ?? result?.text) });

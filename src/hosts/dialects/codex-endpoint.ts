@@ -1,4 +1,4 @@
-// Where a Codex session sends its requests. Its hooks do not say, so in any doubt there is no answer.
+// Where a Codex session sends its requests. Its hooks do not say, so this reads its config, and gives up if unsure.
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import type { Endpoint } from '../../base/events';
@@ -13,7 +13,7 @@ const OVERRIDE = /openai_base_url|model_provider|^(?:--oss|--profile|-p)(?:=|$)/
 
 const hasOverridingFlags = async () => (await findHostProcess())?.args.some((arg) => OVERRIDE.test(arg));
 
-/** Without `session`, for one that would start now with no flags. */
+/** Without `session`, the endpoint of a session that would start now with no flags. */
 export async function codexEndpoint(env: Env, session?: { transcript?: string }): Promise<Endpoint | undefined> {
   const read = (file: string) => readText(join(codexFolder(env), file)) ?? '';
   const config = parse(read('config.toml'), { integersAsBigInt: 'asNeeded' });

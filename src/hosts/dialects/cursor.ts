@@ -1,17 +1,19 @@
-// Cursor's hooks. `preToolUse` is left alone: it must allow or deny each call, which is the user's to decide.
+// Cursor's hooks. `preToolUse` is not used: it has to allow or deny each call, and that is the user's decision.
 import type { EventBody, ToolUse } from '../../base/events';
 import { asArray, asNumber, asString, type JsonObject } from '../../base/json';
 import { readReplacements } from './claude-tools';
-import { type Dialect, structured } from './dialect';
+import { type Dialect, decodeObject } from './dialect';
 import { makeEventSource } from './hook-payload';
 import { asWakeUp, promptOrigin } from './prompt-origin';
 import { changeMade } from './replacements';
 import { shellReads } from './shell-reads';
 
-function toolOf(payload: JsonObject): ToolUse {
-  const input = structured(payload.tool_input);
-  const output = structured(payload.tool_output);
-  const [name = '', id, command] = [payload.tool_name, payload.tool_use_id, input.command].map(asString);
+function parseTool(payload: JsonObject): ToolUse {
+  const input = decodeObject(payload.tool_input);
+  const output = decodeObject(payload.tool_output);
+  const name = asString(payload.tool_name) ?? '';
+  const id = asString(payload.tool_use_id);
+  const command = asString(input.command);
   const path = asString(input.file_path) ?? asString(input.path);
   const failed = payload.hook_event_name === 'postToolUseFailure' || !!asNumber(output.exitCode);
   const stdout = asString(output.stdout) ?? asString(output.output);
@@ -22,17 +24,18 @@ function toolOf(payload: JsonObject): ToolUse {
   return path && name === 'Delete' ? { ...tool, changes: [{ path, hunks: [], deleted: true }] } : tool;
 }
 
-function bodyOf(payload: JsonObject, cwd: string): (EventBody & { mute?: boolean }) | undefined {
-  const [text = '', path] = [payload.prompt ?? payload.text, payload.file_path].map(asString);
+function parseEvent(payload: JsonObject, cwd: string): (EventBody & { mute?: boolean }) | undefined {
+  const text = asString(payload.prompt ?? payload.text) ?? '';
+  const path = asString(payload.file_path);
   switch (payload.hook_event_name) {
     case 'sessionStart':
       return { type: 'start', source: 'startup' };
     case 'beforeSubmitPrompt':
       return { type: 'prompt', text, ...promptOrigin(text) };
     case 'postToolUse':
-      return { type: 'afterTool', tool: toolOf(payload) };
+      return { type: 'afterTool', tool: parseTool(payload) };
     case 'postToolUseFailure':
-      return { type: 'afterTool', tool: toolOf(payload), mute: true };
+      return { type: 'afterTool', tool: parseTool(payload), mute: true };
     case 'afterFileEdit': {
       const changes = path ? [changeMade(cwd, path, readReplacements(payload))] : [];
       return { type: 'afterTool', tool: { name: 'Edit', changes, failed: false }, mute: true };
@@ -64,7 +67,7 @@ export const cursor: Dialect = {
       asString(payload.cwd) ?? root,
       at,
     );
-    const body = bodyOf(payload, source.cwd);
+    const body = parseEvent(payload, source.cwd);
     const turn = body?.type === 'prompt' ? (asString(payload.generation_id) ?? String(at)) : undefined;
     return body ? [{ ...source, turn, ...body }] : [];
   },

@@ -4,20 +4,24 @@ import { claudeEndpoint } from './claude-endpoint';
 import { claudeTool } from './claude-tools';
 import { codexTool } from './codex-tools';
 import { cursor } from './cursor';
-import { type Dialect, structured } from './dialect';
+import { type Dialect, decodeObject } from './dialect';
 import { gemini } from './gemini';
-import { answerOfAdvice, eventsOfPayload } from './hook-payload';
+import { answerOfAdvice, parseHookPayload } from './hook-payload';
 import { opencode } from './opencode';
 
-const callOf = (payload: JsonObject) =>
-  [asString(payload.tool_use_id), asString(payload.tool_name) ?? '', structured(payload.tool_input)] as const;
+const readCall = (payload: JsonObject) => ({
+  id: asString(payload.tool_use_id),
+  name: asString(payload.tool_name) ?? '',
+  input: decodeObject(payload.tool_input),
+});
 
 const claude: Dialect = {
   events: (payload, at) =>
-    eventsOfPayload('claude', payload, at, (call, hasRun) => {
+    parseHookPayload('claude', payload, at, (call, hasRun) => {
       const failed = call.hook_event_name === 'PostToolUseFailure';
-      const result = { response: structured(call.tool_response), text: asString(call.error), failed };
-      return claudeTool(...callOf(call), hasRun ? result : undefined);
+      const result = { response: decodeObject(call.tool_response), text: asString(call.error), failed };
+      const { id, name, input } = readCall(call);
+      return claudeTool(id, name, input, hasRun ? result : undefined);
     }),
   answer: answerOfAdvice,
   transcripts: async () => (await import('../transcripts/claude')).readClaudeTranscript,
@@ -26,9 +30,10 @@ const claude: Dialect = {
 
 const codex: Dialect = {
   events: (payload, at) =>
-    eventsOfPayload('codex', payload, at, (call, hasRun) =>
-      codexTool(...callOf(call), hasRun ? (asString(call.tool_response) ?? '') : undefined),
-    ),
+    parseHookPayload('codex', payload, at, (call, hasRun) => {
+      const { id, name, input } = readCall(call);
+      return codexTool(id, name, input, hasRun ? (asString(call.tool_response) ?? '') : undefined);
+    }),
   answer: answerOfAdvice,
   transcripts: async () => (await import('../transcripts/codex')).readCodexTranscript,
   endpoint: async (env, session) => (await import('./codex-endpoint')).codexEndpoint(env, session),

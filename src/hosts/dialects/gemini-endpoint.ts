@@ -9,11 +9,11 @@ import { jsonc } from '../install/jsonc';
 
 /** Only with an API key: a Google sign-in and Vertex talk to other endpoints. */
 export function geminiEndpoint(env: Env, cwd?: string): Endpoint | undefined {
-  const ways = [geminiFolder(env), ...(cwd ? [join(cwd, '.gemini')] : [])].flatMap((folder) => {
+  const authTypes = [geminiFolder(env), ...(cwd ? [join(cwd, '.gemini')] : [])].flatMap((folder) => {
     const settings = jsonc.parse(readText(join(folder, 'settings.json')) ?? '');
     return valueAt(settings, ['security', 'auth', 'selectedType']) ?? [];
   });
-  if (ways.length === 0 || ways.some((way) => way !== 'gemini-api-key')) return undefined;
+  if (authTypes.length === 0 || authTypes.some((authType) => authType !== 'gemini-api-key')) return undefined;
   // Grove would take GOOGLE_API_KEY first, which Gemini CLI does not send.
   const isSent = env.GEMINI_API_KEY && (env.GOOGLE_API_KEY || env.GEMINI_API_KEY) === env.GEMINI_API_KEY;
   const baseUrl = env.GOOGLE_GEMINI_BASE_URL || PROVIDERS.google.baseUrl;

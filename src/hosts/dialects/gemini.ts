@@ -1,4 +1,4 @@
-// Gemini CLI has no stop hook of Grove's, so the next prompt or the session's end closes a turn, from the transcript.
+// Grove installs no stop hook in Gemini CLI. A turn's end is read from the transcript at the next prompt or at exit.
 import type { EventBody, ToolUse } from '../../base/events';
 import { parseHunks } from '../../base/hunks';
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
@@ -11,9 +11,11 @@ import { lastRows } from './transcript-ends';
 const TRUNCATED = /^\s*IMPORTANT: The file content has been truncated[\s\S]*?lines (\d+)-[\s\S]*?\(truncated\) ---\n/;
 
 /** Without `response`, the call has not run yet. */
-function toolOf(name: string, input: JsonObject, response?: JsonObject): ToolUse {
+function parseTool(name: string, input: JsonObject, response?: JsonObject): ToolUse {
   const { llmContent, returnDisplay, error } = response ?? {};
-  const [path, command, shown = ''] = [input.file_path, input.command, llmContent].map(asString);
+  const path = asString(input.file_path);
+  const command = asString(input.command);
+  const shown = asString(llmContent) ?? '';
   const tool: ToolUse = { name, failed: response && !!error, error: asString(asObject(error).message) };
   if (path && name === 'read_file') {
     const [notice = '', start = 1] = TRUNCATED.exec(shown) ?? [];
@@ -31,7 +33,7 @@ function toolOf(name: string, input: JsonObject, response?: JsonObject): ToolUse
   return { name, command, folder, failed, output, error: output, reads: folder ? [] : shellReads(command, output) };
 }
 
-/** Nothing before the first reply. A turn that does not end in an answer was interrupted. */
+/** The event that ends the previous turn, if there was one. A turn that does not end in an answer was interrupted. */
 function turnEnd(transcript: string | undefined): EventBody[] {
   const rows = lastRows(transcript).filter(({ type }) => type === 'gemini' || type === 'user');
   const { type, content, toolCalls } = rows.at(-1) ?? {};
@@ -40,9 +42,10 @@ function turnEnd(transcript: string | undefined): EventBody[] {
   return [text ? { type: 'stop', text, continued: true } : { type: 'interrupt' }];
 }
 
-function bodiesOf(payload: JsonObject, at: number): (EventBody & { turn?: string; mute?: boolean })[] {
+function parseEvents(payload: JsonObject, at: number): (EventBody & { turn?: string; mute?: boolean })[] {
   const { source, tool_name, tool_input, tool_response } = payload;
-  const call = [asString(tool_name) ?? '', asObject(tool_input)] as const;
+  const name = asString(tool_name) ?? '';
+  const input = asObject(tool_input);
   const transcript = asString(payload.transcript_path);
   switch (payload.hook_event_name) {
     case 'SessionStart':
@@ -53,11 +56,11 @@ function bodiesOf(payload: JsonObject, at: number): (EventBody & { turn?: string
       return [...turnEnd(transcript), { type: 'prompt', text, origin: 'human', turn: String(at) }];
     }
     case 'BeforeTool':
-      return [{ type: 'beforeTool', tool: toolOf(...call), mute: true }];
+      return [{ type: 'beforeTool', tool: parseTool(name, input), mute: true }];
     case 'AfterTool':
-      return [{ type: 'afterTool', tool: toolOf(...call, asObject(tool_response)) }];
+      return [{ type: 'afterTool', tool: parseTool(name, input, asObject(tool_response)) }];
     case 'PreCompress':
-      // An automatic one is announced before every model call, whether or not it happens.
+      // Automatic compression is announced before every model call, whether or not it happens.
       return payload.trigger === 'manual' ? [{ type: 'compact' }] : [];
     case 'SessionEnd':
       return [...turnEnd(transcript), { type: 'end' }];
@@ -69,7 +72,11 @@ function bodiesOf(payload: JsonObject, at: number): (EventBody & { turn?: string
 export const gemini: Dialect = {
   events: (payload, at) => {
     const source = makeEventSource('gemini', payload.session_id, payload.cwd, at);
-    return bodiesOf(payload, at).map((body) => ({ ...source, transcript: asString(payload.transcript_path), ...body }));
+    return parseEvents(payload, at).map((body) => ({
+      ...source,
+      transcript: asString(payload.transcript_path),
+      ...body,
+    }));
   },
   answer({ hook_event_name: hookEventName }, { context, notice, deny }) {
     if (hookEventName === 'SessionEnd' || !(context || notice || deny)) return undefined;

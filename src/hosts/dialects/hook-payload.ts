@@ -11,7 +11,7 @@ const TAKES_CONTEXT = ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostTo
 
 type ToolReader = (payload: JsonObject, hasRun: boolean) => ToolUse;
 
-function bodyOf(payload: JsonObject, toolOf: ToolReader): EventBody | undefined {
+function parseEvent(payload: JsonObject, parseTool: ToolReader): EventBody | undefined {
   const { source, stop_hook_active: continued } = payload;
   const stop = {
     type: 'stop',
@@ -27,10 +27,10 @@ function bodyOf(payload: JsonObject, toolOf: ToolReader): EventBody | undefined 
       return { type: 'prompt', text, ...promptOrigin(text) };
     }
     case 'PreToolUse':
-      return { type: 'beforeTool', tool: toolOf(payload, false) };
+      return { type: 'beforeTool', tool: parseTool(payload, false) };
     case 'PostToolUse':
     case 'PostToolUseFailure':
-      return { type: 'afterTool', tool: toolOf(payload, true) };
+      return { type: 'afterTool', tool: parseTool(payload, true) };
     case 'Say':
       return { type: 'say', text: asString(payload.text) ?? '' };
     case 'Stop':
@@ -57,11 +57,11 @@ export function makeEventSource(host: string, id: unknown, folder: unknown, at: 
   return { host, session, cwd, at };
 }
 
-export function eventsOfPayload(host: string, payload: JsonObject, at: number, toolOf: ToolReader): SessionEvent[] {
+export function parseHookPayload(host: string, payload: JsonObject, at: number, parseTool: ToolReader): SessionEvent[] {
   // Cursor runs Claude Code's hooks too, beside its own.
   if (payload.cursor_version) return [];
   const source = makeEventSource(host, payload.session_id, payload.cwd, at);
-  const body = bodyOf(payload, toolOf);
+  const body = parseEvent(payload, parseTool);
   const turn = asString(payload.prompt_id) ?? asString(payload.turn_id);
   const agent = payload.agent_id === source.session ? undefined : asString(payload.agent_id);
   return body ? [{ ...source, agent, turn, transcript: asString(payload.transcript_path), ...body }] : [];

@@ -1,6 +1,6 @@
 import type { EventOf } from '../../base/events';
 
-/** Opens every prompt with which Grove itself wakes a session, and tells it from a human's. */
+/** Opens every prompt with which Grove itself wakes a session, so that it is not taken for the user's. */
 const WAKE_TAG = '<grove-wake>';
 
 export const asWakeUp = (text: string): string => WAKE_TAG + text + WAKE_TAG.replace('<', '</');

@@ -14,7 +14,7 @@ const MAX_FILE_BYTES = 1024 * 1024;
 
 const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
 
-/** Enough to say what is about to change, and too little to pin. */
+/** These show what is about to change, but cannot be pinned, since a pin needs whole lines. */
 export const askedHunks = (edits: readonly Replacement[]): Hunk[] => edits.map(({ from, to }) => hunkBetween(from, to));
 
 /** The whole lines come from the file as it is now. An edit whose new text is not there exactly once gives none. */

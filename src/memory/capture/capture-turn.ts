@@ -1,4 +1,5 @@
-// The end of a live turn. The transcript is the better witness; what the hooks saw stands in where it is silent.
+// Makes memories when a live turn ends. The host's transcript is preferred, because it also holds the agent's messages
+// and the text that it read. The steps that the hooks logged are used for turns that the transcript lacks.
 import { statSync } from 'node:fs';
 import { findCheckout, indexBytes } from '../../base/checkout';
 import type { Database } from '../../base/database';
@@ -12,7 +13,7 @@ import { mayHaveEdited, type Step, toStep } from './step';
 import { type Capture, eraseSteps, readCapture, saveCapture, waitingSteps } from './step-log';
 import { turnBuilder } from './turn-builder';
 
-/** How far a transcript has been read. A reader moves it on. */
+/** How far a transcript has been read. A reader advances it. */
 export interface TranscriptCursor {
   offset: number;
   /** Lines that could not be read. */
@@ -21,7 +22,7 @@ export interface TranscriptCursor {
   firstTorn?: number;
 }
 
-/** `known` gives what the rows before the cursor would have told. */
+/** `known` supplies the session's id and folder, which may be only in rows before the cursor. */
 export type TranscriptReader = (
   path: string,
   cursor: TranscriptCursor,
@@ -52,7 +53,7 @@ async function transcriptSteps(
     if (!isReported && (past.type !== 'prompt' || past.at >= reportedFrom)) continue;
     const step = await toStep({ ...past, turn: past.turn ?? turn }, place, files);
     if (step && isReported) steps.push(step);
-    // A task that no hook reported was begun while Grove was paused or switched off, and its follow-ups are its own.
+    // No hook reported this task, so Grove was paused or off. Marking it private keeps its follow-ups out as well.
     else if (step?.type === 'prompt' && promptKind(step.text) === 'task')
       steps.push({ ...step, text: '', isPrivate: true });
   }
@@ -60,28 +61,27 @@ async function transcriptSteps(
   return steps;
 }
 
-function bestAccount(hooked: readonly Step[], written: readonly Step[]): Step[] {
+/** Picks each turn's steps from the transcript if it is complete there, and otherwise from the hooks. */
+function mergeSteps(hooked: readonly Step[], written: readonly Step[]): Step[] {
   const turns = new Set([...written, ...hooked].sort((a, b) => a.at - b.at).map(({ turn }) => turn));
   return [...turns].flatMap((id) => {
-    const [ours, theirs] = [hooked, written].map((steps) => steps.filter(({ turn }) => turn === id)) as [
-      Step[],
-      Step[],
-    ];
-    if (ours.length === 0) return theirs;
+    const fromHooks = hooked.filter(({ turn }) => turn === id);
+    const fromTranscript = written.filter(({ turn }) => turn === id);
+    if (fromHooks.length === 0) return fromTranscript;
     const has = (steps: Step[], type: Step['type']) => steps.some((step) => step.type === type);
-    const isComplete = has(theirs, 'tool') || (has(theirs, 'say') && !has(ours, 'tool'));
-    if (!isComplete) return written.some(({ agent }) => agent) ? ours.filter(({ agent }) => !agent) : ours;
-    const opening = has(theirs, 'prompt') ? [] : ours.filter(({ type }) => type === 'prompt');
-    const ending = ours.filter(({ type, agent }) => !agent && (type === 'stop' || type === 'interrupt'));
-    return [...opening, ...theirs, ...ending];
+    const isComplete = has(fromTranscript, 'tool') || (has(fromTranscript, 'say') && !has(fromHooks, 'tool'));
+    if (!isComplete) return written.some(({ agent }) => agent) ? fromHooks.filter(({ agent }) => !agent) : fromHooks;
+    const opening = has(fromTranscript, 'prompt') ? [] : fromHooks.filter(({ type }) => type === 'prompt');
+    const ending = fromHooks.filter(({ type, agent }) => !agent && (type === 'stop' || type === 'interrupt'));
+    return [...opening, ...fromTranscript, ...ending];
   });
 }
 
-export interface Witnesses {
+export interface CaptureOptions {
   env: Env;
   findAuthor: () => string;
   read?: TranscriptReader;
-  /** Somebody is waiting, and there is another process to leave a slow capture to. */
+  /** The caller is a hook that the user waits for, and can hand a slow capture to a background process. */
   isHurried?: boolean;
 }
 
@@ -94,14 +94,14 @@ async function withShellEdits(
   event: SessionEvent,
   place: Place,
   steps: Step[],
-  { env, isHurried }: Witnesses,
+  { env, isHurried }: CaptureOptions,
 ) {
   const writing = steps.filter(mayHaveEdited);
   if (writing.length === 0) return steps;
   const { git } = findCheckout(place.root, env) ?? {};
   const index = git && indexBytes(git.commonDir);
   // A bare clone with worktrees has no index there, and may be of any size.
-  if (isHurried && git && (index ?? (git.commonDir.startsWith(place.root) ? 0 : 1 / 0)) > LARGE_INDEX_BYTES)
+  if (isHurried && git && (index ?? (git.commonDir.startsWith(place.root) ? 0 : Infinity)) > LARGE_INDEX_BYTES)
     return undefined;
   const { shellEdits } = await import('./shell-edits');
   const checkout = { db, env, place, session: event, cwd: event.cwd, inGit: !!git };
@@ -114,23 +114,24 @@ async function withShellEdits(
 }
 
 /**
- * Turns the session's waiting steps into memories, whose ids it returns, or undefined if it must be done in no hurry.
+ * Turns the session's waiting steps into memories, whose ids it returns, or undefined if that is too
+ * slow for `isHurried`.
  * Safe to repeat, and to run in two processes at once.
  */
 export async function captureTurn(
   db: Database,
   event: SessionEvent,
   place: Place,
-  witnesses: Witnesses,
+  options: CaptureOptions,
 ): Promise<string[] | undefined> {
-  const { findAuthor, read } = witnesses;
+  const { findAuthor, read } = options;
   const capture = readCapture(db, event);
   const waiting = waitingSteps(db, event);
-  // The last words are never logged, since only now does it show whether the turn is off the record.
+  // The final answer is not written to the step log, since the turn may yet prove to be private or excluded.
   const last = event.type === 'prompt' ? undefined : await toStep(event, place);
   const hooked = [...waiting.map(({ step }) => step), ...(last ? [last] : [])];
   const written = read ? await transcriptSteps(event, place, capture, read, hooked) : [];
-  const steps = await withShellEdits(db, event, place, bestAccount(hooked, written), witnesses);
+  const steps = await withShellEdits(db, event, place, mergeSteps(hooked, written), options);
   if (!steps) return undefined;
   const builder = turnBuilder(event.host, event.session, capture.tasks);
   for (const step of steps) builder.add(step);
@@ -149,5 +150,5 @@ export async function captureTurn(
     );
     return true;
   });
-  return isSaved ? tasks.map(({ id }) => id) : captureTurn(db, event, place, witnesses);
+  return isSaved ? tasks.map(({ id }) => id) : captureTurn(db, event, place, options);
 }

@@ -1,4 +1,4 @@
-// Whether a tool call reached into an excluded folder, by what it named or by what it brought back.
+// Whether a tool call reached into an excluded folder, judged by its arguments and its output.
 import { basename, resolve } from 'node:path';
 import type { ToolUse } from '../../base/events';
 import { isOffLimits, isWithin, type Place } from '../../base/place';
@@ -21,7 +21,10 @@ function anyOffLimits(place: Place, paths: readonly string[]): boolean {
   });
 }
 
-/** Whether a recursive search prints lines without their file names. The raw text shows one that runs through `ssh` or the like. */
+/**
+ * Whether a recursive search prints lines without their file names.
+ * The raw text shows one that runs through `ssh` or the like.
+ */
 function hidesFileNames(script: string, commands: readonly SimpleCommand[] = []): boolean {
   const withOptionsOnly = commands
     .map(withGitSubcommand)
@@ -30,7 +33,7 @@ function hidesFileNames(script: string, commands: readonly SimpleCommand[] = [])
 }
 
 /** The paths that a line of output may be about: as a match gives one, as a diff does, or as `head` does. */
-function pathsIn(line: string, isSearch: boolean): string[] {
+function pathsInOutputLine(line: string, isSearch: boolean): string[] {
   const header = /^(?:\+\+\+|---) "?[ab]\/(.+)|^==> (.+) <==$|"path":\{"text":"(.+?)"/.exec(line);
   if (header) return [header[1] ?? header[2] ?? header[3] ?? ''];
   // The first field is a revision for `git grep`, and a drive on Windows.
@@ -40,15 +43,19 @@ function pathsIn(line: string, isSearch: boolean): string[] {
   return isPrefixed && (isSearch || third !== undefined) ? [first, second, `${first}:${second}`] : [first];
 }
 
-function showsLinesOf(place: Place, { name, command, output = '' }: ToolUse, folders: readonly string[]): boolean {
-  // From outside a folder, every path into it holds its name.
+function showsExcludedLines(
+  place: Place,
+  { name, command, output = '' }: ToolUse,
+  folders: readonly string[],
+): boolean {
+  // A quick filter: any path that leads into a folder from outside contains the folder's name.
   const names = place.excluded.map((folder) => basename(folder)).filter((part) => output.includes(part));
   if (names.length === 0) return false;
   const isSearch = SEARCH.test(command ?? name);
   const paths = output
     .split(/[\n\0]/)
     .filter((line) => names.some((part) => line.includes(part)))
-    .flatMap((line) => pathsIn(printable(line.slice(0, 2000)).trim(), isSearch))
+    .flatMap((line) => pathsInOutputLine(printable(line.slice(0, 2000)).trim(), isSearch))
     .filter((path) => /[\\/]/.test(path));
   return [...new Set(paths)].some((path) => folders.some((folder) => isWithin(place.excluded, resolve(folder, path))));
 }
@@ -66,5 +73,5 @@ export function touchesExcluded(place: Place, tool: ToolUse, cwd: string): boole
   const names = new Set(place.excluded.map((path) => basename(path)));
   if (mentions.unresolved.some((path) => path.split(/[/{},]/).some((part) => names.has(part)))) return true;
   if (place.excluded.some((path) => isWithin([place.root], path)) && hidesFileNames(command, commands)) return true;
-  return showsLinesOf(place, tool, [...new Set([cwd, place.root, ...mentions.folders])]);
+  return showsExcludedLines(place, tool, [...new Set([cwd, place.root, ...mentions.folders])]);
 }

@@ -1,14 +1,17 @@
-// What is left of a message without the parts that its writer did not say.
+// Strips from a message what its author did not write: host markup, editor context and pasted code.
 import { withoutPrivate } from '../../base/redact';
 
-/** What hosts and Grove put into a prompt. A tag that is quoted, or stands in a sentence, is only being talked about. */
+/**
+ * What hosts and Grove put into a prompt.
+ * A tag that is quoted, or stands in a sentence, is only being talked about.
+ */
 const MARKUP =
   /(?<![`'"])<(grove-[\w-]+|system-reminder|task-notification|local-command-\w+|command-message|ide_\w+|bash-(?:input|stdout|stderr)|environment_context|user_instructions|user_shell_command|turn_aborted|subagent_notification|hook_(?:context|prompt)|skill|INSTRUCTIONS)(?: [^<>\n]{0,200})?>(?![,.]? [a-z])[\s\S]*?(?:<\/\1>|$)|^# AGENTS\.md instructions.*|\[Image #\d+\]/g;
 
 /** Codex's editor extension puts the open tabs and the selected lines ahead of the request. */
 const EDITOR_CONTEXT = /^\s*# (?:Context from my IDE setup|Files mentioned by the user):[\s\S]*\n## My request.*?:/;
 
-/** A prompt as its writer meant it. */
+/** A prompt without host markup and `<private>` text. */
 export const ownWords = (prompt: string): string =>
   withoutPrivate(prompt)
     .replace(EDITOR_CONTEXT, '')

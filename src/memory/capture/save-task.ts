@@ -20,10 +20,10 @@ const MAX_STATEMENTS = 8;
 const MIN_BARE_ANSWER = 40;
 
 /** The outcome comes first: the answers of turns that changed files, latest first, and then the rest as they came. */
-function traceOf({ answers, findings }: Task): string[] {
+function buildTrace({ answers, findings }: Task): string[] {
   const own = answers.filter(({ bySubagent }) => !bySubagent);
   const ordered = [...own.filter(({ reportsChange }) => reportsChange).reverse(), ...own];
-  const points = (from: TaskAnswer[], most: number) => from.flatMap(({ text }) => splitPoints(text).slice(0, most));
+  const points = (from: TaskAnswer[], limit: number) => from.flatMap(({ text }) => splitPoints(text).slice(0, limit));
   const delegated = points(
     answers.filter(({ bySubagent }) => bySubagent),
     5,
@@ -32,16 +32,16 @@ function traceOf({ answers, findings }: Task): string[] {
   return [...new Set([...concluded, ...findings, ...delegated])];
 }
 
-function statusOf({ finished, prompts, answers }: Task, changedFiles: boolean): Memory['status'] {
+function taskStatus({ finished, prompts, answers }: Task, changedFiles: boolean): Memory['status'] {
   if (!finished) return 'partial';
   const isOpen = isQuestion(prompts[0] ?? '') || /[?？]$/.test(answers.at(-1)?.text ?? '');
   return isOpen && !changedFiles ? 'question' : 'complete';
 }
 
 /** Undefined for a task that taught nothing. */
-function memoryOfTask(task: Task, origin: Origin): Memory | undefined {
+function buildMemory(task: Task, origin: Origin): Memory | undefined {
   const changes = task.files.filter(({ action }) => action !== 'read');
-  const trace = traceOf(task);
+  const trace = buildTrace(task);
   const prompts = task.prompts.filter(
     (prompt, index) => index === 0 || prompt.length > 12 || promptKind(prompt) === 'task',
   );
@@ -51,7 +51,7 @@ function memoryOfTask(task: Task, origin: Origin): Memory | undefined {
   const hasLesson = changes.length > 0 || task.commands.some(({ worked }) => worked);
   if (task.offRecord || !(hasLesson || (isAsked && isAnswered))) return undefined;
 
-  // Work that no request describes goes under the agent's own account of it.
+  // Without a request to use as the title, the agent's first conclusion is used.
   const title = (isAsked ? prompts[0] : trace[0]) || `Work on ${changes[0]?.path ?? task.commands[0]?.failed}`;
   const pins = changes.length > 0 ? task.changed : task.cited;
   return newMemory({
@@ -60,7 +60,7 @@ function memoryOfTask(task: Task, origin: Origin): Memory | undefined {
     kind: 'turn',
     task: clip(oneLine(title), 200),
     goal: clip(prompts.join('\n') || title, 4000),
-    status: statusOf(task, changes.length > 0),
+    status: taskStatus(task, changes.length > 0),
     reasoning_trace: trace,
     decisions: decisionsIn([...trace, ...prompts]).slice(0, MAX_STATEMENTS),
     constraints,
@@ -74,7 +74,7 @@ function memoryOfTask(task: Task, origin: Origin): Memory | undefined {
   });
 }
 
-const contentOf = ({
+const contentKey = ({
   goal,
   request,
   status,
@@ -90,13 +90,13 @@ const contentOf = ({
 export function reviseMemory(db: Database, state: Rewriting): boolean {
   const memory = withoutStrays(rewritten(state), state.strays);
   const stored = memoryById(db, memory.id);
-  if (!stored || contentOf(stored) === contentOf(memory)) return false;
+  if (!stored || contentKey(stored) === contentKey(memory)) return false;
   const { revision, visibility, superseded_by, project } = stored;
   replaceMemory(db, { ...memory, revision: revision + 1, visibility, superseded_by, project });
   return true;
 }
 
-/** A transcript and a hook tell the time of one prompt a little differently. */
+/** A transcript and a hook give slightly different times for the same prompt. */
 const CLOCK_SLACK_MS = 2000;
 
 /**
@@ -104,7 +104,7 @@ const CLOCK_SLACK_MS = 2000;
  * import revises only a memory that has fallen behind its transcript.
  */
 export function saveTask(db: Database, task: Task, origin: Origin, source: 'live' | 'import'): Memory | undefined {
-  const whole = memoryOfTask({ ...task, project: projectById(db, task.project)?.id ?? task.project }, origin);
+  const whole = buildMemory({ ...task, project: projectById(db, task.project)?.id ?? task.project }, origin);
   if (!whole) return undefined;
   return db.write(() => {
     const strays = listStrays(db, origin, task.turns);
@@ -127,7 +127,10 @@ export function saveTask(db: Database, task: Task, origin: Origin, source: 'live
   });
 }
 
-/** For a verdict that came after its turn was captured. Returns the ids of the memories that it may have changed. */
+/**
+ * For a drift verdict that came after its turn was captured.
+ * Returns the ids of the memories that it may have changed.
+ */
 export function resaveTurn(db: Database, key: SessionKey, turn: string): string[] {
   return readCapture(db, key).tasks.flatMap((task) => {
     const stored = task.turns.includes(turn) && memoryById(db, task.id);

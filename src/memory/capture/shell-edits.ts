@@ -1,5 +1,6 @@
-// What a turn changed through the shell. No host reports it, so it is read off the checkout when the turn ends: the
+// What a turn changed through the shell. No host reports it, so it is read from the checkout when the turn ends: the
 // files that were written while one of its commands ran, against the commit on which it began.
+
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Database } from '../../base/database';
@@ -13,8 +14,9 @@ import { mentionedPaths } from '../../base/shell/paths';
 import { changesOfDiff, isBulk } from '../import/git-diff';
 import { memoriesOfFile } from '../memory-store';
 import type { Block } from '../pins/pin';
+import { spanHash } from '../pins/pin';
 import { isPinnable, pinHunks } from '../pins/pin-changes';
-import { settingFor } from '../pins/setting';
+import { surroundingsFor } from '../pins/surroundings';
 import { holds } from '../pins/verify';
 import { workingFiles } from '../pins/working-files';
 import { type ChangeStep, mayHaveEdited, type Step } from './step';
@@ -24,9 +26,9 @@ const GIT_TIMEOUT_MS = 3000;
 const MAX_NEW_FILE_BYTES = 256 * 1024;
 /** Some adapters report several calls at once, when the last has run. */
 const BURST_MS = 250;
-/** File times come from a coarser clock. */
+/** File times come from a coarser clock than `Date.now()`, and may lag behind it. */
 const CLOCK_SLACK_MS = 15;
-const LITTER =
+const TEMPORARY_FILE =
   /(?:^|\/)(?:node_modules|__pycache__|coverage|tmp|\.(?:venv|claude|\w*cache))\/|\.(?:log|out|te?mp|bak|orig|rej|pid|swp)$/;
 
 export interface ShellWorkspace {
@@ -39,7 +41,7 @@ export interface ShellWorkspace {
 }
 
 /** When each command that may have written ran: from the step before it to its result. */
-function runsOf(steps: readonly Step[]) {
+function commandWindows(steps: readonly Step[]) {
   return steps.flatMap((step, index) => {
     if (!mayHaveEdited(step)) return [];
     const before = steps.slice(0, index).findLast(({ at }) => at <= step.at - BURST_MS);
@@ -48,10 +50,13 @@ function runsOf(steps: readonly Step[]) {
   });
 }
 
-/** HEAD without the commits that were made since `time`, unless a checkout, a pull or the like came after them. */
-function baseCommit(ask: (...args: string[]) => string, time: number): { hash: string; at: number } | undefined {
+/**
+ * The commit to compare with.
+ * Walks the reflog back over commits made since `time`, and stops at a checkout or a pull.
+ */
+function baseCommit(runGit: (...args: string[]) => string, time: number): { hash: string; at: number } | undefined {
   const format = ['--format=%H %ct %gd %gs', '--date=unix', '--no-color'];
-  const log = ask('log', '-g', '-n100', ...format, 'HEAD', '--') || ask('log', '-n1', ...format, 'HEAD', '--');
+  const log = runGit('log', '-g', '-n100', ...format, 'HEAD', '--') || runGit('log', '-n1', ...format, 'HEAD', '--');
   const moves = [...log.matchAll(/^(\w+) (\d+) (?:\S+\{(\d+)\})? ?(.*)$/gm)];
   const [, hash, made] =
     moves.find(([, commit, , moved, what = ''], index) => {
@@ -61,7 +66,7 @@ function baseCommit(ask: (...args: string[]) => string, time: number): { hash: s
   return hash ? { hash, at: Number(made) * 1000 } : undefined;
 }
 
-function statsOf(root: string, path: string) {
+function statFile(root: string, path: string) {
   try {
     const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
     return stats?.isFile() ? stats : undefined;
@@ -71,67 +76,67 @@ function statsOf(root: string, path: string) {
 }
 
 function newFile(root: string, path: string): FileChange[] {
-  if (LITTER.test(path) || !((statsOf(root, path)?.size ?? 1 / 0) <= MAX_NEW_FILE_BYTES)) return [];
+  if (TEMPORARY_FILE.test(path) || !((statFile(root, path)?.size ?? Infinity) <= MAX_NEW_FILE_BYTES)) return [];
   const text = readFileSync(join(root, path), 'utf8');
   return text.includes('\0') ? [] : [{ path, hunks: [hunkBetween('', text, 1)] }];
 }
 
 function changedFiles({ db, env, place, session, cwd, inGit }: ShellWorkspace, steps: readonly Step[]) {
   const { root } = place;
-  const runs = runsOf(steps);
-  const since = Math.min(...runs.map(({ from }) => from));
-  if (runs.length === 0) return undefined;
+  const windows = commandWindows(steps);
+  const since = Math.min(...windows.map(({ from }) => from));
+  if (windows.length === 0) return undefined;
   const edited = new Map<string, number>();
   for (const step of steps) for (const { path } of step.type === 'tool' ? step.changes : []) edited.set(path, step.at);
   const others = pathsChangedByOthers(db, session, since);
   const named = new Set(
-    runs
+    windows
       .flatMap(({ command }) => mentionedPaths(command, parseShell(command), cwd).paths)
       .flatMap((path) => projectPath(root, cwd, path) ?? []),
   );
   function isWritten(path: string): boolean {
-    const time = (isPinnable(path) && statsOf(root, path)?.ctimeMs) || 0;
+    const time = (isPinnable(path) && statFile(root, path)?.ctimeMs) || 0;
     // A later edit with a tool hides when a command wrote the file.
     if (time <= (edited.get(path) ?? 0) + 1) return time >= since && named.has(path);
-    return runs.some(({ from, to }) => from <= time && time <= to) && (named.has(path) || !others.has(path));
+    return windows.some(({ from, to }) => from <= time && time <= to) && (named.has(path) || !others.has(path));
   }
 
-  const ask = (...args: string[]) => git(root, env, ['--literal-pathspecs', ...args], GIT_TIMEOUT_MS);
-  const listed = (...args: string[]) => ask(...args).split('\0');
-  const base = inGit ? baseCommit(ask, since) : undefined;
+  const runGit = (...args: string[]) => git(root, env, ['--literal-pathspecs', ...args], GIT_TIMEOUT_MS);
+  const listFiles = (...args: string[]) => runGit(...args).split('\0');
+  const base = inGit ? baseCommit(runGit, since) : undefined;
   const compare = ['diff-index', '--ignore-submodules', '--no-renames'];
-  const known = base ? listed(...compare, '-z', '--name-only', base.hash, '--').filter(isWritten) : [];
-  const unknown = (inGit ? listed('ls-files', '-z', base ? '-o' : '-co', '--exclude-standard') : [...named]).filter(
-    (path) => !LITTER.test(path) && isWritten(path),
+  const known = base ? listFiles(...compare, '-z', '--name-only', base.hash, '--').filter(isWritten) : [];
+  const unknown = (inGit ? listFiles('ls-files', '-z', base ? '-o' : '-co', '--exclude-standard') : [...named]).filter(
+    (path) => !TEMPORARY_FILE.test(path) && isWritten(path),
   );
   const paths = [...known, ...unknown];
   if (paths.some((path) => isOffLimits(place, join(root, path)))) return 'excluded';
   if (isBulk(paths.length, 0)) return undefined;
-  const diff = base && known.length > 0 ? ask(...compare, '-p', '-U3', base.hash, '--', ...known) : '';
+  const diff = base && known.length > 0 ? runGit(...compare, '-p', '-U3', base.hash, '--', ...known) : '';
   const changes = [...changesOfDiff(diff), ...unknown.flatMap((path) => newFile(root, path))];
   const lines = changes.flatMap(({ hunks }) => hunks).reduce((sum, hunk) => sum + hunk.lines.length, 0);
   return isBulk(changes.length, lines) ? undefined : { changes, since: base?.at ?? 0, unknown };
 }
 
-const hashesOf = (blocks: readonly Block[]) => new Set(blocks.flatMap(({ parts }) => parts.map(([, hash]) => hash)));
+const partHashes = (blocks: readonly Block[]) => new Set(blocks.flatMap(({ parts }) => parts.map(spanHash)));
 
 /** The blocks without the lines that `others` pin, and without the deletions that those have made. */
-function without(blocks: readonly Block[], others: readonly Block[]): Block[] {
-  const pinned = hashesOf(others);
+function subtractBlocks(blocks: readonly Block[], others: readonly Block[]): Block[] {
+  const pinned = partHashes(others);
   const removed = new Set(others.flatMap((block) => block.removed));
   return blocks.flatMap((block) => {
     if (block.parts.length === 0) return block.removed.every((hash) => removed.has(hash)) ? [] : block;
-    const parts = block.parts.filter(([, hash]) => !pinned.has(hash));
+    const parts = block.parts.filter((span) => !pinned.has(spanHash(span)));
     if (parts.length === block.parts.length) return block;
-    return parts.length > 0 ? { ...block, whole: undefined, parts, ...settingFor(parts, block) } : [];
+    return parts.length > 0 ? { ...block, whole: undefined, parts, ...surroundingsFor(parts, block) } : [];
   });
 }
 
 /** One step for all that the commands among one turn's steps have changed, if they have. */
-export function shellEdits(checkout: ShellWorkspace, steps: readonly Step[]): Step | undefined {
-  const { db, place } = checkout;
+export function shellEdits(workspace: ShellWorkspace, steps: readonly Step[]): Step | undefined {
+  const { db, place } = workspace;
   const last = steps.findLast(({ type }) => type === 'tool');
-  const found = changedFiles(checkout, steps);
+  const found = changedFiles(workspace, steps);
   if (!found || !last) return undefined;
   const { turn, agent, at } = last;
   const step = { turn, agent, at, type: 'tool', name: 'shell', reads: [] as [] } as const;
@@ -147,17 +152,17 @@ export function shellEdits(checkout: ShellWorkspace, steps: readonly Step[]): St
       .filter(({ kind, updated_at }) => kind === 'turn' && Date.parse(updated_at) >= found.since)
       .filter(({ files }) => files.some((file) => file.path === path && file.action === 'changed'))
       .flatMap(({ pins }) => pins.find((pin) => pin.path === path)?.blocks ?? []);
-    const standing = (blocks: readonly Block[]) =>
+    const stillHolding = (blocks: readonly Block[]) =>
       blocks.flatMap((block) => {
         if (holds(text, block)) return block;
         const alone = { ...block, whole: undefined, absent: [] };
         const parts = block.parts.filter((part) => holds(text, { ...alone, parts: [part] }));
-        return parts.length > 0 ? { ...alone, parts, ...settingFor(parts, block) } : [];
+        return parts.length > 0 ? { ...alone, parts, ...surroundingsFor(parts, block) } : [];
       });
-    const fresh = without(all, standing(earlier));
+    const fresh = subtractBlocks(all, stillHolding(earlier));
     const repin = (own: readonly Block[]) => {
-      const kept = standing(own);
-      return [...kept, ...without(fresh, kept)];
+      const kept = stillHolding(own);
+      return [...kept, ...subtractBlocks(fresh, kept)];
     };
     return [{ path, created: found.unknown.includes(path) || undefined, edits: [], repin }];
   });

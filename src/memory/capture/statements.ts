@@ -9,14 +9,14 @@ const REASON = /,? (?:because|since(?! \d| then)|so that|to avoid|to prevent|in 
 const CHOICE = /\b(?:instead of|rather than|chose|decided|opted|went with|on purpose|deliberately|intentionally)\b/i;
 const FINDING =
   /\b(?:found|turns out|root cause|caused by|the (?:bug|problem|issue|cause|reason|fix) (?:is|was)|fails when|does not work|doesn't work|didn't work)\b/i;
-const RULE =
+const CONSTRAINT =
   /\b(?:must|never|has to|have to stay|needs to stay|should not|shouldn't|may not)\b|(?:^|[,;:] |\b(?:but|and|please) )(?:always|do not|don't|don’t)\b(?! (?:know|see|think|understand|worry|have|need))/i;
 const PLEASANTRY =
   /^(?:let me know|would you like|do you want|want me to|anything else|feel free|happy to|hope this|you're welcome)/i;
 
-/** A table's rule takes the row of headings with it. */
-const RULES = /^(?:\|.*\n(?=\|))?[ |:]*[-=*_]{3}[ |:=*_-]*$/gm;
-/** Not the stars of `**kwargs` or of a glob. */
+/** Markdown's horizontal rules, and a table's separator row together with the headings above it. */
+const HORIZONTAL_RULES = /^(?:\|.*\n(?=\|))?[ |:]*[-=*_]{3}[ |:=*_-]*$/gm;
+/** Markdown's bold text, but not the stars of `**kwargs` or of a glob. */
 const BOLD = /(?<![`/\w])\*\*([^*\s][^*]*)(?<! )\*\*(?![\w/])/g;
 
 export const splitSentences = (text: string): string[] =>
@@ -28,7 +28,7 @@ export const splitSentences = (text: string): string[] =>
 /** The paragraphs and list items of a message, each on one line, without Markdown's headings and rules. */
 export function splitPoints(text: string): string[] {
   return text
-    .replace(RULES, '')
+    .replace(HORIZONTAL_RULES, '')
     .split(/\n\s*\n|\n(?=\s*(?:[-*•]|\d+[.)]|#+|\|) )|(?<=^#+ .{0,200})\n/m)
     .map((point) => oneLine(point.replace(/^\s*(?:[-*•]|\d+[.)]) /, '').replace(BOLD, '$1')))
     .filter((point) => /[^\s|:=*_-]/.test(point) && !/^#+ /.test(point) && !PLEASANTRY.test(point))
@@ -38,7 +38,7 @@ export function splitPoints(text: string): string[] {
 
 /** What is worth keeping of the remarks that an agent makes between its steps. */
 export const findingsIn = (text: string): string[] =>
-  splitPoints(text).filter((point) => [REASON, CHOICE, FINDING, RULE].some((marker) => marker.test(point)));
+  splitPoints(text).filter((point) => [REASON, CHOICE, FINDING, CONSTRAINT].some((marker) => marker.test(point)));
 
 const statementsIn = (texts: readonly string[]) =>
   [...new Set(texts.flatMap(splitSentences))].filter((sentence) => !sentence.endsWith('?'));
@@ -54,5 +54,5 @@ export function decisionsIn(texts: readonly string[]): Decision[] {
 
 export const constraintsIn = (texts: readonly string[]): string[] =>
   statementsIn(texts)
-    .filter((sentence) => RULE.test(sentence))
+    .filter((sentence) => CONSTRAINT.test(sentence))
     .map((sentence) => clip(sentence, MAX_STATEMENT));

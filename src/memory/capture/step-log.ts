@@ -1,4 +1,4 @@
-// Where a live session's steps wait for the end of their turn, and how far its capture has come.
+// Stores a live session's steps until their turn ends, and how far the session has been captured.
 import type { Database } from '../../base/database';
 import type { Step } from './step';
 import type { Task } from './task';
@@ -50,7 +50,7 @@ export function readCapture(db: Database, { host, session }: SessionKey): Captur
   return row ? { ...row, tasks: JSON.parse(row.tasks) } : { lastStep: 0, transcript: null, offset: 0, tasks: [] };
 }
 
-/** The files of the session's latest tasks: the last task's first, and of each the changed before the read. */
+/** The files of the session's latest tasks: the last task's first, and within a task changed files before read ones. */
 export const sessionFiles = (db: Database, session: SessionKey): string[] =>
   readCapture(db, session)
     .tasks.toReversed()
@@ -63,7 +63,7 @@ export function saveCapture(db: Database, { host, session }: SessionKey, capture
   db.run(sql, host, session, now, lastStep, transcript, offset, JSON.stringify(tasks));
 }
 
-/** Notes where a transcript stands when Grove first meets it, so that no hook ever reads a long past. */
+/** Records a transcript's size when Grove first sees it, so that no hook reads its earlier history. */
 export function markTranscript(
   db: Database,
   { host, session }: SessionKey,

@@ -11,7 +11,7 @@ import { clip, oneLine } from '../../base/text';
 import { type Block, isLineNumber, type LineRange } from '../pins/pin';
 import { isPinnable, type PinnedEdit, pinHunks } from '../pins/pin-changes';
 import { type Excerpt, makeExcerpt, type Reading } from '../pins/pin-citations';
-import type { Today } from '../pins/setting';
+import type { CurrentFile } from '../pins/surroundings';
 import type { WorkingFiles } from '../pins/working-files';
 import { touchesExcluded } from './off-limits';
 import { ownWords, withoutFences } from './own-words';
@@ -28,7 +28,7 @@ export interface ChangeStep {
   deleted?: boolean;
   movedFrom?: string;
   edits: PinnedEdit[];
-  /** For a change that was read off the file, and is never stored: what becomes of the task's blocks there. */
+  /** For an edit made through the shell: maps the task's earlier blocks in this file to the new ones. Never stored. */
   repin?: (earlier: readonly Block[]) => Block[];
 }
 
@@ -77,7 +77,7 @@ export const mayHaveEdited = (step: Step): step is Step & ToolStep & { command: 
   step.type === 'tool' && !!step.command && (step.effect ?? 'may-edit') === 'may-edit';
 
 const MAX_PROMPT = 4000;
-const MAX_SAYING = 12_000;
+const MAX_MESSAGE = 12_000;
 const MAX_COMMAND = 240;
 const MAX_EXCERPT = 300_000;
 
@@ -105,23 +105,23 @@ async function errorLine(output: string, place: Place): Promise<string> {
   const lines = (await prose(output, place, 8000))
     .split('\n')
     .filter((line) => !/^\s*(Exit code:? \d+)?\s*$/.test(line));
-  const telling = lines.find((line) => /error|fail|cannot|not found|denied|no such|missing|fatal|panic/i.test(line));
-  return clip(oneLine(telling ?? lines.at(-1) ?? ''), MAX_COMMAND);
+  const firstError = lines.find((line) => /error|fail|cannot|not found|denied|no such|missing|fatal|panic/i.test(line));
+  return clip(oneLine(firstError ?? lines.at(-1) ?? ''), MAX_COMMAND);
 }
 
-function readStep(path: string, { start = 1, text }: FileRead, today?: () => Today): ReadStep {
+function readStep(path: string, { start = 1, text }: FileRead, currentFile?: () => CurrentFile): ReadStep {
   if (!text || !isLineNumber(start)) return { path };
   let count = text.endsWith('\n') ? 0 : 1;
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
   const lines: LineRange = [start, start + count - 1];
-  if (!today || !isPinnable(path) || text.length > MAX_EXCERPT) return { path, lines };
+  if (!currentFile || !isPinnable(path) || text.length > MAX_EXCERPT) return { path, lines };
   let excerpt: Excerpt | undefined;
   return {
     path,
     lines,
     // Most of what is read is never cited, so it is hashed only when asked for.
     get excerpt() {
-      excerpt ??= makeExcerpt(path, text, start, today);
+      excerpt ??= makeExcerpt(path, text, start, currentFile);
       return excerpt;
     },
   };
@@ -145,17 +145,17 @@ export async function toolStep(
   const folder = resolve(cwd, tool.folder ?? '');
   if (touchesExcluded(place, tool, cwd)) return { type: 'tool', name, reads: [], changes: [], excluded: true };
   const inProject = (path: string | undefined) => path && projectPath(place.root, cwd, path);
-  const today = (path: string): Today => ({ text: files?.(path), isLater: files?.isLater });
+  const currentFile = (path: string): CurrentFile => ({ text: files?.(path), isLater: files?.isLater });
   const changeStep = ({ path, movedTo, hunks, deleted }: FileChange): ChangeStep[] => {
     const target = inProject(movedTo ?? path);
     if (!target) return [];
-    const edits = isPinnable(target) && !deleted ? pinHunks(target, hunks, today(target)) : [];
+    const edits = isPinnable(target) && !deleted ? pinHunks(target, hunks, currentFile(target)) : [];
     const created = (hunks[0]?.start === 1 && hunks[0].lines.every((line) => line[0] === '+')) || undefined;
     return [{ path: target, created, deleted, movedFrom: movedTo && inProject(path), edits }];
   };
   const read = (file: FileRead) => {
     const path = inProject(file.path);
-    return path ? readStep(path, file, files && (() => today(path))) : [];
+    return path ? readStep(path, file, files && (() => currentFile(path))) : [];
   };
   const commands = command ? parseShell(command) : undefined;
   const removals = failed ? [] : findRemovals(commands, folder, place);
@@ -173,7 +173,10 @@ export async function toolStep(
   };
 }
 
-/** Without `files` a step is made quickly, as a stand-in for a transcript: its reads cannot be cited. */
+/**
+ * Without `files` no file is opened, which is quicker, but the step's reads cannot be pinned if an
+ * answer cites them.
+ */
 export async function toStep(event: SessionEvent, place: Place, files?: WorkingFiles): Promise<Step | undefined> {
   const when = { turn: event.turn ?? '', agent: event.agent, at: event.at };
   switch (event.type) {
@@ -194,7 +197,7 @@ export async function toStep(event: SessionEvent, place: Place, files?: WorkingF
     }
     case 'say':
     case 'stop':
-      return { ...when, type: event.type, text: await prose(event.text ?? '', place, MAX_SAYING) };
+      return { ...when, type: event.type, text: await prose(event.text ?? '', place, MAX_MESSAGE) };
     case 'beforeTool':
       return { ...when, type: 'call' };
     case 'afterTool':

@@ -72,12 +72,12 @@ export const blankTask = ({ id, project, startedAt }: Pick<Task, 'id' | 'project
 /** Keeps only what it takes to recognise the task's follow-ups. */
 export const offRecord = (task: Task): Task => ({ ...blankTask(task), turns: task.turns, offRecord: true });
 
-/** Appends, and past the limit drops from the middle: the first of anything sets the scene, and the last is the outcome. */
+/** Appends, and past the limit drops from the middle: the first items give the context, and the last the outcome. */
 export function append<Item>(items: Item[], item: Item, limit: number): void {
   if (items.push(item) > limit) items.splice(limit >> 1, 1);
 }
 
-function take<Item extends { path: string }>(items: Item[], path: string | undefined): Item | undefined {
+function removeByPath<Item extends { path: string }>(items: Item[], path: string | undefined): Item | undefined {
   const at = items.findIndex((item) => item.path === path);
   return at < 0 ? undefined : items.splice(at, 1)[0];
 }
@@ -85,8 +85,8 @@ function take<Item extends { path: string }>(items: Item[], path: string | undef
 function addChange(task: Task, { path, created, deleted, movedFrom, edits, repin }: ChangeStep): void {
   // A file that a command wrote with nothing new in it was not changed.
   if (repin?.([]).length === 0 && !task.changed.some((pin) => pin.path === path)) return;
-  const earlier = take(task.changed, movedFrom ?? path);
-  const wasListed = take(task.files, movedFrom ?? path);
+  const earlier = removeByPath(task.changed, movedFrom ?? path);
+  const wasListed = removeByPath(task.files, movedFrom ?? path);
   if (created && !wasListed) task.created.push(path);
   if (deleted && task.created.includes(path)) return;
   const blocks = deleted ? [] : (repin ?? applyEdits)(earlier?.blocks ?? [], edits);
@@ -98,7 +98,7 @@ function addChange(task: Task, { path, created, deleted, movedFrom, edits, repin
   else task.files.push(use);
 }
 
-/** Of all that a command deletes, only what git or the task knew is worth a pin. */
+/** Records a deletion only for a file that git tracked or the task used, since others are mostly temporary. */
 function addRemoval(task: Task, { path, tracked }: Removal): void {
   const known = task.files.map((file) => file.path).filter((file) => `${file}/`.startsWith(`${path}/`));
   for (const file of tracked ? [path] : known) addChange(task, { path: file, deleted: true, edits: [] });
@@ -108,7 +108,7 @@ function addRemoval(task: Task, { path, tracked }: Removal): void {
 const keywords = (commandLine: string): string[] =>
   commandLine.replace(/^cd \S+ *(?:&&|;)/, '').match(/[a-z][\w.-]{2,}/gi) ?? [];
 
-/** Pairs a failed command with the first similar one that succeeds. Until there is one, the very next success stands in. */
+/** Pairs a failed command with the first similar one that succeeds. Until then, the very next success is used. */
 function addCommand({ commands }: Task, { command, effect, failed, error = '' }: ToolStep): void {
   if (!command || failed === undefined) return;
   const readOnly = effect === 'read-only';

@@ -12,9 +12,9 @@ const MAX_READINGS = 40;
 
 interface Turn {
   id: string;
-  /** None for a turn that is nobody's task, such as an answer to a peer. */
+  /** Undefined for a turn that belongs to no task, such as an answer to a peer. */
   task?: Task;
-  /** Small talk counts only if the agent takes it as a reason to work. */
+  /** The prompt was small talk, and the agent has used no tool since. Such a turn is not recorded. */
   idle?: boolean;
   changedFiles?: boolean;
   /** What the main loop and each subagent have said since their last tool call. */
@@ -24,13 +24,13 @@ interface Turn {
 
 export interface TurnBuilder {
   add(step: Step): void;
-  /** Hands out the tasks that have changed and that no later step can reach. */
+  /** Returns the tasks that have changed and that no later step can reach. */
   takeClosed(): Task[];
-  /** Ends the turn in hand, and returns every changed task that has not been handed out. */
+  /** Ends the current turn, and returns every changed task that `takeClosed` has not returned. */
   finish(): Task[];
 }
 
-/** `tasks` is the state to go on from, and is kept up to date. */
+/** `tasks` holds the session's open tasks, and is updated in place. */
 export function turnBuilder(host: string, session: string, tasks: Task[]): TurnBuilder {
   const changed = new Set<Task>();
   let turn: Turn | undefined;
@@ -58,25 +58,27 @@ export function turnBuilder(host: string, session: string, tasks: Task[]): TurnB
 
   function onPrompt(step: Extract<Step, { type: 'prompt' }>): void {
     const { text, at, project } = step;
-    const steered = tasks.find(({ turns }) => turns.includes(step.turn));
+    // A prompt that is typed while the agent works has the id of the running turn.
+    const runningTask = tasks.find(({ turns }) => turns.includes(step.turn));
     if (step.origin !== 'human') {
       const resumed = tasks.find(({ background }) => background.includes(step.resumes ?? ''));
-      if (!steered) beginTurn(step.turn, resumed);
-      if (!steered && resumed) resumed.lastPromptAt = at;
+      if (!runningTask) beginTurn(step.turn, resumed);
+      if (!runningTask && resumed) resumed.lastPromptAt = at;
       return;
     }
-    if (!step.isPrivate && steered?.prompts.includes(text)) return;
+    if (!step.isPrivate && runningTask?.prompts.includes(text)) return;
     // A slash command that did no work, such as /compact, does not come between a task and its follow-up.
     const latest = tasks.findLast((task) => task.kind !== 'command' || task.usedTools);
     const asked = latest?.answers.findLast(({ bySubagent }) => !bySubagent)?.text ?? '';
     const kind = step.isPrivate ? 'task' : isReply(text, asked) ? 'follow-up' : promptKind(text);
-    let task = steered ?? (kind !== 'task' && kind !== 'command' && latest?.project === project ? latest : undefined);
+    let task =
+      runningTask ?? (kind !== 'task' && kind !== 'command' && latest?.project === project ? latest : undefined);
     if (!task) {
       const id = derivedId(host, session, step.turn);
       task = { ...blankTask({ id, project, startedAt: at }), kind, branch: step.branch };
       tasks.push(task);
     }
-    if (!steered) beginTurn(step.turn, task, kind === 'chatter');
+    if (!runningTask) beginTurn(step.turn, task, kind === 'chatter');
     tasks.splice(0, tasks.length - OPEN_TASKS);
     if (step.isPrivate) Object.assign(task, offRecord(task));
     if (task.offRecord || kind === 'chatter') return;

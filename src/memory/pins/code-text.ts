@@ -1,7 +1,9 @@
-// Code as a formatter cannot change it: a stream of tokens, with no white space, one kind of quote, no brackets
-// around an arrow function's one parameter, and no separator that only ends a line. Stored pins are hashes of this
+// Reduces code to a stream of tokens that a formatter does not change: no white space, one kind of quote, no brackets
+// around an arrow function's only parameter, and no trailing comma or semicolon. Stored pins are hashes of this
 // stream, so any change to these rules is a new store format.
+
 import type { LineRange, TokenSpan } from './pin';
+import { spanLength } from './pin';
 import { commentedLines, indentDepths, type Syntax } from './syntax';
 import { unwrap } from './unwrap';
 
@@ -26,7 +28,7 @@ function hashWord(text: string, from = 0, to = text.length): number {
   return hash;
 }
 
-/** Words that are all over any program, and so tell nothing about which line this is. */
+/** Words too common to help identify a line. */
 const KEYWORDS = new Set(
   `return null nil None undefined true false True False else elif if end fi done break continue pass try catch finally
   except default const let var self this err error throw raise await async for while void int div span`
@@ -45,17 +47,18 @@ function power(exponent: number): number {
 export const nameHash = (name: string): number => hashWord(name);
 
 export class CodeText {
-  /** The hash of the first N tokens, from which that of any stretch follows. */
+  /** A rolling hash: entry N covers the first N tokens, so the hash of any range takes two lookups. */
   readonly #prefixes = [0];
-  /** Letters in the first N tokens, keywords aside. */
+  /** Entry N counts the letters in the first N tokens, not counting keywords. */
   readonly #weights = [0];
   /** For the gap before each token: whether a formatter could put a line's start or end there. */
   readonly #gaps = [0];
   readonly #lineStarts: number[] = [];
   readonly #lineEnds: number[] = [];
-  readonly #placesByLength = new Map<number, Map<number, number[]>>();
-  #placesOfLines: Map<number, number[]> | undefined;
-  #heldComma = false;
+  readonly #startsByLength = new Map<number, Map<number, number[]>>();
+  #lineStartsByHash: Map<number, number[]> | undefined;
+  /** The last line ended in a comma, which becomes a token unless a closing bracket follows. */
+  #pendingComma = false;
   #commented: boolean[] | undefined;
   #depths: (number | undefined)[] | undefined;
   #unwrapped: CodeText | false | undefined;
@@ -92,7 +95,7 @@ export class CodeText {
   }
 
   /** The line that holds a token, counted from 0. */
-  lineOf(token: number): number {
+  lineAtToken(token: number): number {
     let low = 0;
     let high = this.#lineEnds.length - 1;
     while (low < high) {
@@ -104,7 +107,7 @@ export class CodeText {
   }
 
   lineOpenedBy(token: number): number | undefined {
-    const line = this.lineOf(token);
+    const line = this.lineAtToken(token);
     return this.#lineStarts[line] === token ? line : undefined;
   }
 
@@ -118,7 +121,7 @@ export class CodeText {
     return this.lines.slice(from, to).flatMap((_, index) => this.span(from + index, from + index + 1)?.[1] ?? []);
   }
 
-  /** Whether these lines say enough to be recognised, as `}` and `return null` do not. */
+  /** Whether these lines are specific enough to find again. `}` and `return null` are not. */
   isDistinctive(from: number, to: number): boolean {
     const [start, end] = this.#tokens(from, to);
     const weight = (this.#weights[end] ?? 0) - (this.#weights[start] ?? 0);
@@ -128,31 +131,34 @@ export class CodeText {
 
   /** The first token of each occurrence that begins and ends where a line could. */
   find([length, hash]: TokenSpan): readonly number[] {
-    let places = this.#placesByLength.get(length);
-    if (!places) {
-      places = new Map();
+    let starts = this.#startsByLength.get(length);
+    if (!starts) {
+      starts = new Map();
       const shift = power(length);
       for (let start = 0; start + length < this.#gaps.length; start++) {
         if (!((this.#gaps[start] ?? 0) & MAY_START && (this.#gaps[start + length] ?? 0) & MAY_END)) continue;
         const found = this.#hash(start, start + length, shift);
-        places.get(found)?.push(start) ?? places.set(found, [start]);
+        starts.get(found)?.push(start) ?? starts.set(found, [start]);
       }
-      this.#placesByLength.set(length, places);
+      this.#startsByLength.set(length, starts);
     }
-    return places.get(hash) ?? [];
+    return starts.get(hash) ?? [];
   }
 
-  /** Those occurrences that are one whole line. Where `find` walks the text for each length, this does so once. */
+  /**
+   * Only the occurrences that are one whole line.
+   * Faster than `find`, which scans the text once for each span length.
+   */
   findLines([, hash]: TokenSpan): readonly number[] {
-    if (!this.#placesOfLines) {
-      const places = new Map<number, number[]>();
+    if (!this.#lineStartsByHash) {
+      const starts = new Map<number, number[]>();
       for (const [line, start] of this.#lineStarts.entries()) {
         const found = this.span(line, line + 1)?.[1];
-        if (found !== undefined) places.get(found)?.push(start) ?? places.set(found, [start]);
+        if (found !== undefined) starts.get(found)?.push(start) ?? starts.set(found, [start]);
       }
-      this.#placesOfLines = places;
+      this.#lineStartsByHash = starts;
     }
-    return this.#placesOfLines.get(hash) ?? [];
+    return this.#lineStartsByHash.get(hash) ?? [];
   }
 
   has(span: TokenSpan, copies = 1): boolean {
@@ -162,9 +168,11 @@ export class CodeText {
   /** The lines, counted from 1, of the occurrence nearest to line `near`. */
   locate(span: TokenSpan, near: number): LineRange | undefined {
     const target = this.#lineStarts[near - 1] ?? this.#gaps.length;
-    const places = this.findLines(span).length > 0 ? this.findLines(span) : this.find(span);
-    const [start] = places.toSorted((a, b) => Math.abs(a - target) - Math.abs(b - target));
-    return start === undefined ? undefined : [this.lineOf(start) + 1, this.lineOf(start + span[0] - 1) + 1];
+    const starts = this.findLines(span).length > 0 ? this.findLines(span) : this.find(span);
+    const [start] = starts.toSorted((a, b) => Math.abs(a - target) - Math.abs(b - target));
+    return start === undefined
+      ? undefined
+      : [this.lineAtToken(start) + 1, this.lineAtToken(start + spanLength(span) - 1) + 1];
   }
 
   #tokens(from: number, to: number): [number, number] {
@@ -191,11 +199,11 @@ export class CodeText {
 
   #scan(untrimmed: string): void {
     const line = (untrimmed.includes('=>') ? untrimmed.replace(LONE_PARAMETER, ' $1') : untrimmed).trim();
-    if (line && this.#heldComma && !isCloser(line.charCodeAt(0))) this.#push(hashWord(','));
-    if (line) this.#heldComma = false;
+    if (line && this.#pendingComma && !isCloser(line.charCodeAt(0))) this.#push(hashWord(','));
+    if (line) this.#pendingComma = false;
     this.#lineStarts.push(this.#gaps.length - 1);
     this.#allow(MAY_START);
-    // Nothing starts inside a comment, so code that was commented out does not count as present.
+    // No match may start inside a comment, so code that was commented out does not count as present.
     let inner = /^(\/[/*]|#|-- |\* |<!--)/.test(line) ? 0 : MAY_START | MAY_END;
     for (let at = 0, depth = 0; at < line.length; at++) {
       const code = line.charCodeAt(at);
@@ -211,7 +219,7 @@ export class CodeText {
       } else if (code === SEMICOLON && ' \t}'.includes(line.charAt(at + 1))) {
         this.#allow(inner);
       } else if (code === COMMA && at === line.length - 1) {
-        this.#heldComma = true;
+        this.#pendingComma = true;
       } else {
         const isListComma = code === COMMA && depth > 0;
         depth += Number(isOpener(code)) - Number(isCloser(code));

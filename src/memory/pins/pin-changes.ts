@@ -1,17 +1,21 @@
-// Pins for changed lines. Every hash is of the text in the diff. Today's file is asked only how many copies of that
-// text it holds, since a line that was added beside its twin would otherwise still seem to be there after a revert.
+// Pins for changed lines. Every hash is of the text in the diff. The current file is used only to count copies of that
+// text: without the count, a line added next to an identical one would still seem to be there after a revert.
+
 import type { Hunk } from '../../base/events';
 import { CodeText } from './code-text';
-import { type Block, type FilePin, isLineNumber, type TokenSpan } from './pin';
-import { commentedParts, type PinnedLine, pinIndent, settingFor, type Today } from './setting';
+import { type Block, type FilePin, isLineNumber, spanHash, spanLength, type TokenSpan } from './pin';
+import { type CurrentFile, commentedParts, type PinnedLine, pinIndent, surroundingsFor } from './surroundings';
 import { indentWidth, type Syntax, syntaxForPath } from './syntax';
 
 const CONTEXT_LINES = 3;
-/** An insertion of this many lines is taken to have no twin. */
+/** An insertion of this many lines is assumed to have no duplicate in its file. */
 const LONG_INSERTION = 5;
-/** In one of this many, copies are counted only where they are whole lines, which takes far less time. */
+/**
+ * In an insertion of this many lines, copies are counted only where they are whole lines, which takes
+ * far less time.
+ */
 const BULK_INSERTION = 100;
-/** A line that this many neighbours do not make recognisable goes without a pin. */
+/** A line gets no pin if it is still not distinctive together with this many neighbours. */
 const MAX_NEIGHBOURS = 30;
 
 const UNPINNED_FILE =
@@ -22,7 +26,7 @@ export const isPinnable = (path: string): boolean => !UNPINNED_FILE.test(path);
 
 const coveringSpan = (text: CodeText, from: number, to: number): TokenSpan | undefined => {
   const span = text.isDistinctive(from, to) ? text.span(from, to) : undefined;
-  return span && [span[0], span[1], 1, ...text.lineHashes(from, to)];
+  return span && [spanLength(span), spanHash(span), 1, ...text.lineHashes(from, to)];
 };
 
 /** The lines, with as many of their neighbours as it takes to recognise them. */
@@ -40,14 +44,14 @@ export function pinLines(text: CodeText, first: number, last = first + 1): Pinne
 
 export const hasWord = (line: string | undefined): boolean => /[\w\xa1-\uffff]/.test(line ?? '');
 
-/** A run of changed lines: those that it removed, and where those that it added stand in the new text. */
+/** A run of changed lines: those that it removed, and the position of the added ones in the new text. */
 interface ChangedLines {
   removed: string[];
   from: number;
   to: number;
 }
 
-function runsOf({ lines }: Hunk, syntax: Syntax): { after: CodeText; runs: ChangedLines[] } {
+function splitIntoRuns({ lines }: Hunk, syntax: Syntax): { after: CodeText; runs: ChangedLines[] } {
   const after: string[] = [];
   const runs: ChangedLines[] = [];
   let run: ChangedLines | undefined;
@@ -72,18 +76,18 @@ const withCopies = ([tokens, hash, , ...lines]: TokenSpan, copies: number): Toke
 const isIn = (text: CodeText | undefined, span: TokenSpan | undefined) =>
   !!text && !!span && text.find(span).length > 0;
 
-/** One run of changed lines, with the line hashes by which it tells what it disturbed of the task's earlier work. */
+/** One run of changed lines. `was` and `now` let `applyEdits` find the task's earlier pins that it has overwritten. */
 export interface PinnedEdit {
-  /** None if there is nothing to recognise it by. */
+  /** Undefined if its text is not distinctive enough to pin. */
   block?: Block;
-  /** The lines that it removed and those that it added, each with the line above and the line below. */
+  /** Hashes of the lines that it removed and of those that it added, each with the line above and the line below. */
   was: number[];
   now: number[];
   /** It opened a block comment around lines that it did not touch. */
   movesComment?: boolean;
 }
 
-/** Of lines with the same tokens, whether they are the same lines, but indented otherwise. */
+/** For two runs with the same tokens: whether they have the same lines, with different indentation. */
 function isReindented(before: readonly string[], after: readonly string[]): boolean {
   const old = before.filter(hasWord);
   const next = after.filter(hasWord);
@@ -94,41 +98,43 @@ function pinRun(
   { removed, from, to }: ChangedLines,
   after: CodeText,
   start: number | undefined,
-  file: Today,
+  file: CurrentFile,
 ): PinnedEdit[] {
-  const today = file.text;
+  const current = file.text;
   const above = after.lines.slice(Math.max(0, from - CONTEXT_LINES), from);
   const before = new CodeText([...above, ...removed, ...after.lines.slice(to, to + CONTEXT_LINES)]);
-  const old = [above.length, above.length + removed.length] as const;
-  const gone = before.span(...old);
+  const oldFrom = above.length;
+  const oldTo = oldFrom + removed.length;
+  const gone = before.span(oldFrom, oldTo);
   const added = after.span(from, to);
-  const isLayout = gone?.[1] === added?.[1];
-  if (isLayout && !(after.syntax.indentation && isReindented(removed, after.lines.slice(from, to)))) return [];
+  const isFormattingOnly = (gone && spanHash(gone)) === (added && spanHash(added));
+  if (isFormattingOnly && !(after.syntax.indentation && isReindented(removed, after.lines.slice(from, to)))) return [];
 
   const worded = after.lines.slice(from, to).flatMap((line, index) => (hasWord(line) ? from + index : []));
   const found = worded.length > 0 ? worded.map((at) => pinLines(after, at)) : [added && pinLines(after, from, to)];
   const pinned = found.filter((line) => !!line);
-  const parts = [...new Map(pinned.map(({ span }) => [span[1], span])).values()];
+  const parts = [...new Map(pinned.map(({ span }) => [spanHash(span), span])).values()];
   const copiesIn = (text: CodeText | undefined, span: TokenSpan) =>
     (parts.length < BULK_INSERTION ? text?.find(span) : text?.findLines(span))?.length ?? 0;
-  const expected = (span: TokenSpan) => withCopies(span, Math.max(1, copiesIn(after, span), copiesIn(today, span)));
+  const expected = (span: TokenSpan) => withCopies(span, Math.max(1, copiesIn(after, span), copiesIn(current, span)));
   const counted = pinned.map((line) => ({ ...line, span: expected(line.span) }));
   const indents =
-    after.syntax.indentation && counted.map((line) => pinIndent(after, line, today)).filter((indent) => !!indent);
-  if (isLayout && !indents?.length) return [];
+    after.syntax.indentation && counted.map((line) => pinIndent(after, line, current)).filter((indent) => !!indent);
+  if (isFormattingOnly && !indents?.length) return [];
 
-  // The old text, in its old surroundings, is the sign of a revert. After an insertion it is also the sign of a move,
-  // so there it is used only if counting copies cannot tell the two apart.
+  // If the old text reappears with its context, the edit was reverted. Moving inserted lines elsewhere restores it too,
+  // so for a pure insertion this check is added only when counting copies could not detect a revert.
   const oldText = coveringSpan(before, 0, before.lines.length);
-  const mayHaveTwin = parts.length < LONG_INSERTION && (!today || (isIn(today, added) && isIn(today, oldText)));
+  const mayHaveDuplicate =
+    parts.length < LONG_INSERTION && (!current || (isIn(current, added) && isIn(current, oldText)));
   const guard: TokenSpan | undefined = oldText && [
     ...oldText,
     ...after.lineHashes(from - above.length, to + CONTEXT_LINES),
   ];
-  const absent = gone || mayHaveTwin || !after.isDistinctive(from, to) ? [guard] : [];
-  if (!added) absent.push(coveringSpan(before, ...old));
-  const isApplied = isIn(today, after.span(0, after.lines.length)) || (oldText && !isIn(today, oldText));
-  const applied = today && isApplied ? today : after;
+  const absent = gone || mayHaveDuplicate || !after.isDistinctive(from, to) ? [guard] : [];
+  if (!added) absent.push(coveringSpan(before, oldFrom, oldTo));
+  const isApplied = isIn(current, after.span(0, after.lines.length)) || (oldText && !isIn(current, oldText));
+  const applied = current && isApplied ? current : after;
   const tolerated = (span: TokenSpan) => withCopies(span, applied.find(span).length);
 
   const first = isLineNumber(start) ? start + from : undefined;
@@ -136,26 +142,26 @@ function pinRun(
     lines: first === undefined ? undefined : [first, Math.max(first, first + to - from - 1)],
     whole: added && parts.length > 1 && after.isDistinctive(from, to) ? expected(added) : undefined,
     parts: parts.map(expected),
-    absent: isLayout ? [] : absent.filter((span) => !!span).map(tolerated),
-    removed: before.lineHashes(...old),
+    absent: isFormattingOnly ? [] : absent.filter((span) => !!span).map(tolerated),
+    removed: before.lineHashes(oldFrom, oldTo),
     commented: commentedParts(after, counted, file),
     indents,
   };
   const isRecognisable = block.parts.length > 0 || (!added && block.absent.length > 0);
-  const top = before.lineHashes(0, old[0]).at(-1) ?? 0;
-  const bottom = before.lineHashes(old[1], before.lines.length)[0] ?? 0;
+  const top = before.lineHashes(0, oldFrom).at(-1) ?? 0;
+  const bottom = before.lineHashes(oldTo, before.lines.length)[0] ?? 0;
   const was = [top, ...block.removed, bottom];
   const now = [top, ...after.lineHashes(from, to), bottom];
   const movesComment = after.commented.slice(to, to + 1).some((inside) => inside && !after.commented[from]);
   return [{ block: isRecognisable ? block : undefined, was, now, movesComment: movesComment || undefined }];
 }
 
-/** A change of layout that has no meaning gives no pin, since no pin could tell whether it still holds. */
-export function pinHunks(path: string, hunks: readonly Hunk[], today: Today): PinnedEdit[] {
-  const syntax = today.text?.syntax ?? syntaxForPath(path);
+/** A change of formatting alone gives no pin, since the tokens before and after it are the same. */
+export function pinHunks(path: string, hunks: readonly Hunk[], current: CurrentFile): PinnedEdit[] {
+  const syntax = current.text?.syntax ?? syntaxForPath(path);
   return hunks.flatMap((hunk) => {
-    const { after, runs } = runsOf(hunk, syntax);
-    return runs.flatMap((run) => pinRun(run, after, hunk.start, today));
+    const { after, runs } = splitIntoRuns(hunk, syntax);
+    return runs.flatMap((run) => pinRun(run, after, hunk.start, current));
   });
 }
 
@@ -170,7 +176,10 @@ function overlapWith(runs: readonly number[][]): (span: TokenSpan) => boolean {
     lines.length === 1 ? inner.has(lines[0] ?? 0) : lines.some((line, index) => isPair(line, lines[index + 1]));
 }
 
-/** What is left of a task's earlier blocks in a file after its own later edits there, followed by those. */
+/**
+ * Drops what a task's later edits have overwritten from its earlier blocks in a file, and adds the
+ * edits' own blocks.
+ */
 export function applyEdits(earlier: readonly Block[], edits: readonly PinnedEdit[]): Block[] {
   const mayBeBroken = overlapWith(edits.map(({ was }) => was));
   const mayBeRestored = overlapWith(edits.map(({ now }) => now));
@@ -180,22 +189,22 @@ export function applyEdits(earlier: readonly Block[], edits: readonly PinnedEdit
     const absent = block.absent.filter((span) => !mayBeRestored(span) && !mayBeBroken(span));
     const whole = parts.length === block.parts.length ? block.whole : undefined;
     if ((block.parts.length > 0 ? parts : absent).length === 0) return [];
-    const setting = settingFor(parts, block);
-    if (mayBeCommented) setting.commented = parts.map(([, hash, copies]) => [hash, copies]);
-    return { ...block, whole, parts, absent, ...setting };
+    const surroundings = surroundingsFor(parts, block);
+    if (mayBeCommented) surroundings.commented = parts.map(([, hash, copies]) => [hash, copies]);
+    return { ...block, whole, parts, absent, ...surroundings };
   });
   return [...left, ...edits.flatMap(({ block }) => block ?? [])];
 }
 
-const bare = ([tokens, hash, copies]: TokenSpan): TokenSpan => [tokens, hash, copies];
+const withoutLineHashes = ([tokens, hash, copies]: TokenSpan): TokenSpan => [tokens, hash, copies];
 
 const finishBlock = (block: Block): Block => ({
   ...block,
-  parts: block.parts.map(bare),
-  absent: block.absent.map(bare),
+  parts: block.parts.map(withoutLineHashes),
+  absent: block.absent.map(withoutLineHashes),
   removed: block.removed.slice(0, 50),
 });
 
-/** Pins as memories keep them. */
+/** Drops the line hashes that were needed only while the task was under way. */
 export const finishPins = (pins: readonly FilePin[]): FilePin[] =>
   pins.map((pin) => ({ ...pin, blocks: pin.blocks.map(finishBlock) }));

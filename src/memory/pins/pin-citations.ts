@@ -1,10 +1,20 @@
-// Pins for the lines that a text cites, out of those that its writer had read.
+// Pins for the lines that a text cites, among those that the agent had read.
+
 import { posix } from 'node:path';
 import { splitLines } from '../../base/hunks';
 import { CodeText, nameHash } from './code-text';
-import { type Block, type FilePin, type Indent, type LineRange, mergeRanges, type TokenSpan } from './pin';
+import {
+  type Block,
+  type FilePin,
+  type Indent,
+  type LineRange,
+  mergeRanges,
+  spanHash,
+  spanLength,
+  type TokenSpan,
+} from './pin';
 import { hasWord, pinLines } from './pin-changes';
-import { commentedParts, pinIndent, settingFor, type Today } from './setting';
+import { type CurrentFile, commentedParts, pinIndent, surroundingsFor } from './surroundings';
 import { syntaxForPath } from './syntax';
 
 /** Lines that were read, as hashes only. */
@@ -27,28 +37,28 @@ const MAX_WHOLE_FILE_LINES = 300;
 const DEFINITION =
   /\b(?:function\*?|class|interface|type|enum|struct|trait|const|let|var|val|def|fn|fun|func(?: \([^)]*\))?|define) +([\w$]+)|^\s*(?:[\w<>*]+ +){0,4}\*?([\w$]+) *(?:=(?!=)|\(.*\{$)/;
 
-const indentOf = (line: string) => line.search(/\S/);
+const indentColumn = (line: string) => line.search(/\S/);
 
 /** The last line of the indented body that follows a line, with its closing bracket. */
 function endOfBody(lines: readonly string[], first: number): number {
-  const depth = indentOf(lines[first] ?? '');
+  const depth = indentColumn(lines[first] ?? '');
   let last = first;
   for (let at = first + 1; at < lines.length && at < first + MAX_WHOLE_FILE_LINES; at++) {
     const line = lines[at] ?? '';
-    if (indentOf(line) < 0) continue;
-    if (indentOf(line) < depth || (indentOf(line) === depth && !/^\s*[{})\]]/.test(line))) break;
+    if (indentColumn(line) < 0) continue;
+    if (indentColumn(line) < depth || (indentColumn(line) === depth && !/^\s*[{})\]]/.test(line))) break;
     last = at;
   }
   return last;
 }
 
-/** `today` is asked only about an excerpt that lacks the top of its file. */
-export function makeExcerpt(path: string, content: string, start = 1, today?: () => Today): Excerpt {
+/** `currentFile` is called only for an excerpt that does not start at line 1. */
+export function makeExcerpt(path: string, content: string, start = 1, currentFile?: () => CurrentFile): Excerpt {
   const lines = splitLines(content);
   const text = new CodeText(lines, syntaxForPath(path));
   const pinned = lines.map((line, at) => (hasWord(line) ? pinLines(text, at) : undefined));
-  const spans = pinned.map((line): TokenSpan | null => (line ? [line.span[0], line.span[1], 1] : null));
-  const file = start > 1 && today ? today() : { text };
+  const spans = pinned.map((line): TokenSpan | null => (line ? [spanLength(line.span), spanHash(line.span), 1] : null));
+  const file = start > 1 && currentFile ? currentFile() : { text };
   const commented = commentedParts(
     text,
     pinned.filter((line) => !!line),
@@ -70,7 +80,9 @@ export function pinRanges(excerpt: Excerpt, ranges: readonly LineRange[]): Block
     const to = Math.min(last, start + spans.length - 1);
     const parts = from > to ? [] : spans.slice(from - start, to - start + 1).filter((span) => !!span);
     const own = { commented, indents: indents?.slice(from - start, to - start + 1).filter((indent) => !!indent) };
-    return parts.length > 0 ? [{ lines: [from, to], parts, absent: [], removed: [], ...settingFor(parts, own) }] : [];
+    return parts.length > 0
+      ? [{ lines: [from, to], parts, absent: [], removed: [], ...surroundingsFor(parts, own) }]
+      : [];
   });
 }
 

@@ -1,30 +1,36 @@
+// The shape of a pin. Its tuples are the stored and synced format: a memory holds dozens, so they are kept compact.
+
 export type LineRange = [from: number, to: number];
 
 /**
- * A stretch of code, known only by its length in tokens and their hash. `copies` is how often it may be expected in
- * its file. While a task is under way, the hashes of the lines that it covers follow.
+ * A stretch of code, known only by its length in tokens and their hash. `copies` is how many times it should occur in
+ * its file. `lines` holds the hashes of the lines that it covers, and is dropped when the memory is saved.
  */
 export type TokenSpan = [tokens: number, hash: number, copies: number, ...lines: number[]];
 
+export const spanLength = ([tokens]: TokenSpan): number => tokens;
+export const spanHash = ([, hash]: TokenSpan): number => hash;
+export const spanCopies = ([, , copies]: TokenSpan): number => copies;
+
 /**
- * How far a line is indented: the hash of its part, how many copies of that stand so, which of its tokens opens the
- * line, the white space before that, and how many lines it is nested under, or -1 if that is not known.
+ * How far a line is indented: the hash of its part, how many copies are indented this way, which of its tokens
+ * starts the line, the width of the white space, and how many lines it is nested under, or -1 if that is not known.
  */
 export type Indent = [part: number, copies: number, token: number, width: number, depth: number];
 
 /** One run of changed or cited lines. */
 export interface Block {
-  /** Where it stood at the time, if the host said. */
+  /** Its line numbers when it was pinned, if the host gave them. */
   lines?: LineRange;
   /** All of its lines at once, which still match after a formatter has joined some of them. */
   whole?: TokenSpan;
   /** Its lines one by one, which still match after some have moved. None for a deletion. */
   parts: TokenSpan[];
-  /** What the change did away with: the file must hold no more than `copies` of each. */
+  /** The text that the change replaced: the file must hold no more than `copies` of each. */
   absent: TokenSpan[];
   /** Hashes of the lines that it removed. */
   removed: number[];
-  /** The parts that block comments may hold, and how many copies of each. None if it is left out. */
+  /** The parts that were inside block comments when pinned, and how many copies of each. */
   commented?: [part: number, copies: number][];
   /** Only in a language where indentation has a meaning. */
   indents?: Indent[];
@@ -37,7 +43,7 @@ export interface FilePin {
   blocks: Block[];
 }
 
-/** Hosts and transcripts may give anything for the number of a line. */
+/** Line numbers from hosts and transcripts are unchecked input. */
 export const isLineNumber = (value: number | undefined): value is number =>
   value !== undefined && Number.isInteger(value) && value >= 1 && value < 2 ** 31;
 
@@ -53,7 +59,11 @@ export function mergeRanges(ranges: readonly (LineRange | undefined)[]): LineRan
 }
 
 /** `src/cart.js:3-9,14` */
-export function formatLocation(path: string, ranges: readonly LineRange[], most = Number.POSITIVE_INFINITY): string {
-  const shown = ranges.slice(0, most).map(([from, to]) => (from === to ? from : `${from}-${to}`));
-  return ranges.length > 0 ? `${path}:${shown.join(',')}${ranges.length > most ? ',…' : ''}` : path;
+export function formatLocation(
+  path: string,
+  ranges: readonly LineRange[],
+  maxRanges = Number.POSITIVE_INFINITY,
+): string {
+  const shown = ranges.slice(0, maxRanges).map(([from, to]) => (from === to ? from : `${from}-${to}`));
+  return ranges.length > 0 ? `${path}:${shown.join(',')}${ranges.length > maxRanges ? ',…' : ''}` : path;
 }

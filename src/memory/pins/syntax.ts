@@ -1,58 +1,74 @@
-// The little that pins must know of each language: what switches lines off, and whether indentation has a meaning.
+// The little that pins must know of each language: its block comments, and whether indentation has a meaning.
 
 export interface Syntax {
-  /** Finds the block comments, as group 1. What else it matches, such as a string, cannot open one. */
+  /** Finds the block comments, as group 1. It also matches strings and line comments, to skip openers inside them. */
   comments?: RegExp;
   /** With `depth`, a line keeps its meaning when the whole file is indented by another step. */
   indentation?: 'depth' | 'exact';
-  /** Brackets are free to wrap a whole expression, and the lines inside any bracket are indented at will. */
+  /** A whole expression may be wrapped in brackets, and indentation inside brackets has no meaning. */
   wraps?: boolean;
 }
 
 export const STRING = String.raw`"(?:[^"\\\n]|\\.){0,500}"|'(?:[^'\\\n]|\\.){0,500}'`;
 
 const between = (open: string, close: string) => `${open}[^]*?(?:${close}|(?![^]))`;
-const comments = (blocks: readonly string[], passed = '(?!)') => new RegExp(`(${blocks.join('|')})|${passed}`, 'gm');
+const comments = (blocks: readonly string[], skipped = '(?!)') => new RegExp(`(${blocks.join('|')})|${skipped}`, 'gm');
 
 /** After anything else, a slash and a star are more likely part of a glob or a pattern. */
-const STARRED = between(String.raw`(?<![^\s{};(),])/\*`, String.raw`\*/`);
+const SLASH_STAR = between(String.raw`(?<![^\s{};(),])/\*`, String.raw`\*/`);
 const IF_ZERO = between(String.raw`^#\s*if 0\b`, String.raw`^#\s*(?:endif|else|elif)`);
 const MARKUP = between('<!--', '-->');
-const SLASHED = `${STRING}|//.*|\`[^\`\\n]*\``;
+const STRINGS_AND_LINE_COMMENTS = `${STRING}|//.*|\`[^\`\\n]*\``;
 
 /** Each row names extensions, or whole file names. */
-const LANGUAGES: readonly (readonly [names: string, syntax: () => Syntax])[] = [
-  ['js jsx mjs cjs ts tsx mts cts', () => ({ comments: comments([STARRED], SLASHED), wraps: true })],
-  ['c h cc cpp cxx hh hpp m mm cu', () => ({ comments: comments([STARRED, IF_ZERO], SLASHED) })],
-  [
-    'go rs java kt kts scala groovy gradle cs swift dart php sol proto tf hcl sql css scss less jsonc json5 nix v sv',
-    () => ({ comments: comments([STARRED], SLASHED) }),
-  ],
-  ['html htm vue svelte astro', () => ({ comments: comments([MARKUP, STARRED]) })],
-  ['xml svg md mdx csproj plist', () => ({ comments: comments([MARKUP], '`[^`\\n]*`') })],
-  [
-    'py pyi pyw pyx gd bzl bazel star mojo build workspace',
-    () => ({
+const LANGUAGES: readonly { names: string; syntax: () => Syntax }[] = [
+  {
+    names: 'js jsx mjs cjs ts tsx mts cts',
+    syntax: () => ({ comments: comments([SLASH_STAR], STRINGS_AND_LINE_COMMENTS), wraps: true }),
+  },
+  {
+    names: 'c h cc cpp cxx hh hpp m mm cu',
+    syntax: () => ({ comments: comments([SLASH_STAR, IF_ZERO], STRINGS_AND_LINE_COMMENTS) }),
+  },
+  {
+    names:
+      'go rs java kt kts scala groovy gradle cs swift dart php sol proto tf hcl sql css scss less jsonc json5 nix v sv',
+    syntax: () => ({ comments: comments([SLASH_STAR], STRINGS_AND_LINE_COMMENTS) }),
+  },
+  { names: 'html htm vue svelte astro', syntax: () => ({ comments: comments([MARKUP, SLASH_STAR]) }) },
+  { names: 'xml svg md mdx csproj plist', syntax: () => ({ comments: comments([MARKUP], '`[^`\\n]*`') }) },
+  {
+    names: 'py pyi pyw pyx gd bzl bazel star mojo build workspace',
+    syntax: () => ({
       comments: comments([between('"""', '"""'), between("'''", "'''")], `${STRING}|#.*`),
       indentation: 'depth',
       wraps: true,
     }),
-  ],
-  ['yaml yml sass styl pug jade haml slim coffee nim', () => ({ indentation: 'depth' })],
-  ['hs elm purs', () => ({ comments: comments([between(String.raw`\{-`, String.raw`-\}`)]), indentation: 'depth' })],
-  ['fs fsx', () => ({ comments: comments([between(String.raw`\(\*\s`, String.raw`\*\)`)]), indentation: 'depth' })],
-  ['mk makefile gnumakefile', () => ({ indentation: 'exact' })],
-  ['rb', () => ({ comments: comments([between('^=begin', '^=end')]) })],
-  ['lua', () => ({ comments: comments([between(String.raw`--\[\[`, String.raw`\]\]`)]) })],
-  ['ps1 psm1', () => ({ comments: comments([between('<#', '#>')]) })],
+  },
+  { names: 'yaml yml sass styl pug jade haml slim coffee nim', syntax: () => ({ indentation: 'depth' }) },
+  {
+    names: 'hs elm purs',
+    syntax: () => ({ comments: comments([between(String.raw`\{-`, String.raw`-\}`)]), indentation: 'depth' }),
+  },
+  {
+    names: 'fs fsx',
+    syntax: () => ({ comments: comments([between(String.raw`\(\*\s`, String.raw`\*\)`)]), indentation: 'depth' }),
+  },
+  { names: 'mk makefile gnumakefile', syntax: () => ({ indentation: 'exact' }) },
+  { names: 'rb', syntax: () => ({ comments: comments([between('^=begin', '^=end')]) }) },
+  { names: 'lua', syntax: () => ({ comments: comments([between(String.raw`--\[\[`, String.raw`\]\]`)]) }) },
+  { names: 'ps1 psm1', syntax: () => ({ comments: comments([between('<#', '#>')]) }) },
 ];
 
 export function syntaxForPath(path: string): Syntax {
   const name = path.slice(Math.max(path.lastIndexOf('.'), path.lastIndexOf('/')) + 1).toLowerCase();
-  return LANGUAGES.find(([names]) => ` ${names} `.includes(` ${name} `))?.[1]() ?? {};
+  return LANGUAGES.find(({ names }) => ` ${names} `.includes(` ${name} `))?.syntax() ?? {};
 }
 
-/** For each line, whether it begins inside a block comment. One that opens with a star says so itself, and is left out. */
+/**
+ * For each line, whether it begins inside a block comment.
+ * Lines that start with `*` are left out: their tokens show it.
+ */
 export function commentedLines(lines: readonly string[], { comments }: Syntax): boolean[] {
   const inside = lines.map(() => false);
   let line = 0;
@@ -65,7 +81,7 @@ export function commentedLines(lines: readonly string[], { comments }: Syntax): 
   return inside;
 }
 
-/** A tab counts for more than any run of spaces that could be taken for it. */
+/** A tab counts as 100, so that it never equals a usual run of spaces. */
 export function indentWidth(line: string): number {
   let width = 0;
   for (let at = line[0] === '\ufeff' ? 1 : 0; line[at] === ' ' || line[at] === '\t'; at++)
@@ -82,12 +98,15 @@ export function indentDepths(lines: readonly string[], commented: readonly boole
   return lines.map((line, at) => {
     const isFree = brackets > 0 || commented[at] || /^\s*(?:#|$)/.test(line);
     if (wraps) {
-      const code = commented[at] ? (/(?:"""|''')(.*)/.exec(line)?.[1] ?? '') : line.replace(/(?:"""|''').*/, closed);
+      const code = commented[at]
+        ? (/(?:"""|''')(.*)/.exec(line)?.[1] ?? '')
+        : line.replace(/(?:"""|''').*/, afterTripleQuoted);
       for (const [bracket] of code.replace(NOT_CODE, '').matchAll(/[()[\]{}]/g))
         brackets = Math.max(0, brackets + ('([{'.includes(bracket) ? 1 : -1));
     }
     if (isFree) return undefined;
-    // An item of a list is under its key, indented or not, and what follows its dash is under it.
+    // In YAML a list item is nested under its key even at the same indentation, and the text after its
+    // dash under the item.
     const dash = /^\s*- +/.exec(line)?.[0].length;
     const width = indentWidth(line) + (dash ? 0.5 : 0);
     while ((above.at(-1) ?? -1) >= width) above.pop();
@@ -97,5 +116,5 @@ export function indentDepths(lines: readonly string[], commented: readonly boole
   });
 }
 
-/** What follows a long string that ends on the line where it began. */
-const closed = (rest: string) => rest.split(rest.slice(0, 3))[2] ?? '';
+/** The code after a triple-quoted string that ends on the line where it began. */
+const afterTripleQuoted = (rest: string) => rest.split(rest.slice(0, 3))[2] ?? '';

@@ -1,16 +1,17 @@
-// A formatter that breaks a long expression may put brackets around it. This takes out those that cannot change a meaning.
+// A formatter that breaks a long expression may put brackets around it.
+// This takes out those that cannot change a meaning.
 import { indentWidth, STRING } from './syntax';
 
 const MAX_WRAPPED_LINES = 40;
 const STRINGS = new RegExp(STRING, 'g');
 
 /** What leads up to the brackets, what they may hold, and what may follow them. */
-const WRAPPINGS: readonly (readonly [before: RegExp, isWhole: (inside: string) => boolean, after: RegExp])[] = [
-  [/(?:\breturn|(?<![=!<>])=|=>|:) ?$/, isOneExpression, /^[)\]}]*[;,]?$/],
-  [/^\s*(?:if|elif|while) $/, isOneExpression, /^:$/],
-  [/^\s*assert $/, isOneExpression, /^(?:,|$)/],
-  [/^\s*from \S+ import $/, () => true, /^$/],
-  [/(?:[?:]|&&|\|\||=>|return) $/, (inside) => /^<.*>$/.test(inside), /^(?: :|[)}]|$)/],
+const WRAPPINGS: readonly { before: RegExp; isWhole: (inside: string) => boolean; after: RegExp }[] = [
+  { before: /(?:\breturn|(?<![=!<>])=|=>|:) ?$/, isWhole: isOneExpression, after: /^[)\]}]*[;,]?$/ },
+  { before: /^\s*(?:if|elif|while) $/, isWhole: isOneExpression, after: /^:$/ },
+  { before: /^\s*assert $/, isWhole: isOneExpression, after: /^(?:,|$)/ },
+  { before: /^\s*from \S+ import $/, isWhole: () => true, after: /^$/ },
+  { before: /(?:[?:]|&&|\|\||=>|return) $/, isWhole: (inside) => /^<.*>$/.test(inside), after: /^(?: :|[)}]|$)/ },
 ];
 
 /** Not a tuple, and not an object, which after an arrow would turn into a block. */
@@ -23,7 +24,10 @@ function isOneExpression(inside: string): boolean {
   return depth === 0 && !inside.startsWith('{');
 }
 
-/** The lines, with each such expression joined on its first line and the rest left blank. Undefined if there is none. */
+/**
+ * The lines, with each such expression joined on its first line and the rest left blank.
+ * Undefined if there is none.
+ */
 export function unwrap(wrapped: readonly string[]): string[] | undefined {
   const lines = wrapped.map((line) => line.trimEnd());
   let isChanged = false;
@@ -42,9 +46,9 @@ export function unwrap(wrapped: readonly string[]): string[] | undefined {
       .trim();
     const head = opening.slice(0, -1);
     const tail = closing.slice(1);
-    // Joined, a comment would swallow the code after it.
+    // On one line, a comment would swallow the code after it.
     if (!inside || /\/\/|#/.test(inside.replace(STRINGS, ''))) continue;
-    if (!WRAPPINGS.some(([before, isWhole, after]) => before.test(head) && after.test(tail) && isWhole(inside)))
+    if (!WRAPPINGS.some(({ before, isWhole, after }) => before.test(head) && after.test(tail) && isWhole(inside)))
       continue;
     lines.fill('', first + 1, first + length + 2)[first] = head + inside.replace(/,$/, '') + tail;
     isChanged = true;

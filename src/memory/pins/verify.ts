@@ -1,9 +1,18 @@
 import type { Env } from '../../base/paths';
 import type { Memory } from '../memory';
 import { CodeText } from './code-text';
-import { type Block, type FilePin, type LineRange, mergeRanges, type TokenSpan } from './pin';
+import {
+  type Block,
+  type FilePin,
+  type LineRange,
+  mergeRanges,
+  spanCopies,
+  spanHash,
+  spanLength,
+  type TokenSpan,
+} from './pin';
 import type { Relocations } from './relocations';
-import { keepsSetting } from './setting';
+import { keepsSurroundings } from './surroundings';
 import { workingFiles } from './working-files';
 
 export type Freshness = 'current' | 'changed' | 'gone' | 'unpinned';
@@ -12,7 +21,7 @@ export type Freshness = 'current' | 'changed' | 'gone' | 'unpinned';
 export interface Finding {
   path: string;
   lines: LineRange[];
-  /** `back` is for something that the task deleted. */
+  /** `back` means that something which the task deleted is there again. */
   state: 'holds' | 'changed' | 'gone' | 'back';
   deleted?: boolean;
 }
@@ -27,18 +36,20 @@ export type Verify = (memory: Memory) => Promise<Verdict>;
 /** Less code than this, found in another file, is more likely a coincidence than a move. */
 const MIN_MOVED_TOKENS = 10;
 
-const isUndone = (text: CodeText, { absent }: Block) => absent.some((span) => text.find(span).length > span[2]);
-const hasTrace = (text: CodeText, { parts }: Block) =>
+const isUndone = (text: CodeText, { absent }: Block) =>
+  absent.some((span) => text.find(span).length > spanCopies(span));
+const hasAnyPart = (text: CodeText, { parts }: Block) =>
   parts.some((span, index) => (index < 10 ? text.has(span) : text.findLines(span).length > 0));
 
 export function holds(text: CodeText, block: Block): boolean {
   const { whole, parts } = block;
-  const isPresent = (span: TokenSpan) => text.has(span, span[2]) || !!text.unwrapped?.has(span, span[2]);
+  const isPresent = (span: TokenSpan) =>
+    text.has(span, spanCopies(span)) || !!text.unwrapped?.has(span, spanCopies(span));
   if (isUndone(text, block)) return false;
-  return ((!!whole && isPresent(whole)) || parts.every(isPresent)) && keepsSetting(text, block);
+  return ((!!whole && isPresent(whole)) || parts.every(isPresent)) && keepsSurroundings(text, block);
 }
 
-function linesNow(text: CodeText, { whole, parts, lines }: Block): LineRange[] {
+function currentLines(text: CodeText, { whole, parts, lines }: Block): LineRange[] {
   const near = lines?.[0] ?? 1;
   const locate = (span: TokenSpan, line: number) => text.locate(span, line) ?? text.unwrapped?.locate(span, line);
   const together = whole && text.locate(whole, near);
@@ -46,17 +57,17 @@ function linesNow(text: CodeText, { whole, parts, lines }: Block): LineRange[] {
   const ranges = mergeRanges(parts.map((span, index) => locate(span, near + index)));
   // Blank lines and lone brackets have no pin, and should not break up a range.
   return mergeRanges(
-    ranges.map(([from, to], index) => [from, (ranges[index + 1]?.[0] ?? 1 / 0) <= to + 3 ? to + 2 : to]),
+    ranges.map(([from, to], index) => [from, (ranges[index + 1]?.[0] ?? Infinity) <= to + 3 ? to + 2 : to]),
   );
 }
 
-const tokensOf = (blocks: readonly Block[]) =>
-  blocks.flatMap(({ parts }) => parts).reduce((sum, [size]) => sum + size, 0);
+const countTokens = (blocks: readonly Block[]) =>
+  blocks.flatMap(({ parts }) => parts).reduce((sum, span) => sum + spanLength(span), 0);
 
 function isPinnedIn({ pins }: Memory, path: string, blocks: readonly Block[]): boolean {
-  const hashesOf = (some: readonly Block[] = []) => some.flatMap(({ parts }) => parts.map(([, hash]) => hash));
-  const pinned = new Set(hashesOf(pins.find((pin) => pin.path === path)?.blocks));
-  return hashesOf(blocks).every((hash) => pinned.has(hash));
+  const partHashes = (some: readonly Block[] = []) => some.flatMap(({ parts }) => parts.map(spanHash));
+  const pinned = new Set(partHashes(pins.find((pin) => pin.path === path)?.blocks));
+  return partHashes(blocks).every((hash) => pinned.has(hash));
 }
 
 function merge(findings: readonly Finding[]): Finding[] {
@@ -68,17 +79,17 @@ function merge(findings: readonly Finding[]): Finding[] {
   return [...merged.values()];
 }
 
-/** Checks memories against the checkout at `root` as it is now. `timeoutMs` bounds the search for moved code, in ms. */
+/** Checks memories against the checkout at `root` as it is now. `timeoutMs` bounds the search for moved code. */
 export function openVerifier(root: string, env: Env, timeoutMs = Number.POSITIVE_INFINITY): Verify {
   const files = workingFiles(root);
   let moves: Relocations | undefined;
 
-  async function elsewhere(memory: Memory, path: string, blocks: readonly Block[]): Promise<string | undefined> {
+  async function findMovedTo(memory: Memory, path: string, blocks: readonly Block[]): Promise<string | undefined> {
     moves ??= (await import('./relocations')).relocations(root, env, Date.now() + timeoutMs);
     const { candidates, textBefore } = moves;
     const since = Date.parse(memory.created_at);
     const holdsAll = (text: CodeText | undefined) => !!text && blocks.every((block) => holds(text, block));
-    // A file that had these lines of its own, from this task or from before it, is not where they went.
+    // A file that already had these lines, from this task or from before it, holds a copy and not the moved code.
     return candidates(path, since).find((other) => {
       if (!holdsAll(files(other)) || isPinnedIn(memory, other, blocks)) return false;
       const before = textBefore(other, since);
@@ -88,14 +99,14 @@ export function openVerifier(root: string, env: Env, timeoutMs = Number.POSITIVE
 
   async function checkBlock(memory: Memory, path: string, block: Block): Promise<Finding> {
     const text = files(path);
-    if (text && holds(text, block)) return { path, lines: linesNow(text, block), state: 'holds' };
+    if (text && holds(text, block)) return { path, lines: currentLines(text, block), state: 'holds' };
     const lines = mergeRanges([block.lines]);
     if (text && block.parts.length === 0) return { path, lines, state: 'back' };
     const wasPutBack = text && block.removed.length > 0 && isUndone(text, block);
-    if (text && (wasPutBack || hasTrace(text, block))) return { path, lines, state: 'changed' };
-    // Most old commits have lost a line or two, and looking for each would slow every briefing.
-    const mayHaveMoved = memory.kind !== 'commit' && tokensOf([block]) >= MIN_MOVED_TOKENS;
-    const movedTo = mayHaveMoved && (await elsewhere(memory, path, [block]));
+    if (text && (wasPutBack || hasAnyPart(text, block))) return { path, lines, state: 'changed' };
+    // Most old commits have lost a line or two, and searching for each would slow every briefing.
+    const mayHaveMoved = memory.kind !== 'commit' && countTokens([block]) >= MIN_MOVED_TOKENS;
+    const movedTo = mayHaveMoved && (await findMovedTo(memory, path, [block]));
     if (movedTo) return checkBlock(memory, movedTo, block);
     return { path, lines, state: !text || block.parts.length > 2 ? 'gone' : 'changed' };
   }
@@ -103,7 +114,7 @@ export function openVerifier(root: string, env: Env, timeoutMs = Number.POSITIVE
   async function checkFile(memory: Memory, { path, deleted, blocks }: FilePin): Promise<Finding[]> {
     const exists = !!files(path);
     if (deleted) return [{ path, lines: [], state: exists ? 'back' : 'holds', deleted }];
-    const renamed = !exists && tokensOf(blocks) > 0 ? await elsewhere(memory, path, blocks) : undefined;
+    const renamed = !exists && countTokens(blocks) > 0 ? await findMovedTo(memory, path, blocks) : undefined;
     if (!exists && !renamed && blocks.length < 2) return [{ path, lines: [], state: 'gone' }];
     const findings: Finding[] = exists ? [{ path, lines: [], state: 'holds' }] : [];
     for (const block of blocks) findings.push(await checkBlock(memory, renamed ?? path, block));

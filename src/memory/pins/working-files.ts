@@ -7,10 +7,10 @@ import { syntaxForPath } from './syntax';
 export const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_CACHED_LINES = 200_000;
 
-/** Today's text of a file of the project; undefined if there is none. One too large to read counts as empty. */
+/** The current text of a file of the project; undefined if there is none. One too large to read counts as empty. */
 export interface WorkingFiles {
   (path: string): CodeText | undefined;
-  /** The work that is being pinned lies in the past. */
+  /** The work is being imported after the fact, so the files may have changed since. */
   isLater?: boolean;
 }
 
@@ -26,7 +26,7 @@ function load(root: string, path: string): CodeText | undefined {
   }
 }
 
-/** Each file is read once, so use one of these for one moment's work only. */
+/** Caches the files that it reads and never notices a change, so make a new one for each operation. */
 export function workingFiles(root: string): WorkingFiles {
   const cache = new Map<string, CodeText | undefined>();
   let lines = 0;
@@ -45,5 +45,5 @@ export function workingFiles(root: string): WorkingFiles {
   };
 }
 
-/** For an import. */
+/** For an import, which pins work that was done earlier. */
 export const laterFiles = (root: string): WorkingFiles => Object.assign(workingFiles(root), { isLater: true });
