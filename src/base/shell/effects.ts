@@ -90,6 +90,7 @@ const RULES: readonly { programs: string[]; rule: EffectRule }[] = [
     programs: gitSubcommands('branch tag remote'),
     rule: listsIf(/^(?:(?:-[arv]+|--show-current)(?: |$))*$|^--list\b/),
   },
+  { programs: gitSubcommands('show-ref for-each-ref check-ignore'), rule: 'read-only' },
   { programs: gitSubcommands('stash worktree'), rule: listsIf(/^(?:list|show)\b/) },
   { programs: gitSubcommands('apply mv'), rule: 'may-edit' },
   // What git's other subcommands write comes from commits, and so is not this turn's work.

@@ -95,6 +95,8 @@ export interface Mentions {
   unresolved: string[];
 }
 
+/** Each relative `cd` lengthens every later path, which would make a huge script take quadratic time. */
+const MAX_FOLLOWED_CDS = 1000;
 const WORD_OR_STRING = /'[^']*'|"[^"]*"|[^\s<>()='"]+/g;
 const WORD_WITH_SLASH = /(?<![^\s<>()='"`,;&|])[^\s<>()='"`,;&|/]*\/[^\s<>()='"`,;&|]*/g;
 
@@ -125,10 +127,11 @@ export function mentionedPaths(script: string, commands: readonly SimpleCommand[
   }
 
   let folder = cwd;
+  let moves = 0;
   for (const piece of script.split(/[;&|\n]+/)) {
     const [first, ...rest] = (piece.match(WORD_OR_STRING) ?? []).map((word) => word.replace(/^['"]|['"]$/g, ''));
     for (const text of [...rest, ...(piece.match(WORD_WITH_SLASH) ?? [])]) add(folder, text);
-    if (first === 'cd') folder = enter(resolve(folder, rest[0] ?? '/'));
+    if (first === 'cd' && ++moves <= MAX_FOLLOWED_CDS) folder = enter(resolve(folder, rest[0] ?? '/'));
   }
   return { paths: [...paths], folders: [...folders], unresolved: [...unresolved] };
 }

@@ -1,71 +1,71 @@
-// Which files changed beside a given one. Git is asked about that file alone, which a hook has time for in a repository
-// of any size, until so many questions have come that one about everything is cheaper.
+// Finds the files that changed together with a given one. The first few queries ask git about that file alone, which is
+// fast enough for a hook in a repository of any size. After that, one query for everything is cheaper.
 import { posix } from 'node:path';
 
 /** Runs git, for at most `timeoutMs` milliseconds. */
-export type Ask = (args: string[], timeoutMs?: number) => string;
+export type RunGit = (args: string[], timeoutMs?: number) => string;
 
-const SINGLE_QUESTIONS = 8;
+const MAX_SINGLE_QUERIES = 8;
 const MAX_COMMITS = 5000;
-const COMMITS_OF_A_FILE = 5;
-/** Git cannot be told to pass over only so many commits in search of a file's. */
-const FILE_HISTORY_MS = 5000;
+const COMMITS_PER_FILE = 5;
+/** Git has no option that limits how many commits it scans for a path, so a timeout bounds it. */
+const FILE_HISTORY_TIMEOUT_MS = 5000;
 
 interface CommitFiles {
   at: number;
   files: string[];
 }
 
-const only = (paths: string[]) => ['--', ...paths.map((path) => `:(literal)${path}`)];
+const pathspecs = (paths: string[]) => ['--', ...paths.map((path) => `:(literal)${path}`)];
 
 /** Gives the files of each of the latest commits, since a time, that changed `path`. */
-export function history(ask: Ask): (path: string, since: number) => string[][] {
-  let questions = 0;
+export function history(runGit: RunGit): (path: string, since: number) => string[][] {
+  let queries = 0;
   let hasAll = false;
-  const known = new Map<string, { since: number; commits: CommitFiles[] }>();
+  const cache = new Map<string, { since: number; commits: CommitFiles[] }>();
 
   const log = (limits: string[], timeoutMs?: number): CommitFiles[] =>
-    ask(['log', '-z', '--no-renames', '--no-merges', '--name-only', '--format=%x01%ct', ...limits], timeoutMs)
+    runGit(['log', '-z', '--no-renames', '--no-merges', '--name-pathspecs', '--format=%x01%ct', ...limits], timeoutMs)
       .split('\x01')
       .slice(1)
       .map((text) => text.replace('\0\n', '\0').split('\0'))
       .map(([seconds, ...files]) => ({ at: Number(seconds) * 1000, files }));
 
-  function learn(path: string, since: number): void {
+  function loadFile(path: string, since: number): void {
     const from = since > 0 ? [`--since=${new Date(since).toISOString()}`] : [];
-    const limits = [`-n${COMMITS_OF_A_FILE}`, '--full-history', '--full-diff', ...from, ...only([path])];
-    known.set(path, { since, commits: log(limits, FILE_HISTORY_MS) });
+    const limits = [`-n${COMMITS_PER_FILE}`, '--full-history', '--full-diff', ...from, ...pathspecs([path])];
+    cache.set(path, { since, commits: log(limits, FILE_HISTORY_TIMEOUT_MS) });
   }
 
-  function learnAll(): void {
-    known.clear();
+  function loadAll(): void {
+    cache.clear();
     for (const commit of log([`-n${MAX_COMMITS}`])) {
       for (const file of commit.files)
-        if (!known.get(file)?.commits.push(commit)) known.set(file, { since: 0, commits: [commit] });
+        if (!cache.get(file)?.commits.push(commit)) cache.set(file, { since: 0, commits: [commit] });
     }
     hasAll = true;
   }
 
   return (path, since) => {
-    const before = known.get(path);
+    const before = cache.get(path);
     if (!hasAll && (!before || before.since > Math.max(0, since))) {
-      // A second, older question about a file suggests more, so it gets all there is.
-      if (++questions <= SINGLE_QUESTIONS) learn(path, before ? 0 : since);
-      else learnAll();
+      // A second query that reaches further back is likely to be followed by more, so it drops the time limit.
+      if (++queries <= MAX_SINGLE_QUERIES) loadFile(path, before ? 0 : since);
+      else loadAll();
     }
-    const latest = known.get(path)?.commits.slice(0, COMMITS_OF_A_FILE) ?? [];
+    const latest = cache.get(path)?.commits.slice(0, COMMITS_PER_FILE) ?? [];
     return latest.flatMap(({ at, files }) => (at >= since ? [files] : []));
   };
 }
 
 /** Gives the hash of the latest commit up to a time, or '' if there is none. Git walks back from HEAD to find each. */
-export function commitsByTime(ask: Ask): (time: number) => string {
-  let questions = 0;
+export function commitsByTime(runGit: RunGit): (time: number) => string {
+  let queries = 0;
   let all: { at: number; hash: string }[] | undefined;
   return (time) => {
-    if (++questions <= SINGLE_QUESTIONS)
-      return ask(['rev-list', '-1', `--before=${new Date(time).toISOString()}`, 'HEAD']).trim();
-    all ??= ask(['rev-list', '--timestamp', 'HEAD'])
+    if (++queries <= MAX_SINGLE_QUERIES)
+      return runGit(['rev-list', '-1', `--before=${new Date(time).toISOString()}`, 'HEAD']).trim();
+    all ??= runGit(['rev-list', '--timestamp', 'HEAD'])
       .split('\n')
       .map((line) => line.split(' '))
       .map(([seconds, hash = '']) => ({ at: Number(seconds) * 1000, hash }));
@@ -77,22 +77,22 @@ export function commitsByTime(ask: Ask): (time: number) => string {
  * Gives the files with uncommitted changes. To list all, git must look at every file. So in a large checkout it lists
  * those in the folders of `paths`, unless one of `paths` has changed itself, as it has when code was just moved out.
  */
-export function uncommittedFiles(ask: Ask, isLarge: boolean): (paths: string[]) => string[] {
+export function uncommittedFiles(runGit: RunGit, isLarge: boolean): (paths: string[]) => string[] {
   const nearby = new Map<string, string[]>();
   let all: string[] | undefined;
 
   const status = (...limits: string[]) =>
-    ask(['status', '-z', '--porcelain', '--no-renames', '-uall', ...limits])
+    runGit(['status', '-z', '--porcelain', '--no-renames', '-uall', ...limits])
       .split('\0')
       .map((entry) => entry.slice(3));
 
   function inFolder(folder: string): string[] {
-    if (!nearby.has(folder)) nearby.set(folder, status(...only([folder])));
+    if (!nearby.has(folder)) nearby.set(folder, status(...pathspecs([folder])));
     return nearby.get(folder) ?? [];
   }
 
   return (paths) => {
-    if (isLarge && !all && nearby.size < SINGLE_QUESTIONS) {
+    if (isLarge && !all && nearby.size < MAX_SINGLE_QUERIES) {
       const near = paths.map(posix.dirname).flatMap(inFolder);
       if (!paths.some((path) => near.includes(path))) return near;
     }

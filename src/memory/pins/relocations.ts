@@ -1,10 +1,10 @@
-// Where the code of a file may have gone. These are only candidates: the pins decide.
+// Where the code of a file may have gone. These are only candidates, which the verifier checks against the pins.
 import { existsSync, readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { findCheckout, indexBytes } from '../../base/checkout';
 import { git } from '../../base/git';
 import type { Env } from '../../base/paths';
-import { type Ask, commitsByTime, history, uncommittedFiles } from './git-changes';
+import { commitsByTime, history, type RunGit, uncommittedFiles } from './git-changes';
 
 const MAX_CANDIDATES = 40;
 const MAX_WALKED = 2000;
@@ -34,46 +34,45 @@ function walk(root: string): string[] {
 const isLarge = (root: string, env: Env): boolean =>
   (indexBytes(findCheckout(root, env)?.git?.commonDir ?? join(root, '.git')) ?? 0) > LARGE_INDEX_BYTES;
 
-/** Git gets no time past `deadline`. Code that was not found by then counts as changed or gone, never as current. */
+/** Git is stopped at `deadline`. Code that was not found by then counts as changed or gone, never as current. */
 export function relocations(root: string, env: Env, deadline: number): Relocations {
   const inGit = existsSync(join(root, '.git'));
-  const ask: Ask = (args, timeoutMs = 60_000) => {
+  const runGit: RunGit = (args, timeoutMs = 60_000) => {
     const left = Math.min(timeoutMs, deadline - Date.now());
     return left > 0 ? git(root, env, args, left) : '';
   };
-  const [commitsWith, uncommitted] = inGit ? [history(ask), uncommittedFiles(ask, isLarge(root, env))] : [];
-  const lastCommitBy = commitsByTime(ask);
+  const commitsWith = inGit ? history(runGit) : undefined;
+  const uncommitted = inGit ? uncommittedFiles(runGit, isLarge(root, env)) : undefined;
+  const lastCommitBy = commitsByTime(runGit);
   let walked: string[] | undefined;
 
   function textBefore(path: string, time: number): string | undefined {
     if (!inGit) return '';
     // Git counts in seconds, so a commit of the same second may be the move itself.
     const commit = lastCommitBy(time - 1000);
-    const text = commit && ask(['cat-file', 'blob', `${commit}:${path}`]);
+    const text = commit && runGit(['cat-file', 'blob', `${commit}:${path}`]);
     return Date.now() < deadline ? text : undefined;
   }
 
   function candidates(path: string, since: number): string[] {
     const own = posix.parse(path);
-    /** Those of the same name first, then those of the same kind. */
-    const likeliest = (files: readonly string[], most: number) => {
+    /** Files with the same name first, then those with the same extension. */
+    const likeliest = (files: readonly string[], limit: number) => {
       const named = files.filter((file) => posix.parse(file).name === own.name);
-      return [...new Set([...named, ...files.filter((file) => file && posix.extname(file) === own.ext)])].slice(
-        0,
-        most,
-      );
+      const sameType = files.filter((file) => file && posix.extname(file) === own.ext);
+      return [...new Set([...named, ...sameType])].slice(0, limit);
     };
     const committed: string[] = [];
     // Code that moves leaves one file and enters another in the same commit, and may have done so more than once.
-    const trail = new Set([path]);
-    for (const from of trail) {
+    const formerPaths = new Set([path]);
+    for (const from of formerPaths) {
       for (const file of likeliest(commitsWith?.(from, since - DAY).flat() ?? [], MAX_CANDIDATES)) {
         if (existsSync(join(root, file))) committed.push(file);
-        else if (trail.size < 8) trail.add(file);
+        else if (formerPaths.size < 8) formerPaths.add(file);
       }
     }
     if (!uncommitted) walked ??= walk(root);
-    const found = [...likeliest(uncommitted?.([...trail]) ?? walked ?? [], MAX_CANDIDATES), ...committed];
+    const found = [...likeliest(uncommitted?.([...formerPaths]) ?? walked ?? [], MAX_CANDIDATES), ...committed];
     return likeliest(
       found.filter((file) => file !== path),
       2 * MAX_CANDIDATES,
