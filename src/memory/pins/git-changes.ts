@@ -25,7 +25,7 @@ export function history(runGit: RunGit): (path: string, since: number) => string
   const cache = new Map<string, { since: number; commits: CommitFiles[] }>();
 
   const log = (limits: string[], timeoutMs?: number): CommitFiles[] =>
-    runGit(['log', '-z', '--no-renames', '--no-merges', '--name-pathspecs', '--format=%x01%ct', ...limits], timeoutMs)
+    runGit(['log', '-z', '--no-renames', '--no-merges', '--name-only', '--format=%x01%ct', ...limits], timeoutMs)
       .split('\x01')
       .slice(1)
       .map((text) => text.replace('\0\n', '\0').split('\0'))
@@ -49,7 +49,7 @@ export function history(runGit: RunGit): (path: string, since: number) => string
   return (path, since) => {
     const before = cache.get(path);
     if (!hasAll && (!before || before.since > Math.max(0, since))) {
-      // A second query that reaches further back is likely to be followed by more, so it drops the time limit.
+      // A second query that reaches further back is likely to be followed by more, so it drops `--since`.
       if (++queries <= MAX_SINGLE_QUERIES) loadFile(path, before ? 0 : since);
       else loadAll();
     }
