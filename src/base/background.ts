@@ -45,8 +45,11 @@ export async function startInBackground(
   }
 }
 
-/** Any lower, and on a busy machine the process would be starved while it holds the lock that a hook is waiting for. */
+/**
+ * Only one step down: at a lower priority, a busy machine would starve the process while it holds a lock that a hook
+ * needs.
+ */
 export function lowerPriority(): void {
-  // Only root may go back up.
+  // Only root may raise a priority, so one that is already lower is kept.
   setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 }

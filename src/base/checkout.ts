@@ -15,7 +15,7 @@ export interface Checkout {
   };
 }
 
-/** One spelling for every URL of a repository: no scheme, login, port or `.git`, and lower case. */
+/** Reduces all URLs of one repository to the same text: no scheme, login, port or `.git`, and lower case. */
 export function normaliseRemote(url: string, base = '/'): string {
   const [, host, path] =
     /^(?!file:)[a-z][\w+.-]*:\/\/(?:[^/]*@)?(\[[^\]]+\]|[^/:]+)(?::\d*)?\/(.*)$/i.exec(url) ??
@@ -33,7 +33,7 @@ function readRemote(commonDir: string): string | undefined {
   return url && normaliseRemote(url, dirname(commonDir));
 }
 
-function gitDirOf(folder: string): string | undefined {
+function findGitDir(folder: string): string | undefined {
   const dotGit = join(folder, '.git');
   // Unlike `statSync`, this does not fail for a folder that cannot be entered, such as another user's.
   if (!existsSync(dotGit)) return undefined;
@@ -45,10 +45,10 @@ function gitDirOf(folder: string): string | undefined {
 export function findCheckout(cwd: string, env: Env): Checkout | undefined {
   const start = realPath(cwd);
   const home = realPath(homeDir(env));
-  const isTooWide = (folder: string) => folder === dirname(folder) || join(home, '/').startsWith(join(folder, '/'));
-  if (isTooWide(start)) return undefined;
-  for (let root = start; !isTooWide(root); root = dirname(root)) {
-    const gitDir = gitDirOf(root);
+  const isHomeOrAbove = (folder: string) => folder === dirname(folder) || join(home, '/').startsWith(join(folder, '/'));
+  if (isHomeOrAbove(start)) return undefined;
+  for (let root = start; !isHomeOrAbove(root); root = dirname(root)) {
+    const gitDir = findGitDir(root);
     const head = gitDir && readText(join(gitDir, 'HEAD'));
     if (!gitDir || !head) continue;
     const commonDir = realPath(resolve(gitDir, readText(join(gitDir, 'commondir'))?.trim() ?? '.'));

@@ -1,4 +1,4 @@
-// The language that every adapter speaks: host hooks, transcripts, the proxy and gro.
+// The events that every adapter (host hooks, transcripts, the proxy and gro) translates its own format into.
 
 /** Part of a unified diff: each line opens with a space, `-` or `+`. */
 export interface Hunk {
@@ -12,7 +12,7 @@ export interface FileChange {
   path: string;
   /** Empty when the adapter cannot tell which lines changed. */
   hunks: Hunk[];
-  /** In place of empty `hunks`: what the call asked for, which may be parts of lines. */
+  /** Set when `hunks` is empty: the edits that the call requested, which may cover only parts of lines. */
   asked?: Hunk[];
   deleted?: boolean;
   movedTo?: string;
@@ -36,46 +36,54 @@ export interface ToolUse {
   folder?: string;
   /** Undefined where the host does not tell. */
   failed?: boolean;
-  /** What a command or a search brought back. It shows whether an excluded folder was reached, and is never stored. */
+  /** The output of a command or a search. Used to detect that it reached an excluded folder, and never stored. */
   output?: string;
   /** The output of a failed call. */
   error?: string;
-  /** The id of work that goes on after the call has returned. */
+  /** The id of a background task that the call started. */
   background?: string;
 }
 
 /** Where a session's own model calls go. */
 export interface Endpoint {
-  /** Whose API it speaks: a name in models/providers.ts. */
+  /** The provider whose API the endpoint implements: a name in models/providers.ts. */
   provider: string;
   baseUrl: string;
-  /** For a provider that has no small model. */
+  /** The session's model, used if the provider has no small one. */
   model?: string;
-  /** The session itself sends the provider's API key there: that of its `variable`, or `any` that Grove would find. */
+  /**
+   * Set if the session itself sends the provider's API key to this endpoint. With `variable`, Grove may use only the
+   * key in the provider's environment variable; with `any`, any key that it can find.
+   */
   key?: 'variable' | 'any';
 }
 
 export interface EventSource {
   host: string;
   session: string;
-  /** The subagent, unless this is the main loop. */
+  /** The subagent's id; missing for the main agent. */
   agent?: string;
   turn?: string;
   cwd: string;
   at: number;
   /** Where the host keeps the session's transcript. */
   transcript?: string;
-  /** The branch at the time, where the adapter knows better than today's checkout. */
+  /** The branch at the time of the event, if the adapter knows it. The checkout may be on another by now. */
   branch?: string;
-  /** The URL of the repository, which finds the project of a folder that is gone. */
+  /** The URL of the repository, by which the project is found if `cwd` no longer exists. */
   remote?: string;
-  /** The process that runs the session, which is over when that is gone. Needed only at a start. */
+  /** The host's process. The session is over when it exits. Needed only on `start`. */
   pid?: number;
-  /** Whether nobody is watching, so that chat must not keep the run going. Needed only at a start. */
+  /** True for an unattended run, which chat messages must not prolong. Needed only on `start`. */
   headless?: boolean;
-  /** Without it, no model is used for the session unless the user names one. Needed at a start, and when it changes. */
+  /**
+   * Without it, Grove calls no model for the session unless the user names one. Needed on `start`, and when it changes.
+   */
   endpoint?: Endpoint;
-  /** The adapter cannot pass `context` on at this tool event, so whatever is said only once must wait for the next. */
+  /**
+   * True if the adapter cannot deliver `context` at this tool event. Advice that is given only once then waits for a
+   * later event.
+   */
   mute?: boolean;
 }
 

@@ -1,4 +1,4 @@
-// Hooks and jobs fail without troubling the host. This file is where `grov doctor` finds out.
+// Hooks and jobs must not show their errors in the host, so they log them here, where `grov doctor` reads them.
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { errorMessage } from './errors';
@@ -29,7 +29,9 @@ export function logFault(env: Env, where: string, error: unknown): void {
   }
 }
 
-/** `until` leaves out those from before the clock was set back, which would not grow old. */
+/**
+ * `until` leaves out faults that were logged before the clock was set back, which would otherwise stay recent for ever.
+ */
 export function readFaults(env: Env, since: number, until = Infinity): Fault[] {
   return (readText(faultLogPath(env)) ?? '')
     .split('\n')

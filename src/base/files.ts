@@ -5,7 +5,7 @@ import { errorCode } from './errors';
 /** A UTF-8 file's text without its byte-order mark, or undefined if there is no such file. */
 export function readText(path: string): string | undefined {
   try {
-    // Asking first is far cheaper than an exception, and hooks look for several files that are seldom there.
+    // A `stat` is far cheaper than a thrown ENOENT, and hooks look for several files that are seldom there.
     if (!statSync(path, { throwIfNoEntry: false })) return undefined;
     return new TextDecoder().decode(readFileSync(path));
   } catch (error) {

@@ -10,7 +10,7 @@ export function gitCall(root: string, env: Env, args: readonly string[]) {
     'log.showSignature=false',
     'diff.suppressBlankEmpty=false',
   ];
-  const elsewhere = {
+  const repositoryOverrides = {
     GIT_DIR: undefined,
     GIT_COMMON_DIR: undefined,
     GIT_WORK_TREE: undefined,
@@ -21,7 +21,7 @@ export function gitCall(root: string, env: Env, args: readonly string[]) {
     // Windows looks for the program in `cwd` first, where a cloned repository could have put one.
     options: {
       cwd: dirname(process.execPath),
-      env: { ...env, ...elsewhere, GIT_NO_LAZY_FETCH: '1' },
+      env: { ...env, ...repositoryOverrides, GIT_NO_LAZY_FETCH: '1' },
       windowsHide: true,
     },
   };

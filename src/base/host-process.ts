@@ -1,4 +1,5 @@
-// The program that runs a session. A crash sends no event and neither does an idle session, so only its process tells.
+// Finds the process that runs a session. A crashed session and an idle one both send no events, so the only way to tell
+// them apart is whether that process is alive.
 import { readFileSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { errorCode } from './errors';
@@ -34,13 +35,16 @@ async function describeProcess(pid: number): Promise<HostProcess> {
   };
 }
 
-/** The nearest ancestor of this process that is more than a shell. Undefined where the system does not tell. */
+/** The nearest ancestor of this process that is not a shell or a wrapper. Undefined if the system cannot tell. */
 export async function findHostProcess(pid = process.ppid): Promise<HostProcess | undefined> {
   const found = pid > 1 && process.platform !== 'win32' ? await describeProcess(pid).catch(() => undefined) : undefined;
   return found && WRAPPER.test(found.name) ? findHostProcess(found.parent) : found;
 }
 
-/** Where a process id means something: inside a sandbox or a container, or after a restart, it means nothing. */
+/**
+ * Identifies the boot and the PID namespace. It is stored with a process id, which names another process, or none,
+ * after a reboot or inside a container.
+ */
 export function pidSpace(): string | null {
   try {
     if (process.platform !== 'linux') return `/${process.platform}`;

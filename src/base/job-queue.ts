@@ -14,7 +14,7 @@ export const jobsSchema = `
     attempts INTEGER NOT NULL DEFAULT 0,
     run_at INTEGER NOT NULL,
     error TEXT,
-    -- Each lane has a worker of its own, with the environment of the process that started it.
+    -- Each queue has a worker of its own, with the environment of the process that started it.
     lane TEXT NOT NULL DEFAULT '',
     UNIQUE (kind, key)
   );
@@ -31,26 +31,28 @@ export interface Job {
 }
 
 const MAX_ATTEMPTS = 5;
-export const workerLease = (lane: string): string => `worker ${lane}`;
+export const workerLease = (queue: string): string => `worker ${queue}`;
 export const LEASE_MS = 30_000;
 const LEASE_HORIZON_MS = 2 * LEASE_MS;
 /** The first retry is not due before the lease of a worker that was killed in the job has run out. */
 const RETRY: Backoff = { firstMs: LEASE_MS, factor: 4 };
 
-/** Replaces a job of the same kind and key. One that is running now will run again. Jobs must bear repeating. */
-export function enqueue(db: Database, kind: string, key: string, payload: unknown, runAt: number, lane = ''): void {
+/**
+ * Replaces a job of the same kind and key. If that one is running now it will run again, so jobs must be idempotent.
+ */
+export function enqueue(db: Database, kind: string, key: string, payload: unknown, runAt: number, queue = ''): void {
   const sql = 'INSERT OR REPLACE INTO jobs (kind, key, payload, run_at, queue) VALUES (?, ?, ?, ?, ?)';
-  db.run(sql, kind, key, JSON.stringify(payload), runAt, lane);
+  db.run(sql, kind, key, JSON.stringify(payload), runAt, queue);
 }
 
 // A retry that lies further ahead than even the next, longer delay was scheduled before the clock was set back.
 const NEXT_DELAYS = Array.from({ length: MAX_ATTEMPTS }, (_, attempts) => backoffDelay(RETRY, attempts + 1));
 const IS_DUE = `(attempts = 0 OR run_at NOT BETWEEN ?2 + 1 AND ?2 + ('[${NEXT_DELAYS}]' ->> attempts))`;
 
-export const dueJob = (db: Database, now: number, lane = ''): Job | undefined =>
+export const dueJob = (db: Database, now: number, queue = ''): Job | undefined =>
   db.get(
     `SELECT * FROM jobs WHERE queue = ?1 AND attempts < ${MAX_ATTEMPTS} AND ${IS_DUE} ORDER BY run_at, id LIMIT 1`,
-    lane,
+    queue,
     now,
   );
 
@@ -70,7 +72,10 @@ export const failedJobs = (db: Database): Job[] => db.all('SELECT * FROM jobs WH
 export const clearFailedJobs = (db: Database): number =>
   db.run('DELETE FROM jobs WHERE attempts >= ?', MAX_ATTEMPTS).changes;
 
-/** A lane whose environment is gone is never served again. */
+/**
+ * Deletes old jobs of named queues. Only a process with the right environment starts their worker, and there may never
+ * be one again.
+ */
 export const expireQueues = (db: Database, before: number): number =>
   db.run("DELETE FROM jobs WHERE queue != '' AND run_at < ?", before).changes;
 
@@ -90,13 +95,13 @@ export function dropLease(db: Database, name: string, holder: string): void {
   db.run('DELETE FROM leases WHERE name = ? AND holder = ?', name, holder);
 }
 
-export const needsWorker = (db: Database, now: number, lane = ''): boolean =>
-  !!dueJob(db, now, lane) && !isHeld(readLease(db, workerLease(lane)), now, LEASE_HORIZON_MS);
+export const needsWorker = (db: Database, now: number, queue = ''): boolean =>
+  !!dueJob(db, now, queue) && !isHeld(readLease(db, workerLease(queue)), now, LEASE_HORIZON_MS);
 
 /** Starts the detached worker if a job is due and no worker is running. */
 export async function wakeWorker(db: Database, env: Env, now: number): Promise<void> {
   if (needsWorker(db, now)) await startWorker(env, '');
 }
 
-export const startWorker = (env: Env, lane: string): Promise<void> =>
-  startInBackground('worker', ['lane', lane], env, grovHome(env));
+export const startWorker = (env: Env, queue: string): Promise<void> =>
+  startInBackground('worker', ['queue', queue], env, grovHome(env));

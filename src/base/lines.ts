@@ -10,7 +10,7 @@ export interface Line {
   whole: boolean;
 }
 
-/** The lines of a stream, a chunk's worth at a time. */
+/** Yields the lines of a stream, in one batch for each chunk. */
 export async function* readLines(input: AsyncIterable<Buffer>): AsyncGenerator<Line[]> {
   let pieces: Buffer[] = [];
   let size = 0;

@@ -1,5 +1,6 @@
-// One process on the machine talks to the team server. It is the one that holds the lock on a file, which the system
-// releases however the process ends. Where nothing is shared there is no such file, and looking for it is the only cost.
+// Only one process on the machine, the sync listener, talks to the team server. It holds an exclusive lock on a file.
+// Unlike a lease, that needs no renewal, since the system releases it however the process ends. The file exists only
+// while something is shared, so users with no team pay for one `existsSync` and nothing more.
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
@@ -8,7 +9,7 @@ import { isLocked } from './database';
 import { notifyWaiters } from './notify';
 import { type Env, grovHome } from './paths';
 
-/** The listener stays this long after the last ring, and beyond that while any session is live. */
+/** The listener keeps running for this long after it was last notified, and beyond that while any session is live. */
 export const LINGER_MS = 30_000;
 
 export const listenerLockPath = (env: Env): string => join(grovHome(env), 'sync.lock');
@@ -38,7 +39,7 @@ export async function startListener(env: Env): Promise<void> {
   await startInBackground('listener', [], env, grovHome(env));
 }
 
-/** Has the listener look for something to send, and starts it if need be. False where nothing is shared. */
+/** Tells the listener to look for something to send, and starts it if needed. Returns false if nothing is shared. */
 export async function wakeListener(env: Env): Promise<boolean> {
   if (!existsSync(listenerLockPath(env))) return false;
   notifyWaiters(listenerNotifyPath(env));
@@ -46,7 +47,9 @@ export async function wakeListener(env: Env): Promise<boolean> {
   return true;
 }
 
-/** For a process that is no session but waits for teammates: the listener stays for as long as it does. */
+/**
+ * Keeps the listener running for as long as this process does. For one that waits for teammates but is not a session.
+ */
 export async function keepListener(env: Env): Promise<void> {
   const wake = () => wakeListener(env).catch(() => false);
   if (await wake()) setInterval(wake, LINGER_MS / 3).unref();

@@ -2,28 +2,28 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { sandbox } from '../../tests/support/test-sandbox.mjs';
 import { notifyWaiters, waitForChange } from './notify';
 
-test('a ring is heard with no poll', async () => {
+test('a notification wakes a waiter with no poll', async () => {
   vi.useFakeTimers({ toFake: ['setTimeout'] });
   onTestFinished(() => vi.useRealTimers());
-  const bell = sandbox().path('bell');
+  const notifyFile = sandbox().path('notify');
   let news;
-  const waiting = waitForChange(bell, () => news);
+  const waiting = waitForChange(notifyFile, () => news);
   news = 'committed';
-  notifyWaiters(bell);
+  notifyWaiters(notifyFile);
   expect(await waiting).toBe('committed');
 });
 
-test('with a bell that can be neither rung nor watched, the poll still finds the change', async () => {
-  const bell = sandbox().path('missing/bell');
+test('with a file that can be neither written nor watched, the poll still finds the change', async () => {
+  const notifyFile = sandbox().path('missing/notify');
   let news;
-  const waiting = waitForChange(bell, () => news);
+  const waiting = waitForChange(notifyFile, () => news);
   news = 'committed';
-  notifyWaiters(bell);
+  notifyWaiters(notifyFile);
   expect(await waiting).toBe('committed');
 });
 
 test('an abort ends the wait, and a failing check fails it', async () => {
-  const bell = sandbox().path('bell');
-  expect(await waitForChange(bell, () => undefined, { signal: AbortSignal.timeout(1) })).toBeUndefined();
-  await expect(waitForChange(bell, () => JSON.parse('{'))).rejects.toThrow(SyntaxError);
+  const notifyFile = sandbox().path('notify');
+  expect(await waitForChange(notifyFile, () => undefined, { signal: AbortSignal.timeout(1) })).toBeUndefined();
+  await expect(waitForChange(notifyFile, () => JSON.parse('{'))).rejects.toThrow(SyntaxError);
 });

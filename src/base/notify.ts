@@ -1,7 +1,8 @@
-// Wakes other processes after a commit. Watching the store's own log will not do: it changes before the commit shows.
+// Wakes other processes after a commit, by writing to a small file that they watch. Watching the store's -wal file
+// would not work, because it changes before the commit is visible to readers.
 import { closeSync, constants, type FSWatcher, openSync, realpathSync, watch, writeSync } from 'node:fs';
 
-/** For writers that ring no bell, and file systems that cannot be watched. */
+/** Polling covers writers that do not notify, such as the Go grpvn, and file systems that cannot be watched. */
 const POLL_MS = 250;
 
 const openNotifyFile = (path: string) => openSync(path, constants.O_WRONLY | constants.O_CREAT, 0o600);
@@ -9,22 +10,22 @@ const openNotifyFile = (path: string) => openSync(path, constants.O_WRONLY | con
 /** Never throws, since the change that it announces is already made. */
 export function notifyWaiters(path: string): void {
   try {
-    const bell = openNotifyFile(path);
+    const file = openNotifyFile(path);
     try {
-      writeSync(bell, '.');
+      writeSync(file, '.');
     } finally {
-      closeSync(bell);
+      closeSync(file);
     }
   } catch {
-    // Listeners find the change at their next poll.
+    // Waiters find the change at their next poll.
   }
 }
 
-function listen(path: string, heard: () => void): FSWatcher | undefined {
+function listen(path: string, onChange: () => void): FSWatcher | undefined {
   try {
     closeSync(openNotifyFile(path));
-    // On Windows, libuv aborts the process over a path with a short name in it.
-    return watch(realpathSync.native(path), heard).on('error', () => {});
+    // On Windows, libuv aborts the process if the watched path has an 8.3 short name in it.
+    return watch(realpathSync.native(path), onChange).on('error', () => {});
   } catch {
     return undefined;
   }
@@ -36,7 +37,10 @@ export interface WaitOptions {
   signal?: AbortSignal;
 }
 
-/** Calls `check` now, at each ring and at each poll. Gives its first result, or undefined on a timeout or an abort. */
+/**
+ * Calls `check` now, at each notification and at each poll. Resolves to its first defined result, or to undefined on a
+ * timeout or an abort.
+ */
 export function waitForChange<Result>(
   path: string,
   check: () => Result | undefined,

@@ -29,7 +29,10 @@ export const isWithin = (folders: readonly string[], path: string): boolean =>
 export const isOffLimits = ({ excluded }: Place, path: string): boolean =>
   excluded.length > 0 && (isWithin(excluded, path) || isWithin(excluded, realPath(path)));
 
-/** The `exclude` setting as it applies to a checkout: a folder of one clone or worktree stands for it in all of them. */
+/**
+ * Resolves the `exclude` setting for a checkout. A folder that is excluded in one clone or worktree is excluded in all
+ * of them.
+ */
 export function excludedFolders(exclude: readonly string[], { root, git }: Checkout, env: Env): string[] {
   return exclude.flatMap((entry) => {
     const folder = realPath(resolve(homeDir(env), entry.replace(/^~[\\/]/, '')));

@@ -24,8 +24,11 @@ export function cloneFolder({ root, git }: Checkout): string {
   return basename(git.commonDir) === '.git' ? dirname(git.commonDir) : git.commonDir;
 }
 
-/** Git writes this file once, so its time tells a clone from an earlier one in the same folder. */
-function stampOf({ git }: Checkout): number | null {
+/**
+ * Git writes `description` only when it creates a repository, so its time tells this clone from an earlier one in the
+ * same folder.
+ */
+function cloneTimestamp({ git }: Checkout): number | null {
   const file = git && join(git.commonDir, 'description');
   return file && existsSync(file) ? Math.floor(statSync(file).mtimeMs) : null;
 }
@@ -35,7 +38,7 @@ const keyRow = (db: Database, key: string) => db.get<KeyRow>('SELECT * FROM proj
 export const projectKeys = (db: Database, project: string): string[] =>
   db.all<{ key: string }>('SELECT key FROM project_keys WHERE project = ? ORDER BY key', project).map(({ key }) => key);
 
-/** Follows a project that has joined another. */
+/** For a project that was merged into another, returns that other one. */
 export const projectById = (db: Database, id: string): Project | undefined =>
   db.get('SELECT id, name FROM projects WHERE id = (SELECT coalesce(joined_to, id) FROM projects WHERE id = ?)', id);
 
@@ -56,7 +59,7 @@ export function addProject(db: Database, project: Project, keys: readonly string
   return project;
 }
 
-/** Makes two projects one. The owner of any rows under `from` must then move them: see `joinedProjects`. */
+/** Merges project `from` into `to`. Each table's owner must then move its rows: see `joinedProjects`. */
 export function joinProjects(db: Database, from: string, to: string): void {
   db.write(() => {
     db.run('UPDATE project_keys SET project = ? WHERE project = ?', to, from);
@@ -71,7 +74,7 @@ function lookUp(db: Database, checkout: Checkout) {
   const remote = checkout.git?.remote;
   const keys = [`path:${cloneFolder(checkout)}`, ...(remote ? [`remote:${remote}`] : [])];
   const [atPath, byRemote] = keys.map((key) => keyRow(db, key));
-  const stamp = stampOf(checkout) ?? atPath?.stamp ?? null;
+  const stamp = cloneTimestamp(checkout) ?? atPath?.stamp ?? null;
   const hadRemote = (project: string) => projectKeys(db, project).some((key) => key.startsWith('remote:'));
   const replaced = atPath?.stamp && atPath.stamp !== stamp && (remote || hadRemote(atPath.project));
   const byPath = replaced ? undefined : atPath;
@@ -86,8 +89,8 @@ export function findProject(db: Database, checkout: Checkout): Project | undefin
 }
 
 /**
- * The project of a checkout, made if need be. A clone that gains a known remote moves to that remote's project, and
- * brings its own along if `mayJoin` agrees.
+ * The project of a checkout, created if needed. A clone that gains the remote of another project switches to that
+ * project, and its old project is merged into it if `mayJoin` agrees.
  */
 export function resolveProject(db: Database, checkout: Checkout, mayJoin: (projects: string[]) => boolean): Project {
   const seen = lookUp(db, checkout);

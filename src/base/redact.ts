@@ -1,6 +1,6 @@
 import { printable } from './text';
 
-const MARK = '[redacted]';
+const REDACTED = '[redacted]';
 
 const KEY_FORMATS = new RegExp(
   [
@@ -16,11 +16,11 @@ const KEY_FORMATS = new RegExp(
 
 const PASSWORD = String.raw`(?:\b(?:pass(?:word|wd|phrase|wort)?|pwd|contraseña|senha|mot de passe)|_pass(?:word)?|пароль|密码|パスワード|비밀번호)`;
 const CREDENTIAL = String.raw`(?:${PASSWORD}|(?:\b|_)(?:secret|api[ _]key|token))`;
-/** What may stand around a name or a value in Markdown. */
-const DRESSING = '[`*"\']{0,3}';
+/** Backticks, asterisks and quotes, which may surround a name or a value in Markdown. */
+const MARKDOWN_MARKUP = '[`*"\']{0,3}';
 
-/** In each, the first group leads up to the secret and is kept. */
-const LEAD_INS = [
+/** In each pattern, the first group is the text before the secret, and is kept. */
+const PREFIXED_SECRETS = [
   /(:\/\/[^\s/:@]{0,128}:)[^\s/]{1,256}(?=@)/g,
   /(https?:\/\/)\w{20,256}(?=@)/g,
   /(\bCookie: *)[\w.-]{1,64}=[^\n"'`]+/gi,
@@ -31,7 +31,7 @@ const LEAD_INS = [
   /(--(?:password|passwd|token|secret|api-key) +)(?![-$<])(?=\S{0,64}[^a-z\s])\S{4,}/g,
   // In prose, a table or XML, a secret is told from a word by having both digits and letters.
   new RegExp(
-    String.raw`((?:${CREDENTIAL}${DRESSING}(?: (?:is|was|to|ist|es|est) | ?[:：|>是は]\*{0,2})|with password |${PASSWORD} (?=["'])) {0,8}${DRESSING})` +
+    String.raw`((?:${CREDENTIAL}${MARKDOWN_MARKUP}(?: (?:is|was|to|ist|es|est) | ?[:：|>是は]\*{0,2})|with password |${PASSWORD} (?=["'])) {0,8}${MARKDOWN_MARKUP})` +
       String.raw`(?=[^\s(]{0,64}\d)(?=[!-~]{0,64}[a-z])(?![$<{[])[!#-&(-;=-_a-~]{6,}`,
     'gi',
   ),
@@ -56,13 +56,16 @@ function redactAssignment(whole: string, name: string, sign: string, value: stri
   const endsLine = /^pass/i.test(name) && /^`?[ \t]*(\n|$)/.test(text.slice(at + whole.length, at + whole.length + 9));
   const isSecret = /^["']/.test(value) || sign === '=' || isVariable || endsLine || /[\d!@#%^*+]/.test(bare);
   const isKept = bare.length < 3 || !isSecret || isReference || isCode || isCount || isPlainKey;
-  return isKept ? whole : `${name}${sign}${MARK}`;
+  return isKept ? whole : `${name}${sign}${REDACTED}`;
 }
 
-/** Whatever secretlint finds and the patterns above do not has such a run, and most text has none. A lower-case path is no such run. */
+/**
+ * Saves loading secretlint for most text. Every secret that only secretlint finds has a run of 20 letters and digits,
+ * or of 32 key characters that is not just a lower-case path.
+ */
 const MAY_HOLD_A_KEY = /(?<![A-Za-z0-9])[A-Za-z0-9]{20}|(?<![\w+/=-])(?=[\w+/=-]{32})(?![a-z_/-]+(?![\w+/=-]))/;
 
-/** A quicker test, which all that passes that one passes too. */
+/** A cheaper first test. Any text that matches MAY_HOLD_A_KEY matches this too. */
 const LONG_RUN = /(?:^|[^\w+/=-])[\w+/=-]{20}/;
 
 /** Removes what stands in `<private>` tags. One that is never closed hides the rest. */
@@ -79,13 +82,16 @@ export function withoutPrivate(text: string): string {
     .join('');
 }
 
-/** Text that may be stored: printable, with no private part and no secret. Cut text after this, never before. */
+/**
+ * Makes text safe to store: printable, with no private part and no secret. Do not truncate the text first, since half a
+ * secret is not recognised; pass `limit` instead.
+ */
 export async function redact(text: string, limit = Number.POSITIVE_INFINITY): Promise<string> {
   let safe = withoutPrivate(printable(text));
-  // A secret that the limit cuts in two would not be recognised, so the cut word goes whole.
+  // A secret that the limit cuts in two would not be recognised, so the whole of the last word is dropped.
   if (safe.length > limit) safe = safe.slice(0, limit).replace(/(?<![!-~])[!-~]*$/, '');
-  safe = safe.replace(KEY_FORMATS, MARK);
-  for (const pattern of LEAD_INS) safe = safe.replace(pattern, `$1${MARK}`);
+  safe = safe.replace(KEY_FORMATS, REDACTED);
+  for (const pattern of PREFIXED_SECRETS) safe = safe.replace(pattern, `$1${REDACTED}`);
   safe = safe.replace(ASSIGNMENT, redactAssignment);
   if (!LONG_RUN.test(safe) || !MAY_HOLD_A_KEY.test(safe)) return safe;
 
@@ -93,7 +99,7 @@ export async function redact(text: string, limit = Number.POSITIVE_INFINITY): Pr
   let kept = '';
   let from = 0;
   for (const [start, end] of found.sort((a, b) => a[0] - b[0])) {
-    if (start >= from) kept += safe.slice(from, start) + MARK;
+    if (start >= from) kept += safe.slice(from, start) + REDACTED;
     from = Math.max(from, end);
   }
   return kept + safe.slice(from);

@@ -2,15 +2,15 @@ import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 
-// The profiler keeps every mark for ever, and searches them all at each new one.
+// The profiler stores every mark and searches them all at each new one, which leaks memory and slows a long import.
 secretLintProfiler.mark = () => {};
 
-// The comment rule would let a text switch off its own scan.
+// Without this filter, a `secretlint-disable` comment in the text would switch off the scan.
 const scanners = rules
   .filter(({ meta }) => !meta.id.endsWith('filter-comments'))
   .map((rule) => ({ id: rule.meta.id, rule }));
 
-/** Where secretlint finds secrets. */
+/** The start and end offset of each secret that secretlint finds. */
 export async function findSecrets(content: string): Promise<(readonly [number, number])[]> {
   const source = { content, filePath: 'text.txt', ext: '.txt', contentType: 'text' } as const;
   const { messages } = await lintSource({ source, options: { config: { rules: scanners }, noPhysicFilePath: true } });

@@ -7,7 +7,7 @@ import { type Env, grovHome } from './paths';
 interface Setting<Value> {
   default: Value;
   about: string;
-  /** An environment variable that beats the file. */
+  /** An environment variable that overrides the file. */
   variable?: string;
   choices?: readonly string[];
 }
@@ -68,7 +68,7 @@ export type SettingValue = Settings[SettingName];
 
 export const settingsPath = (env: Env): string => join(grovHome(env), 'config.json');
 
-const SWITCH: Readonly<Record<string, boolean>> = {
+const BOOLEAN_WORDS: Readonly<Record<string, boolean>> = {
   on: true,
   true: true,
   yes: true,
@@ -84,7 +84,7 @@ export function parseSetting(name: SettingName, value: unknown, where: string = 
   const { default: kind, choices }: Setting<SettingValue> = SETTINGS[name];
   const refuse = (expected: string) => new Error(`${where} must be ${expected}, not ${JSON.stringify(value)}.`);
   if (typeof kind === 'boolean') {
-    const on = SWITCH[String(value).toLowerCase()];
+    const on = BOOLEAN_WORDS[String(value).toLowerCase()];
     if (typeof on !== 'boolean') throw refuse('on or off');
     return on;
   }
@@ -101,7 +101,7 @@ export function parseSetting(name: SettingName, value: unknown, where: string = 
   return value;
 }
 
-/** The settings file: JSON with comments, one key a setting. */
+/** The settings file is JSON with comments, and has one top-level key for each setting. */
 export function readSettingsFile(env: Env): { text: string; values: JsonObject } {
   const text = readText(settingsPath(env)) ?? '';
   const values = text && parseJsonc(text, settingsPath(env));

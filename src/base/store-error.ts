@@ -1,4 +1,4 @@
-// SQLite's errors name neither the file nor the way out, and a full disk is often only a "disk I/O error".
+// SQLite's errors say neither which file failed nor what to do, and a full disk often shows only as "disk I/O error".
 import { constants } from 'node:os';
 import { errorCode, errorMessage } from './errors';
 
@@ -14,12 +14,12 @@ const CORRUPT = 11;
 const FULL = 13;
 const CANTOPEN = 14;
 const NOTADB = 26;
-/** The others are about a statement, and are passed on as they are. */
-const ABOUT_THE_FILE = [BUSY, READONLY, IOERR, CORRUPT, FULL, CANTOPEN, NOTADB];
+/** Any other code is about a statement, and its error is passed on unchanged. */
+const FILE_ERROR_CODES = [BUSY, READONLY, IOERR, CORRUPT, FULL, CANTOPEN, NOTADB];
 
 export const isLocked = (error: unknown): boolean => /database (table )?is locked/.test(errorMessage(error));
 
-/** Of a store or of any other file. A quota that is used up counts too. */
+/** Recognises both SQLite's errors and Node's. An exhausted quota counts too. */
 export function isDiskFull(error: unknown): boolean {
   if (!error) return false;
   const { sqliteCode, systemErrno, cause } = error as SqliteError & Error;
@@ -38,7 +38,7 @@ function describe(failure: string, cause: unknown, advice: string): Error {
 }
 
 export const explained = (path: string, error: unknown): unknown =>
-  ABOUT_THE_FILE.includes((error as SqliteError | undefined)?.sqliteCode ?? 0)
+  FILE_ERROR_CODES.includes((error as SqliteError | undefined)?.sqliteCode ?? 0)
     ? describe(`Cannot use ${path}`, error, 'See `grov doctor`.')
     : error;
 

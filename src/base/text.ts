@@ -19,15 +19,16 @@ export const estimateTokens = (text: string): number => {
   return Math.ceil(bytes / 3.5 + (bytes - text.length) / 8);
 };
 
+const DAY_MS = 86_400_000;
 const UNITS = [
-  ['year', 365 * 86_400_000],
-  ['month', 30 * 86_400_000],
-  ['day', 86_400_000],
-  ['hour', 3_600_000],
-  ['minute', 60_000],
-] as const;
+  { name: 'year', ms: 365 * DAY_MS },
+  { name: 'month', ms: 30 * DAY_MS },
+  { name: 'day', ms: DAY_MS },
+  { name: 'hour', ms: 3_600_000 },
+  { name: 'minute', ms: 60_000 },
+];
 
 export function age(time: number, now: number): string {
-  const unit = UNITS.find(([, length]) => now - time >= length);
-  return unit ? `${plural(Math.floor((now - time) / unit[1]), unit[0])} ago` : 'just now';
+  const unit = UNITS.find(({ ms }) => now - time >= ms);
+  return unit ? `${plural(Math.floor((now - time) / unit.ms), unit.name)} ago` : 'just now';
 }

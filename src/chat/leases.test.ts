@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { chatInProcess } from '../../tests/support/open-chat.mjs';
 import { claimWakeUp } from './attention';
-import { giveBack, renewLease, takeLease } from './leases';
+import { releaseLease, renewLease, takeLease } from './leases';
 import { join, updatePresence } from './presence';
 import { findAnsweredQuestion } from './questions';
 import { answersTo } from './receipts';
@@ -36,7 +36,7 @@ test('whatever the order of events, only the latest lease answers, and only once
         expect(renewLease(db, lease, now + MS)).toBe(holds);
         if (holds) until = now + MS;
       } else if (lease && act === 'release') {
-        giveBack(db, lease, now);
+        releaseLease(db, lease, now);
         if (holder === who) holder = undefined;
       } else if (lease) {
         const sent = await workers[who].send(task.id, 'done', { token: lease.token }).catch(({ code }) => code);
@@ -52,7 +52,7 @@ test('whatever the order of events, only the latest lease answers, and only once
 test('a lease that runs out counts as a failure, and one that is given back does not', async () => {
   const { db, agent } = chatInProcess();
   const { message: task } = await (await agent('boss')).send('#work', 'task', question);
-  giveBack(db, takeLease(db, task, 'a', 0, MS), 50);
+  releaseLease(db, takeLease(db, task, 'a', 0, MS), 50);
   expect(takeLease(db, task, 'a', 49, MS)).toBeUndefined();
   expect(takeLease(db, task, 'b', 0, MS)).toMatchObject({ failures: 0, setback: null });
   expect(takeLease(db, task, 'a', MS, MS)).toMatchObject({ failures: 1, setback: 'Its worker died or hung.' });

@@ -15,7 +15,7 @@ const LEASE_HORIZON_MS = 15 * 60_000;
 export interface TaskLease {
   task: Message;
   token: number;
-  /** Earlier attempts that failed. One that was given back unharmed does not count. */
+  /** How many earlier attempts failed. One that was interrupted, or hit an outage, does not count. */
   failures: number;
   /** Why the last attempt did not end in an answer; null at the first. */
   setback: string | null;
@@ -23,27 +23,28 @@ export interface TaskLease {
 
 type LeaseRow = Lease & Omit<TaskLease, 'task'> & { agent: string };
 
-const rowOf = (db: Database, { seq }: Message) => db.get<LeaseRow>('SELECT * FROM grove_leases WHERE seq = ?', seq);
+const readLeaseRow = (db: Database, { seq }: Message) =>
+  db.get<LeaseRow>('SELECT * FROM grove_leases WHERE seq = ?', seq);
 
 export const isAnswered = (db: Database, task: Message): boolean => answersTo(db, task).length > 0;
 
 function isFree(db: Database, task: Message, agent: string, now: number): boolean {
-  const row = rowOf(db, task);
-  // Once it is given back, `until` holds off only the worker that gave it back.
+  const row = readLeaseRow(db, task);
+  // Once a lease is released, `until` holds back only the worker that released it.
   return !row || (row.pid === null ? row.agent !== agent || row.until <= now : !isHeld(row, now));
 }
 
 /** Undefined if the task is taken or answered. */
 export function takeLease(db: Database, task: Message, agent: string, now: number, ms: number): TaskLease | undefined {
-  const current = rowOf(db, task);
+  const current = readLeaseRow(db, task);
   // Its worker may still be at work, so a lease from before the clock was set back gets one more term instead of ending.
   if (current && predatesClockChange(current, now, Math.max(ms, LEASE_HORIZON_MS)))
     db.run('UPDATE grove_leases SET until = ? WHERE seq = ?', now + ms, task.seq);
-  // Idle workers look often, and must not queue for the write lock to do it.
+  // Checked once outside the transaction, since idle workers poll often and must not queue for the write lock.
   if (!isFree(db, task, agent, now)) return undefined;
   return db.write(() => {
     if (!isFree(db, task, agent, now) || isAnswered(db, task)) return undefined;
-    const last = rowOf(db, task);
+    const last = readLeaseRow(db, task);
     const token = (last?.token ?? 0) + 1;
     const failures = (last?.failures ?? 0) + (last?.pid ? 1 : 0);
     const setback = last?.pid ? 'Its worker died or hung.' : (last?.setback ?? null);
@@ -54,11 +55,14 @@ export function takeLease(db: Database, task: Message, agent: string, now: numbe
 }
 
 function isLatest(db: Database, task: Message, token: number): boolean {
-  const row = rowOf(db, task);
+  const row = readLeaseRow(db, task);
   return row?.token === token && row.pid !== null && !isAnswered(db, task);
 }
 
-/** False if the work is no longer wanted. A lease that ran out is still good while nobody has taken a newer one. */
+/**
+ * Returns false if the task is answered or has a newer lease. An expired lease can be renewed until someone takes a
+ * newer one.
+ */
 export function renewLease(db: Database, { task, token }: TaskLease, until: number): boolean {
   return db.write(() => {
     if (!isLatest(db, task, token)) return false;
@@ -67,18 +71,21 @@ export function renewLease(db: Database, { task, token }: TaskLease, until: numb
   });
 }
 
-/** Records the lease's `failures` and `setback`. Others may take the task now, and this worker again at `notBefore`. */
-export function giveBack(db: Database, { task, token, failures, setback }: TaskLease, notBefore: number): void {
+/**
+ * Saves the lease's `failures` and `setback`. Other workers may take the task at once, and this one again at
+ * `notBefore`.
+ */
+export function releaseLease(db: Database, { task, token, failures, setback }: TaskLease, notBefore: number): void {
   const sql = 'UPDATE grove_leases SET pid = NULL, failures = ?, setback = ?, until = ? WHERE seq = ? AND token = ?';
   db.run(sql, failures, setback, notBefore, task.seq, token);
 }
 
-/** Throws if this reply may not be stored. It belongs in the transaction that stores it. */
+/** Throws if this reply may not be stored. Call it in the transaction that stores the reply. */
 export function admitReply(db: Database, parent: Message, sender: string, token: number | undefined): void {
   if (token !== undefined) {
     if (isLatest(db, parent, token)) return;
     throw Object.assign(new Error('The task was answered, or went to another worker.'), { code: LEASE_LOST });
   }
-  if (parent.sender !== sender && isWorker(db, sender) && (isQuestion(parent) || rowOf(db, parent)))
+  if (parent.sender !== sender && isWorker(db, sender) && (isQuestion(parent) || readLeaseRow(db, parent)))
     throw new Error('A worker answers only the task that it holds, and its last reply is sent as that answer.');
 }

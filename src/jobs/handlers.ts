@@ -6,10 +6,13 @@ import type { Grove } from '../session/grove';
 import { isExcluded, requirePlace } from '../session/places';
 import { expire } from '../session/upkeep';
 
-/** May be killed at any point and run again. Must await now and then, or the worker's lease runs out. */
+/**
+ * A handler may be killed at any point and run again. It must yield to the event loop regularly, or the worker cannot
+ * renew its lease.
+ */
 export type JobHandler = (grove: Grove, payload: JsonObject) => Promise<void>;
 
-/** What a session's start leaves for later. */
+/** The slow part of starting a session: imports, and the expiry of old records. */
 const catchUp: JobHandler = async (grove, payload) => {
   const { db, env } = grove;
   const settings = grove.settings();

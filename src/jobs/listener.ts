@@ -1,4 +1,4 @@
-// The one process that keeps this machine in step with its teams.
+// The sync listener: the background process that pushes to the team server and long-polls it for changes.
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Backoff, backoffDelay, sleepUnlessAborted } from '../base/backoff';
@@ -18,7 +18,7 @@ import { pushMemories, pushMessages } from '../sync/push';
 import { scrubRetracted } from '../sync/scrub';
 import { connect } from '../sync/sync';
 
-/** Then a new one takes over, and with it any new version of Grove. */
+/** After this long the listener starts a successor and exits, so that an upgrade of Grove takes effect. */
 const LIFETIME_MS = 60 * 60_000;
 const CHECK_MS = 1000;
 /** Keeps a busy team's listeners within the server's rate limit. */
@@ -28,14 +28,14 @@ const REFUSED_RETRY_MS = 120_000;
 
 const modifiedAt = (path: string) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-function isWanted(grove: Grove): boolean {
+function isNeeded(grove: Grove): boolean {
   const now = Date.now();
   if (!existsSync(listenerLockPath(grove.env)) || grove.settings().paused) return false;
   return Math.abs(now - modifiedAt(listenerNotifyPath(grove.env))) < LINGER_MS || hasLiveSession(grove, now);
 }
 
 /** Repeats `step` until `signal` aborts. After a failure it waits, longer each time. */
-async function persist(
+async function repeatWithBackoff(
   { replica: { db } }: TeamConnection,
   team: string,
   signal: AbortSignal,
@@ -59,17 +59,22 @@ async function persist(
 const hasOutgoing = ({ replica: { db, chat } }: TeamConnection, team: string): boolean =>
   !!db.get('SELECT 1 FROM team_outbox WHERE team = ? AND refusal IS NULL', team) || countOutgoing(chat, team) > 0;
 
-function follow(grove: Grove, connection: TeamConnection, team: string, signal: AbortSignal): Promise<unknown> {
+function syncContinuously(
+  grove: Grove,
+  connection: TeamConnection,
+  team: string,
+  signal: AbortSignal,
+): Promise<unknown> {
   const { replica } = connection;
-  const sending = persist(connection, team, signal, async () => {
+  const sending = repeatWithBackoff(connection, team, signal, async () => {
     await waitForChange(listenerNotifyPath(replica.env), () => hasOutgoing(connection, team) || undefined, { signal });
     if (signal.aborted) return;
     await pushMessages(connection, team, signal);
     await pushMemories(connection, team, { signal });
   });
   if (listTopics(replica, team).length === 0) return sending;
-  // After a failure the first answer comes at once, so that the error is soon off the record.
-  const receiving = persist(connection, team, signal, async () => {
+  // After a failure, ask without a long poll, so that a success clears the saved error at once.
+  const receiving = repeatWithBackoff(connection, team, signal, async () => {
     const wait = findLink(replica.db, team)?.error ? 0 : MAX_WAIT_SECONDS;
     if ((await pull(connection, team, { wait, signal })) > 0) await embedShared(grove);
   });
@@ -77,20 +82,20 @@ function follow(grove: Grove, connection: TeamConnection, team: string, signal: 
 }
 
 /** Follows the teams until the sign-in or what is shared changes. False if there is nothing to follow. */
-async function followTeams(grove: Grove, goesOn: () => boolean): Promise<boolean> {
+async function followTeams(grove: Grove, shouldContinue: () => boolean): Promise<boolean> {
   const replica = openReplica(grove);
-  const teams = () => allLinks(grove.db).map(({ team }) => [team, listTopics(replica, team)] as const);
-  const planNow = () => JSON.stringify([modifiedAt(loginPath(grove.env)), teams()]);
-  const plan = planNow();
+  const teams = () => allLinks(grove.db).map(({ team }) => ({ team, topics: listTopics(replica, team) }));
+  const readConfiguration = () => JSON.stringify([modifiedAt(loginPath(grove.env)), teams()]);
+  const configuration = readConfiguration();
   if (!savedLogin(grove.env).user) return false;
   const connection = await connect(replica);
-  const hasWork = () => teams().some(([team, topics]) => topics.length > 0 || hasOutgoing(connection, team));
+  const hasWork = () => teams().some(({ team, topics }) => topics.length > 0 || hasOutgoing(connection, team));
   if (!hasWork()) return false;
   const stop = new AbortController();
-  const following = teams().map(([team]) => follow(grove, connection, team, stop.signal));
+  const following = teams().map(({ team }) => syncContinuously(grove, connection, team, stop.signal));
   try {
     do await sleep(CHECK_MS);
-    while (goesOn() && planNow() === plan && hasWork());
+    while (shouldContinue() && readConfiguration() === configuration && hasWork());
   } finally {
     stop.abort();
     await Promise.all(following);
@@ -101,17 +106,18 @@ async function followTeams(grove: Grove, goesOn: () => boolean): Promise<boolean
 /** Returns at once during a pause, or if another process is the listener. */
 export async function listen(grove: Grove): Promise<void> {
   const { env } = grove;
-  // Whoever looks whether a listener is running holds the lock for a moment.
+  // The timeout is for other processes, which take the lock for a moment to check whether a listener is running.
   const release = !grove.settings().paused && existsSync(listenerLockPath(env)) && takeListenerLock(env, 200);
   if (!release) return;
   const deadline = performance.now() + LIFETIME_MS;
-  const goesOn = () => performance.now() < deadline && isWanted(grove);
+  const shouldContinue = () => performance.now() < deadline && isNeeded(grove);
   try {
-    while (goesOn()) if (!(await followTeams(grove, goesOn))) rmSync(listenerLockPath(env), { force: true });
+    while (shouldContinue())
+      if (!(await followTeams(grove, shouldContinue))) rmSync(listenerLockPath(env), { force: true });
     if (existsSync(storePath(env)) && !hasLiveSession(grove, Date.now())) scrubRetracted(grove.db);
   } finally {
     release();
   }
-  // A ring that came while the lock was still held started nobody.
-  if (isWanted(grove)) await startListener(env);
+  // A process that notified us while we still held the lock did not start a listener, so start one for it.
+  if (isNeeded(grove)) await startListener(env);
 }

@@ -5,22 +5,23 @@ import { keepRenewing } from '../base/lease';
 import type { Grove } from '../session/grove';
 import type { JobHandler } from './handlers';
 
-/** Runs a lane's jobs until none is due. Returns at once if another worker is at it. */
+/** Runs a queue's jobs until none is due. Returns at once if another worker holds the queue's lease. */
 export async function drainQueue(
   grove: Grove,
   handlers: ReadonlyMap<string, JobHandler>,
   now = Date.now,
-  lane = '',
+  queue = '',
 ): Promise<void> {
   const { db, env } = grove;
   const holder = crypto.randomUUID();
-  const renew = () => takeLease(db, workerLease(lane), holder, now());
-  // The lease goes in the same transaction that finds the queue empty, so a job that comes later starts a new worker.
+  const renew = () => takeLease(db, workerLease(queue), holder, now());
+  // The lease is dropped in the same transaction that finds the queue empty, so a job that comes later starts a new
+  // worker.
   const next = () =>
     db.write(() => {
-      const job = renew() ? dueJob(db, now(), lane) : undefined;
+      const job = renew() ? dueJob(db, now(), queue) : undefined;
       if (job) beginJob(db, job, now());
-      else dropLease(db, workerLease(lane), holder);
+      else dropLease(db, workerLease(queue), holder);
       return job;
     });
   const logFailure = (error: unknown) => logFault(env, 'renewing a lease', error);

@@ -8,8 +8,8 @@ import { connect } from './sync';
 const TIMEOUT_MS = 5000;
 
 /**
- * Asks the server for the lease on a question in a shared channel, or renews it; 0 ms gives it back. With the server
- * out of reach nobody is granted it, and the answer says when to ask again.
+ * Asks the server for the lease on a question in a shared channel, or renews it; 0 ms releases it. If the server cannot
+ * be reached the lease is not granted, and the result says when to ask again.
  */
 export async function claimQuestion(
   replica: Replica,

@@ -6,14 +6,14 @@ import { readMark, saveMark } from '../memory/import/marks';
 import type { Memory } from '../memory/memory';
 import type { Position } from './protocol';
 
-/** All that syncing needs of a machine. */
+/** The local stores and settings that syncing works on. */
 export interface Replica {
   env: Env;
   db: Database;
   chat: Database;
   /** The `exclude` setting. */
   exclude(): readonly string[];
-  /** Whether a session is live, whose hooks wait only a moment for the store. */
+  /** Whether a session is live. Its hooks wait only briefly for the store, so transactions must then be short. */
   isInUse(): boolean;
   /** Deletes a memory with every record that repeats it. */
   erase(memory: Memory): void;
@@ -57,25 +57,27 @@ export const allShares = (db: Database): Share[] =>
 export const findShare = (db: Database, project: string): Share | undefined =>
   allShares(db).find((share) => share.project === project);
 
-/** What the store holds now stays out of the share, whatever the clock says of it. */
+/**
+ * Records the newest memory's key, so that existing memories stay unshared even if their timestamps lie in the future.
+ */
 export function markStart(db: Database, key: string): void {
   saveMark(db, startMark(key), String(db.value('SELECT max(key) FROM memories') ?? 0));
 }
 
-/** What a person chose to remember, and finished work that is pinned to code. */
+/** True for a note that a person saved, and for finished work that is pinned to code. */
 export function isShareable({ visibility, kind, status, host, pins }: Memory): boolean {
   if (visibility === 'private' || kind === 'commit' || status === 'partial') return false;
   return pins.length > 0 || (kind === 'note' && host === 'grov');
 }
 
-/** Stored since sharing began, and no import of something older. */
+/** True if the memory was both stored and created since sharing began. An import of older work is not. */
 export const isSinceSharing = (db: Database, { since, after }: Share, { id, created_at }: Memory): boolean =>
   Date.parse(created_at) >= since && !!db.get('SELECT 1 FROM memories WHERE id = ? AND key > ?', id, after);
 
 export const listTeamShares = (db: Database, team: string): Share[] =>
   allShares(db).filter((share) => share.team === team);
 
-/** What is asked of a team's log. With none, this machine does not listen to the team. */
+/** The projects and channels to read from a team's log. With none, this machine does not poll the team. */
 export const listTopics = ({ db, chat }: Pick<Replica, 'db' | 'chat'>, team: string): string[] => [
   ...listTeamShares(db, team).map(({ id }) => id),
   ...sharedChannels(chat, team),
@@ -88,7 +90,7 @@ export function queueMemory(db: Database, team: string, id: string): void {
 export const countQueued = (db: Database, team: string): number =>
   db.value('SELECT count(*) FROM team_outbox WHERE team = ? AND refusal IS NULL', team) ?? 0;
 
-/** Before it is first sent, so that it can be retracted even if the server's answer is lost. */
+/** Call this before a memory is first sent, so that it can be retracted even if the server's answer is lost. */
 export function noteOffered(db: Database, team: string, id: string): void {
   db.run('INSERT OR IGNORE INTO team_memories VALUES (?, ?, 1, 0)', id, team);
 }

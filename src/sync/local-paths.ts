@@ -1,17 +1,23 @@
 import { readdirSync } from 'node:fs';
 
-/** Top folders of other systems, beside this machine's own. They tell `/var/log/x` from the route `/api/users`. */
-const USUAL_TOPS =
+/**
+ * Top-level folders of other systems, used along with this machine's own to tell the path `/var/log/x` from the route
+ * `/api/users`.
+ */
+const COMMON_ROOT_FOLDERS =
   'home Users root tmp var etc opt usr mnt media srv private Volumes workspace workspaces nix snap cygdrive';
 
-const escaped = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+const escapeRegExp = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
 
-/** A folder as programs spell it: one of Windows also with slashes, its drive in either case, or as Git Bash and WSL do. */
-function spellings(folder: string): string {
+/**
+ * A pattern for a folder. A Windows folder also matches with forward slashes, with its drive in either case, and as Git
+ * Bash and WSL write it.
+ */
+function folderPattern(folder: string): string {
   const [, drive, rest = ''] = /^([a-z]):([\\/].*)$/is.exec(folder) ?? [];
-  if (!drive) return escaped(folder);
+  if (!drive) return escapeRegExp(folder);
   const letter = `[${drive.toLowerCase()}${drive.toUpperCase()}]`;
-  const parts = rest.split(/[\\/]+/).map(escaped);
+  const parts = rest.split(/[\\/]+/).map(escapeRegExp);
   return `(?:/?${letter}:|(?:/mnt|/cygdrive)?/${letter})${parts.join(String.raw`(?:\\{1,2}|/)`)}`;
 }
 
@@ -20,16 +26,25 @@ const START = String.raw`(?:(?<![\w.~…/\\])|(?<=\.\.\.))(?:file://|-[A-Za-z])?
 const GIT_BASH = `(?:/mnt|/cygdrive)?/[A-Za-z](?=/${process.platform === 'win32' ? '' : 'Users/'})`;
 const REST = String.raw`(?:[^\s"'\`<>|,;:()[\]{}]*[^\s"'\`<>|,;:()[\]{}.])?`;
 
-/** Returns what rids a text of absolute paths. One inside a root becomes relative; of another, only the file's name stays. */
+/**
+ * Returns a function that removes absolute paths from a text. A path inside one of `roots` becomes relative; any other
+ * is cut down to its file name.
+ */
 export function pathHider(roots: readonly string[], home: string): (text: string) => string {
-  const anyOf = (texts: readonly string[]) =>
+  const alternatives = (texts: readonly string[]) =>
     texts
       .toSorted((a, b) => b.length - a.length)
-      .map(spellings)
+      .map(folderPattern)
       .join('|') || '(?!)';
-  const tops = anyOf([...USUAL_TOPS.split(' '), ...readdirSync('/').filter((top) => top !== 'dev')]);
-  const inside = new RegExp(String.raw`${START}(?:${anyOf(roots)})(?:(\\{1,2}|/)(?=[\w.@])|[\\/]?(?![\w-]|\.\w))`, 'g');
-  const heads = String.raw`${anyOf(home.length > 1 ? [home] : [])}|~(?=[\\/])|${GIT_BASH}|/(?:${tops})(?=/)|/?[A-Za-z]:(?=[\\/][^/])|\\\\[\w.-]+(?=\\)`;
+  const rootFolders = alternatives([
+    ...COMMON_ROOT_FOLDERS.split(' '),
+    ...readdirSync('/').filter((top) => top !== 'dev'),
+  ]);
+  const inside = new RegExp(
+    String.raw`${START}(?:${alternatives(roots)})(?:(\\{1,2}|/)(?=[\w.@])|[\\/]?(?![\w-]|\.\w))`,
+    'g',
+  );
+  const heads = String.raw`${alternatives(home.length > 1 ? [home] : [])}|~(?=[\\/])|${GIT_BASH}|/(?:${rootFolders})(?=/)|/?[A-Za-z]:(?=[\\/][^/])|\\\\[\w.-]+(?=\\)`;
   const outside = new RegExp(`${START}(?:${heads})(${REST})`, 'g');
   return (text) =>
     text

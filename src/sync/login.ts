@@ -15,7 +15,7 @@ export interface Login {
 
 export const loginPath = (env: Env): string => join(grovHome(env), 'login.json');
 
-/** What the file says. After a logout it names only the server. */
+/** The content of the login file, without a token that is in the keychain. After a logout it names only the server. */
 export function savedLogin(env: Env): Partial<Login> {
   const { server, user, token } = asObject(tryParse(readText(loginPath(env)) ?? ''));
   return { server: asString(server), user: user as Account | undefined, token: asString(token) };

@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { type ApiCall, teamPath } from './client';
 import { findLink, listTopics, type Replica } from './links';
 import { type Account, type Page, skewFrom } from './protocol';
@@ -11,10 +11,13 @@ export interface TeamConnection {
   user: Account;
 }
 
-/** Entries in one transaction while hooks may need the store. Otherwise a page is one, which is quicker. */
-const POLITE_BATCH = 200;
+/**
+ * Entries in one transaction while hooks may need the store. Otherwise a whole page is one transaction, which is
+ * quicker.
+ */
+const SMALL_BATCH = 200;
 
-/** How a caller follows long work, and ends it. */
+/** Lets a caller show the progress of long work, and cancel it. */
 export interface SyncObserver {
   signal?: AbortSignal;
   progress?(done: number, total: number): void;
@@ -28,7 +31,7 @@ export interface PullOptions extends SyncObserver {
 type TimedPage = Page & { skew: number };
 
 /** The server's log was restored from a backup: read it anew, and send again all that this user wrote or retracted. */
-function startOver({ db }: Replica, team: string): void {
+function resetAfterRestore({ db }: Replica, team: string): void {
   db.run('UPDATE team_links SET heard = 0 WHERE team = ?', team);
   db.run('UPDATE team_memories SET revision = 0 WHERE team = ? AND mine', team);
   db.run(
@@ -37,32 +40,38 @@ function startOver({ db }: Replica, team: string): void {
   );
 }
 
-/** Reads the team's log to its end, and returns how many memories and messages were new. Several processes may at once. */
+/**
+ * Reads the team's log to its end, and returns how many memories and messages were new. Several processes may pull at
+ * the same time.
+ */
 export async function pull({ replica, call, user }: TeamConnection, team: string, options: PullOptions = {}) {
   const { db } = replica;
   let received = 0;
-  const stateNow = () => {
+  const readState = () => {
     const link = findLink(db, team);
     return { seq: link?.seq ?? 0, at: link?.at ?? 0, topics: listTopics(replica, team) };
   };
-  type State = ReturnType<typeof stateNow>;
+  type PullState = ReturnType<typeof readState>;
 
-  function ask({ seq, at, topics }: State, wait = 0): Promise<TimedPage> {
+  function fetchPage({ seq, at, topics }: PullState, wait = 0): Promise<TimedPage> {
     const query = [`seq=${seq}&at=${at}&wait=${wait}`, ...topics.map((topic) => `topic=${encodeURIComponent(topic)}`)];
     const page = call<Page>('GET', `${teamPath(team, 'log')}?${query.join('&')}`, undefined, options.signal).then(
       (answer) => ({ ...answer, skew: skewFrom(answer.now) }),
     );
-    // One that was asked for ahead may never be awaited.
+    // A prefetched page may never be awaited, and its failure must not be an unhandled rejection.
     page.catch(() => {});
     return page;
   }
 
-  /** False if another process has moved on, or what is shared has changed, since the page was asked for. */
-  async function take(from: State, { entries, next, rewound, skew }: TimedPage): Promise<boolean> {
-    const isCurrent = () => JSON.stringify(stateNow()) === JSON.stringify(from);
-    const size = entries.length > POLITE_BATCH && !replica.isInUse() ? entries.length : POLITE_BATCH;
-    const write = entries.length > POLITE_BATCH ? 'writeBulk' : 'write';
-    for (let start = 0; start === 0 || start < entries.length; start += size, await breathe()) {
+  /**
+   * Returns false if another process has advanced the position, or what is shared has changed, since the page was
+   * requested.
+   */
+  async function storePage(from: PullState, { entries, next, rewound, skew }: TimedPage): Promise<boolean> {
+    const isCurrent = () => JSON.stringify(readState()) === JSON.stringify(from);
+    const size = entries.length > SMALL_BATCH && !replica.isInUse() ? entries.length : SMALL_BATCH;
+    const write = entries.length > SMALL_BATCH ? 'writeBulk' : 'write';
+    for (let start = 0; start === 0 || start < entries.length; start += size, await yieldToEventLoop()) {
       const heard = findLink(db, team)?.heard ?? 0;
       const batch = entries.slice(start, start + size);
       const valid = validEntries(
@@ -71,30 +80,30 @@ export async function pull({ replica, call, user }: TeamConnection, team: string
           seq <= heard && (entry as { kind?: unknown }).kind === 'message' ? [] : [entry],
         ),
       );
-      const isTaken = db[write](() => {
+      const isStored = db[write](() => {
         if (!isCurrent()) return false;
         received += receiveChat(replica, team, user, valid, skew) + receiveMemories(replica, team, user, valid);
         if (start + size < entries.length) return true;
         const sql = `UPDATE team_links SET seq = ?1, at = ?2, heard = max(heard, ?1), synced_at = ?3, error = NULL`;
         db.run(`${sql} WHERE team = ?4`, next.seq, next.at, Date.now(), team);
-        if (rewound) startOver(replica, team);
+        if (rewound) resetAfterRestore(replica, team);
         return true;
       });
-      if (!isTaken) return false;
+      if (!isStored) return false;
     }
     return true;
   }
 
-  let from = stateNow();
+  let from = readState();
   const first = from.seq;
-  for (let coming: Promise<TimedPage> | undefined = ask(from, options.wait); coming; ) {
-    const page: TimedPage = await coming;
+  for (let nextPage: Promise<TimedPage> | undefined = fetchPage(from, options.wait); nextPage; ) {
+    const page: TimedPage = await nextPage;
     const next = { ...from, seq: page.next.seq, at: page.next.at };
     // The server prepares the next page while this one is stored.
-    coming = page.more ? ask(next) : undefined;
-    const isTaken = await take(from, page);
-    from = isTaken ? next : stateNow();
-    if (!isTaken) coming = ask(from);
+    nextPage = page.more ? fetchPage(next) : undefined;
+    const isStored = await storePage(from, page);
+    from = isStored ? next : readState();
+    if (!isStored) nextPage = fetchPage(from);
     if (page.more && page.head) options.progress?.(Math.max(0, from.seq - first), page.head - first);
   }
   return received;

@@ -16,29 +16,36 @@ import {
 import { type Change, MAX_CHANGES, MAX_RECORD_BYTES, type PushOutcome, TOO_LARGE } from './protocol';
 import type { SyncObserver, TeamConnection } from './pull';
 import { receiveMemories, validEntries } from './receive';
-import { cleaner, type Exporter, exporterFor } from './shared-record';
+import { createExporter, createSanitizer, type Exporter } from './shared-record';
 import { toTeamProject } from './sharing';
 
-interface Queued {
+interface OutboxRow {
   n: number;
   id: string;
 }
 
-/** Within what a reverse proxy takes by default, and what a slow line carries before the request is given up. */
+/**
+ * Below the default body limit of reverse proxies, and small enough to cross a slow line before the request times out.
+ */
 const REQUEST_BYTES = 1_000_000;
-/** How far a clock that was set back may have run since, before a push notices. */
-const UNNOTICED_MS = 3_600_000;
+/**
+ * After the clock is set back, memories may be created for a while before a push notices. Those of this last stretch
+ * are shared.
+ */
+const CLOCK_CHANGE_SLACK_MS = 3_600_000;
 
-type Outlet = Share & { export: Exporter };
+type ShareWithExporter = Share & { export: Exporter };
 
-export const listOutlets = (replica: Replica, team: string): Outlet[] =>
-  listTeamShares(replica.db, team).map((share) => ({ ...share, export: exporterFor(replica, share.project) }));
+export const listSharesWithExporters = (replica: Replica, team: string): ShareWithExporter[] =>
+  listTeamShares(replica.db, team).map((share) => ({ ...share, export: createExporter(replica, share.project) }));
 
-/** What the team must be told about a memory, if anything. This is the only way out of the store. */
+/**
+ * What the team must be told about a memory, if anything. No memory leaves the machine except through this function.
+ */
 export async function changeFor(
   { db }: Replica,
   team: string,
-  outlets: Outlet[],
+  shares: ShareWithExporter[],
   id: string,
 ): Promise<Change | undefined> {
   const copies = listTeamCopies(db, id);
@@ -46,22 +53,22 @@ export async function changeFor(
   const memory = memoryById(db, id);
   const isWithdrawn = memory ? memory.visibility === 'private' : isForgotten(db, id);
   if (!memory || isWithdrawn) return isWithdrawn && copy?.mine ? { kind: 'retract', id } : undefined;
-  const outlet = outlets.find(({ project }) => project === memory.project);
-  if (!outlet || memory.revision <= (copy?.revision ?? 0)) return undefined;
-  const isNewsOfMine = copies.every(({ mine }) => mine) && (copy || isSinceSharing(db, outlet, memory));
+  const share = shares.find(({ project }) => project === memory.project);
+  if (!share || memory.revision <= (copy?.revision ?? 0)) return undefined;
+  const isOwnAndInScope = copies.every(({ mine }) => mine) && (copy || isSinceSharing(db, share, memory));
   const isCorrection = copy?.revision && memory.corrected_by !== undefined;
-  const record = (isCorrection || (isNewsOfMine && isShareable(memory))) && (await outlet.export(memory));
-  return record ? { kind: 'memory', project: toTeamProject(outlet.key), record } : undefined;
+  const record = (isCorrection || (isOwnAndInScope && isShareable(memory))) && (await share.export(memory));
+  return record ? { kind: 'memory', project: toTeamProject(share.key), record } : undefined;
 }
 
-const sizeOf = (change: Change) => Buffer.byteLength(JSON.stringify(change)) + 1;
+const encodedSize = (change: Change) => Buffer.byteLength(JSON.stringify(change)) + 1;
 
 /** Sends as many of the changes as fit one request, and at least one. Returns their outcomes. */
 async function send({ call }: TeamConnection, team: string, all: readonly Change[], signal?: AbortSignal) {
-  let room = REQUEST_BYTES;
+  let bytesLeft = REQUEST_BYTES;
   const changes = all.filter((change, at) => {
-    room -= sizeOf(change);
-    return room >= 0 || at === 0;
+    bytesLeft -= encodedSize(change);
+    return bytesLeft >= 0 || at === 0;
   });
   if (changes.length === 0) return [];
   const outcomes = await call<PushOutcome[]>('POST', teamPath(team, 'log'), { changes, now: Date.now() }, signal);
@@ -69,16 +76,17 @@ async function send({ call }: TeamConnection, team: string, all: readonly Change
   return outcomes;
 }
 
-/** Sharing that began in the future would share nothing until then. */
-function followClock({ db }: Replica, team: string): void {
+/** If the clock was set back, sharing seems to begin in the future, and nothing would be shared until then. */
+function rewindFutureShareStarts({ db }: Replica, team: string): void {
   for (const { key, since } of listTeamShares(db, team))
-    if (since > Date.now()) db.run('UPDATE team_projects SET since = ? WHERE key = ?', Date.now() - UNNOTICED_MS, key);
+    if (since > Date.now())
+      db.run('UPDATE team_projects SET since = ? WHERE key = ?', Date.now() - CLOCK_CHANGE_SLACK_MS, key);
 }
 
-function settle(
+function applyOutcome(
   { replica, user }: TeamConnection,
   team: string,
-  { n, id }: Queued,
+  { n, id }: OutboxRow,
   change: Change,
   outcome: PushOutcome,
 ): void {
@@ -99,20 +107,20 @@ export async function pushMemories(connection: TeamConnection, team: string, { s
   const { db } = replica;
   const all: PushOutcome[] = [];
   const total = countQueued(db, team);
-  followClock(replica, team);
+  rewindFutureShareStarts(replica, team);
   const sql = `SELECT n, id FROM team_outbox WHERE team = ? AND refusal IS NULL ORDER BY n LIMIT ${MAX_CHANGES}`;
-  for (let queue = db.all<Queued>(sql, team); queue.length > 0; queue = db.all(sql, team)) {
-    const outlets = listOutlets(replica, team);
-    const prepared: [Queued, Change | undefined][] = [];
-    for (const queued of queue) prepared.push([queued, await changeFor(replica, team, outlets, queued.id)]);
+  for (let queue = db.all<OutboxRow>(sql, team); queue.length > 0; queue = db.all(sql, team)) {
+    const shares = listSharesWithExporters(replica, team);
+    const prepared: { queued: OutboxRow; change?: Change }[] = [];
+    for (const queued of queue) prepared.push({ queued, change: await changeFor(replica, team, shares, queued.id) });
     const ready = db.write(() =>
-      prepared.flatMap(([queued, change]) => {
+      prepared.flatMap(({ queued, change }) => {
         // It may have been forgotten or made private while the batch was prepared.
         const isCurrent = memoryById(db, queued.id)?.visibility === 'project' || change?.kind === 'retract';
         if (!change || !isCurrent) db.run('DELETE FROM team_outbox WHERE n = ?', queued.n);
         else if (change.kind === 'memory' && Buffer.byteLength(JSON.stringify(change.record)) > MAX_RECORD_BYTES) {
           const outcome = { status: 'refused', reason: TOO_LARGE } as const;
-          settle(connection, team, queued, change, outcome);
+          applyOutcome(connection, team, queued, change, outcome);
           all.push(outcome);
         } else {
           noteOffered(db, team, queued.id);
@@ -130,7 +138,7 @@ export async function pushMemories(connection: TeamConnection, team: string, { s
     db.write(() => {
       for (const [at, { queued, change }] of ready.entries()) {
         const outcome = outcomes[at];
-        if (outcome) settle(connection, team, queued, change, outcome);
+        if (outcome) applyOutcome(connection, team, queued, change, outcome);
       }
     });
     all.push(...outcomes);
@@ -148,13 +156,13 @@ export async function pushMessages(connection: TeamConnection, team: string, sig
     const roots = chat.all<{ root: string }>(
       'SELECT DISTINCT root FROM grove_sessions WHERE root IS NOT NULL AND NOT ended',
     );
-    const clean = cleaner(
+    const sanitize = createSanitizer(
       roots.map(({ root }) => root),
       homeDir(env),
     );
     const changes: Change[] = [];
     for (const { seq, correlation, body, hops, ...message } of queue) {
-      const fields = { body: await clean(body), question: correlation === message.id, hops: hops ?? undefined };
+      const fields = { body: await sanitize(body), question: correlation === message.id, hops: hops ?? undefined };
       changes.push({ kind: 'message', message: { ...message, ...fields } });
     }
     const outcomes = await send(connection, team, changes, signal);

@@ -7,9 +7,9 @@ import { memoryById } from '../memory/memory-store';
 import { listTeamCopies, listTeamShares, type Replica } from './links';
 import { type Account, ENTRY, type EntryOf, type LogEntry, retimed } from './protocol';
 import { markScrubDue } from './scrub';
-import { type Arrival, storeMemories } from './store-memories';
+import { type IncomingMemory, storeMemories } from './store-memories';
 
-/** Kinds that only a newer server knows are passed over. */
+/** Drops entries that are not valid. An unknown kind is dropped silently, since it comes from a newer server. */
 export function validEntries({ env }: Replica, given: readonly unknown[]): LogEntry[] {
   return given.flatMap((entry) => {
     const { data, error } = ENTRY.safeParse(entry);
@@ -20,8 +20,11 @@ export function validEntries({ env }: Replica, given: readonly unknown[]): LogEn
   });
 }
 
-/** A memory of another project, or a private one, is not the team's to change. A change that waits to be sent is newer. */
-function isWelcome(db: Database, team: string, { entry: { record }, project }: Arrival): boolean {
+/**
+ * The team may not overwrite a private memory or one of another project. Nor one with an unsent local change, which is
+ * newer, unless the team's is a correction and the local one is not.
+ */
+function mayOverwriteLocal(db: Database, team: string, { entry: { record }, project }: IncomingMemory): boolean {
   const stored = memoryById(db, record.id);
   if (stored?.project !== project || stored.visibility === 'private') return false;
   const waiting = 'SELECT 1 FROM team_outbox WHERE id = ? AND team = ? AND refusal IS NULL';
@@ -35,7 +38,7 @@ function retract({ db, erase }: Replica, team: string, id: string): void {
   markScrubDue(db);
 }
 
-/** Bears repeating. Returns how many memories were news. */
+/** Idempotent. Returns how many memories were new or changed. */
 export function receiveMemories(replica: Replica, team: string, user: Account, entries: readonly LogEntry[]): number {
   const { db } = replica;
   return db.write(() => {
@@ -46,24 +49,28 @@ export function receiveMemories(replica: Replica, team: string, user: Account, e
     const isKnown = new Set(known.map(({ id }) => id));
     const arrivals = memories.flatMap((entry) => {
       const project = projects.get(entry.project.id);
-      return project && (!isKnown.has(entry.record.id) || isWelcome(db, team, { entry, project }))
+      return project && (!isKnown.has(entry.record.id) || mayOverwriteLocal(db, team, { entry, project }))
         ? { entry, project }
         : [];
     });
     const queued = db.value<number | null>('SELECT max(n) FROM team_outbox') ?? 0;
     const count = storeMemories(db, arrivals);
-    const copies = arrivals.map(({ entry }) => [entry.record.id, entry.author_id === user.id, entry.record.revision]);
-    const sql =
-      'INSERT OR REPLACE INTO team_memories SELECT value ->> 0, ?, value ->> 1, value ->> 2 FROM json_each(?)';
+    const copies = arrivals.map(({ entry }) => ({
+      id: entry.record.id,
+      mine: entry.author_id === user.id,
+      revision: entry.record.revision,
+    }));
+    const sql = `INSERT OR REPLACE INTO team_memories
+      SELECT value ->> 'id', ?, value ->> 'mine', value ->> 'revision' FROM json_each(?)`;
     db.run(sql, team, JSON.stringify(copies));
     for (const entry of entries) if (entry.kind === 'retract') retract(replica, team, entry.id);
-    // What came from the team does not go back to it.
+    // Storing them made the triggers queue these memories for the team that has just sent them.
     db.run('DELETE FROM team_outbox WHERE n > ? AND +team = ?', queued, team);
     return count;
   });
 }
 
-/** Bears repeating. Returns how many messages were new. */
+/** Idempotent. Returns how many messages were new. */
 export function receiveChat(
   { chat }: Replica,
   team: string,

@@ -1,4 +1,5 @@
-// The triggers queue a change in the transaction that makes it, whichever code does. What may leave is decided later.
+// Triggers queue a changed memory in the transaction that changes it, so no writer can forget to. Whether it may leave
+// the machine is decided when it is pushed.
 export const syncSchema = `
   -- seq, at: how far the team's log has been read. heard: the same for messages, which are never read twice.
   CREATE TABLE team_links (

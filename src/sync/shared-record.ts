@@ -12,11 +12,11 @@ import { pathHider } from './local-paths';
 import { isInProject, type SharedRecord } from './protocol';
 
 const MAX_TITLE = 100;
-/** A request's opening words are seldom all of a title: "Hi. Please fix the tax". */
+/** A sentence that ends before this length does not end the title, or "Hi. Please fix the tax" would become "Hi." */
 const MIN_TITLE = 24;
 
 /** The first sentence of the request's first line. */
-function titleOf({ kind, task, goal, request = goal }: Memory): string {
+function sharedTitle({ kind, task, goal, request = goal }: Memory): string {
   if (kind === 'note') return task;
   const firstLine = oneLine(request.trim().split('\n')[0] ?? '');
   const line = firstLine && task.startsWith(firstLine) ? firstLine : task;
@@ -24,27 +24,30 @@ function titleOf({ kind, task, goal, request = goal }: Memory): string {
   return end < 0 ? line : line.slice(0, MIN_TITLE + end);
 }
 
-/** Of a task, only the agent's own words: decisions and constraints are also lifted from prompts. */
-function wordsOf(memory: Memory, title: string) {
+/**
+ * For a task, keeps only what the agent wrote. Decisions and constraints are also extracted from prompts, and prompts
+ * are not shared.
+ */
+function sharedStatements(memory: Memory, title: string) {
   const { kind, reasoning_trace, decisions, constraints, goal, request = goal } = memory;
   if (kind === 'note' || memory.corrected_by !== undefined) return { reasoning_trace, decisions, constraints };
   const asked = oneLine(request);
-  const echoes = (text: string) => asked.length > title.length && text.length > MIN_TITLE && asked.includes(text);
-  const isOwn = (text: string) => !echoes(text) && !(asked.length > title.length && text.includes(asked));
-  const trace = reasoning_trace.filter(isOwn);
-  const isSaid = (text: string) => (memory.written_by ? isOwn(text) : trace.join('\n').includes(text));
+  const quotesPrompt = (text: string) => asked.length > title.length && text.length > MIN_TITLE && asked.includes(text);
+  const isAgentsOwn = (text: string) => !quotesPrompt(text) && !(asked.length > title.length && text.includes(asked));
+  const trace = reasoning_trace.filter(isAgentsOwn);
+  const isInAnswer = (text: string) => (memory.written_by ? isAgentsOwn(text) : trace.join('\n').includes(text));
   return {
     reasoning_trace: trace,
-    decisions: decisions.filter(({ choice, reason }) => isSaid(choice) && isSaid(reason)),
-    constraints: constraints.filter(isSaid),
-    dead_ends: memory.dead_ends?.filter(isOwn),
+    decisions: decisions.filter(({ choice, reason }) => isInAnswer(choice) && isInAnswer(reason)),
+    constraints: constraints.filter(isInAnswer),
+    dead_ends: memory.dead_ends?.filter(isAgentsOwn),
   };
 }
 
-export type Cleaner = <Value>(value: Value) => Promise<Value>;
+export type Sanitizer = <Value>(value: Value) => Promise<Value>;
 
 /** Redacts every text in a value, and hides the paths of this machine. */
-export function cleaner(roots: readonly string[], home: string): Cleaner {
+export function createSanitizer(roots: readonly string[], home: string): Sanitizer {
   const hidePaths = pathHider(roots, home);
   return async function clean<Value>(value: Value): Promise<Value> {
     if (typeof value === 'string') return hidePaths(await redact(value)) as Value;
@@ -58,10 +61,10 @@ export function cleaner(roots: readonly string[], home: string): Cleaner {
 /** Undefined for a memory that touches an excluded folder. */
 export type Exporter = (memory: Memory) => Promise<SharedRecord | undefined>;
 
-export function exporterFor({ db, env, exclude }: Replica, project: string): Exporter {
+export function createExporter({ db, env, exclude }: Replica, project: string): Exporter {
   const clones = projectKeys(db, project).flatMap((key) => (key.startsWith('path:') ? key.slice(5) : []));
   const worktrees = db.all<{ root: string }>('SELECT DISTINCT root FROM live_sessions WHERE project = ?', project);
-  const clean = cleaner([...clones, ...worktrees.map(({ root }) => root)], homeDir(env));
+  const sanitize = createSanitizer([...clones, ...worktrees.map(({ root }) => root)], homeDir(env));
   const settings = exclude();
   const excluded = clones.flatMap((root) => excludedFolders(settings, findCheckout(root, env) ?? { root }, env));
   const isExcluded = (path: string) => clones.some((root) => isWithin(excluded, join(root, path)));
@@ -71,10 +74,10 @@ export function exporterFor({ db, env, exclude }: Replica, project: string): Exp
     const { id, revision, kind, status, commands, host, branch, keywords, trivial } = memory;
     if (kind === 'commit' || status === 'partial') return undefined;
     if (excluded.length > 0 && ['.', ...memory.files_touched].some(isExcluded)) return undefined;
-    const title = titleOf(memory);
-    const { task, ...words } = await clean({
+    const title = sharedTitle(memory);
+    const { task, ...words } = await sanitize({
       task: title,
-      ...wordsOf(memory, clip(title, MAX_TITLE)),
+      ...sharedStatements(memory, clip(title, MAX_TITLE)),
       commands,
       keywords,
     });

@@ -29,7 +29,10 @@ export function requireRoom(replica: Replica, team: string): void {
     throw new Error(`At most ${MAX_TOPICS} projects and channels can be shared with a team. Disable one first.`);
 }
 
-/** Of a project's remotes, such as a fork's and its upstream's, the one that the team knows it by; else `own`. */
+/**
+ * Picks the key to share a project under. Of several remotes, such as a fork's and its upstream's, it prefers one that
+ * the team already knows, and then `own`.
+ */
 export function keyForTeam(db: Database, project: string, own: string | undefined, known: readonly string[]): string {
   const remotes = projectKeys(db, project).filter((key) => key.startsWith('remote:'));
   const keys = own ? [`remote:${own}`, ...remotes] : remotes;
@@ -38,14 +41,17 @@ export function keyForTeam(db: Database, project: string, own: string | undefine
   throw new Error("This project has no git remote, which is how teammates' clones are recognised. Add one first.");
 }
 
-const readAgain = (db: Database, team: string) => db.run('UPDATE team_links SET seq = 0, at = 0 WHERE team = ?', team);
+const rewindLog = (db: Database, team: string) => db.run('UPDATE team_links SET seq = 0, at = 0 WHERE team = ?', team);
 
-/** From now on. The log is read again from its start, for what the team already knows of the project. */
+/**
+ * Shares memories from now on. The log is read again from its start, to fetch what the team already has for this
+ * project.
+ */
 export function shareProject(db: Database, team: string, key: string, now: number): void {
   db.write(() => {
     db.run('INSERT INTO team_projects VALUES (?, ?, ?, ?)', key, team, toTeamProject(key).id, now);
     markStart(db, key);
-    readAgain(db, team);
+    rewindLog(db, team);
   });
 }
 
@@ -57,7 +63,7 @@ export function unshareProject(db: Database, project: string): void {
 export function dropIdleTeam(replica: Replica, team: string): void {
   if (listTopics(replica, team).length > 0) return;
   unshareAll(replica.chat, team);
-  readAgain(replica.db, team);
+  rewindLog(replica.db, team);
 }
 
 /** The user's own memories from before sharing began that could be shared, newest first. */
@@ -79,8 +85,8 @@ export function shareMemories(db: Database, team: string, ids: readonly string[]
 }
 
 /**
- * Before signing in to another server. The memories stay, and so does the queue: the server may be the same one at a
- * new address, and must still hear of what was retracted.
+ * Call this before signing in to another server. The memories stay, and so does the outbox: it may be the same server
+ * at a new address, which must still get the queued retractions.
  */
 export function leaveAllTeams({ db, chat }: Replica): void {
   db.write(() => {

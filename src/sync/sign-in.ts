@@ -5,7 +5,7 @@ import { createClient, httpStatus } from './client';
 
 const label = () => `grov on ${hostname()}`.slice(0, 100);
 
-/** With `token`, its account joins; otherwise a new one, called `name`. */
+/** With `token`, that token's account joins the team. Otherwise a new account called `name` does. */
 export async function acceptInvitation(server: string, invitation: string, name?: string, token?: string) {
   const body = { invitation, name, label: label() };
   return (await createClient({ server, token })<{ token: string }>('POST', '/join', body)).token;
@@ -36,7 +36,7 @@ export async function signInDevice(server: string, show: (url: string, code: str
       const { token } = await call<{ token?: string }>('POST', '/device/token', { device_code });
       if (token) return token;
     } catch (error) {
-      // A server that restarts meanwhile still knows the code.
+      // Keep polling through network and server errors: the code is still valid after a server's restart.
       if (Number(httpStatus(error)) < 500 || performance.now() > deadline) throw error;
     }
   }

@@ -4,7 +4,7 @@ import { projectById } from '../base/project';
 import { countOutgoing, sharedChannels } from '../chat/team';
 import { allLinks, listTeamShares, type Replica } from './links';
 import { savedLogin } from './login';
-import { changeFor, listOutlets } from './push';
+import { changeFor, listSharesWithExporters } from './push';
 
 function isListening({ env }: Replica): boolean {
   if (!existsSync(listenerLockPath(env))) return false;
@@ -13,7 +13,7 @@ function isListening({ env }: Replica): boolean {
   return !release;
 }
 
-/** Asks no server. */
+/** Reads local state only, and makes no request. */
 export async function syncStatus(replica: Replica) {
   const { db, chat, env } = replica;
   const { server = null, user = null } = savedLogin(env);
@@ -21,10 +21,9 @@ export async function syncStatus(replica: Replica) {
   for (const { team, name, synced_at, error } of allLinks(db)) {
     const sql = 'SELECT id, refusal FROM team_outbox WHERE team = ? ORDER BY n';
     const queue = db.all<{ id: string; refusal: string | null }>(sql, team);
-    const outlets = listOutlets(replica, team);
+    const shares = listSharesWithExporters(replica, team);
     let queued = countOutgoing(chat, team);
-    for (const { id, refusal } of queue)
-      if (refusal === null && (await changeFor(replica, team, outlets, id))) queued++;
+    for (const { id, refusal } of queue) if (refusal === null && (await changeFor(replica, team, shares, id))) queued++;
     const projects = listTeamShares(db, team).map(({ project }) => projectById(db, project)?.name ?? project);
     const channels = sharedChannels(chat, team);
     const refused = queue.filter(({ refusal }) => refusal !== null);

@@ -4,20 +4,23 @@ import { type Memory, newMemory } from '../memory/memory';
 import { addMemories, memoryById, replaceMemory } from '../memory/memory-store';
 import type { EntryOf } from './protocol';
 
-export interface Arrival {
+export interface IncomingMemory {
   entry: EntryOf<'memory'>;
   /** The project's id in this store. */
   project: string;
 }
 
-function memoryOf({ entry: { record, author, corrected_by }, project }: Arrival): Memory {
+function toMemory({ entry: { record, author, corrected_by }, project }: IncomingMemory): Memory {
   const { corrected, supersedes, ...fields } = record;
   const goal = (record.kind === 'note' && record.reasoning_trace[0]) || record.task;
   return newMemory({ ...fields, project, goal, author, corrected_by });
 }
 
-/** The team numbers a correction, and this machine may have counted further, in revisions that the team never took. */
-function keepEarlier(db: Database, stored: Memory, correction: number): void {
+/**
+ * Saves the stored text as the revision before a correction. The server assigns a correction's number, and this machine
+ * may have local revisions at or above it that the team never accepted; those are dropped.
+ */
+function saveEarlierRevision(db: Database, stored: Memory, correction: number): void {
   db.run('DELETE FROM memory_revisions WHERE id = ? AND revision >= ?', stored.id, correction);
   if (stored.revision >= correction && stored.corrected_by !== undefined) return;
   const revision = Math.min(stored.revision, correction - 1);
@@ -25,32 +28,32 @@ function keepEarlier(db: Database, stored: Memory, correction: number): void {
   db.run('INSERT OR IGNORE INTO memory_revisions VALUES (?, ?, ?)', stored.id, revision, record);
 }
 
-/** True if it was news. */
+/** Returns true if the revision changed. */
 function revise(db: Database, stored: Memory, memory: Memory): boolean {
   const isCorrection = memory.corrected_by !== undefined;
-  // The machine that captured a memory has more of it than it shared.
+  // Do not replace a local memory with its own shared copy, which lacks the prompt and other fields.
   if (!isCorrection && (stored.revision >= memory.revision || stored.corrected_by !== undefined)) return false;
-  if (isCorrection) keepEarlier(db, stored, memory.revision);
+  if (isCorrection) saveEarlierRevision(db, stored, memory.revision);
   const { project, session, author, superseded_by, task, goal, request } = stored;
   const asked = session && stored.kind === 'turn' && { task, goal, request };
   replaceMemory(db, { ...memory, ...asked, project, session, author, superseded_by });
   return stored.revision !== memory.revision;
 }
 
-/** In the order of the log. Bears repeating. Returns how many were news. */
-export function storeMemories(db: Database, arrivals: readonly Arrival[]): number {
-  const memories = arrivals.map(memoryOf);
+/** `arrivals` must be in the order of the log. Idempotent. Returns how many memories were new or changed. */
+export function storeMemories(db: Database, arrivals: readonly IncomingMemory[]): number {
+  const memories = arrivals.map(toMemory);
   return db.write(() => {
-    const news = new Set(addMemories(db, memories));
+    const changed = new Set(addMemories(db, memories));
     for (const memory of memories) {
-      const stored = !news.has(memory) && memoryById(db, memory.id);
-      if (stored && revise(db, stored, memory)) news.add(memory);
+      const stored = !changed.has(memory) && memoryById(db, memory.id);
+      if (stored && revise(db, stored, memory)) changed.add(memory);
     }
     for (const { entry, project } of arrivals) {
       const sql = `UPDATE memories SET superseded_by = ?1 WHERE id = ?2 AND id != ?1 AND superseded_by IS NULL
         AND project = ?3 AND record ->> 'author' = ?4 AND EXISTS (SELECT 1 FROM memories WHERE id = ?1)`;
       for (const earlier of entry.record.supersedes) db.run(sql, entry.record.id, earlier, project, entry.author);
     }
-    return news.size;
+    return changed.size;
   });
 }

@@ -23,19 +23,20 @@ export interface Round {
   error?: string;
 }
 
-/** Gives what is to hear how far one part of the work has come. */
+/** Returns the progress callback for one named part of the work. */
 type ProgressReporter = (part: string) => SyncObserver['progress'];
 
 const isShared = ({ replica }: TeamConnection, team: string) => listTopics(replica, team).length > 0;
 
-/** What went wrong, and what to do about it. */
-function failure(connection: TeamConnection, team: string, error: unknown): string {
+/** Saves the error, and returns a message that says what to do about it. */
+function handleFailure(connection: TeamConnection, team: string, error: unknown): string {
   const { db } = connection.replica;
   noteError(db, team, errorMessage(error));
   if (errorMessage(error) !== NOT_A_MEMBER) return `${errorMessage(error)} Changes stay queued.`;
   if (isShared(connection, team))
     return `${errorMessage(error)} Ask for an invitation, or stop sharing with \`grov sync --disable\`.`;
-  // Or every later round would fail too. The queue stays, in case the user is let in again.
+  // Nothing is shared and the user is not a member, so drop the link, or every later sync would fail too. The outbox
+  // stays, in case the user is invited again.
   db.run('DELETE FROM team_links WHERE team = ?', team);
   return `${errorMessage(error)} What you have retracted since stays there, until one of its owners retracts it.`;
 }
@@ -48,7 +49,7 @@ async function syncTeam(
   const messages = await pushMessages(connection, team);
   const outcomes = await pushMemories(connection, team, { progress: progress?.('Sending') });
   const received = isShared(connection, team) ? await pull(connection, team, { progress: progress?.('Receiving') }) : 0;
-  // The pull may have found that the server lost some.
+  // The pull may have found that the server was restored from a backup, and queued the lost memories again.
   outcomes.push(...(await pushMemories(connection, team, { progress: progress?.('Sending') })));
   const count = (...statuses: PushOutcome['status'][]) =>
     outcomes.filter(({ status }) => statuses.includes(status)).length;
@@ -70,7 +71,7 @@ export async function syncAll(connection: TeamConnection, progress?: ProgressRep
       pending: 0,
       refused: 0,
       received: 0,
-      error: failure(connection, team, error),
+      error: handleFailure(connection, team, error),
     }));
     rounds.push({ team, name, ...result });
   }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { serveDashboard, USUAL_PORT } from '../../server/dashboard/serve';
+import { DEFAULT_DASHBOARD_PORT, serveDashboard } from '../../server/dashboard/serve';
 import { defineCommand } from '../command';
 import { openBrowser } from '../open-browser';
 import { print, tell } from '../output';
@@ -11,7 +11,7 @@ export const command = defineCommand({
     "Opens this machine's memories, sessions, chat and spend in a browser. The link holds a token: keep it private.",
   example: 'grov dashboard --no-open --port 8000',
   options: {
-    port: { about: `${USUAL_PORT} by default, or any if that is taken; 0 for any`, value: 'N' },
+    port: { about: `${DEFAULT_DASHBOARD_PORT} by default, or any if that is taken; 0 for any`, value: 'N' },
     'no-open': { about: 'Only print the link' },
     attached: { about: 'For editors: print one line of JSON, and stop when standard input closes' },
   },

@@ -12,7 +12,7 @@ import { openReplica } from '../../session/replica';
 import { teamPath } from '../../sync/client';
 import { findLink, findShare, saveLink } from '../../sync/links';
 import { pull, type TeamConnection } from '../../sync/pull';
-import { exporterFor } from '../../sync/shared-record';
+import { createExporter } from '../../sync/shared-record';
 import {
   dropIdleTeam,
   earlierMemories,
@@ -43,7 +43,7 @@ async function previewSharedRecord(
   project: string,
   latest: Memory | undefined,
 ): Promise<string> {
-  const exporter = exporterFor(replica, project);
+  const exporter = createExporter(replica, project);
   const own = latest && (await exporter(latest));
   const record = { ...(own ?? (await exporter(exampleMemory(project)))), pins: 'hashes of the lines, never the code' };
   const fields = Object.entries(record).filter(([, value]) => value !== undefined);

@@ -19,9 +19,8 @@ export const upstreamUrl = (settings: Settings, vendor: Vendor): URL =>
   parseUpstream(settings[`proxy.${vendor}`], `GROV_UPSTREAM_${vendor.toUpperCase()} (or the setting proxy.${vendor})`);
 
 export function proxyAddress(env: Env, settings: Settings): Address {
-  const [port, where] = env.PROXY_PORT
-    ? [env.PROXY_PORT, 'PROXY_PORT']
-    : [String(settings['proxy.port']), 'The setting proxy.port'];
+  const port = env.PROXY_PORT || String(settings['proxy.port']);
+  const where = env.PROXY_PORT ? 'PROXY_PORT' : 'The setting proxy.port';
   if (!/^\d+$/.test(port) || Number(port) > 65_535)
     throw new Error(`${where} must be a number up to 65535, not "${port}".`);
   return { host: env.PROXY_HOST || ROUTED_HOST, port: Number(port) };

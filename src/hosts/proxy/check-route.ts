@@ -7,13 +7,14 @@ import { ROUTED_HOST, type Route, readRoutes } from './routes';
 
 /** The proxy's port, if this session's requests go there. */
 function portInUse({ host, file, port, earlierPorts, assignments }: Route, env: Env): number | undefined {
-  // Claude Code shows its hooks the base URL in force, which may be a project's own, or one from before a move.
+  // Claude Code passes its hooks the base URL in use. That may be a project's own, or the proxy's port from before it
+  // moved.
   const shown = host === 'claude' && env.ANTHROPIC_BASE_URL;
   if (shown) return [port, ...earlierPorts].find((known) => shown === `http://${ROUTED_HOST}:${known}`);
   return assignments.slice(0, 1).some(({ value }) => readText(file)?.includes(`${value}`)) ? port : undefined;
 }
 
-/** Sees to the proxy, if the host is routed. Says why the host must not connect, if it must not. */
+/** If the host is routed, makes sure that the proxy is running. Returns the reason if the host must not connect. */
 export async function findRouteProblem(env: Env, host: string, visit?: Visit): Promise<string | undefined> {
   const port = readRoutes(env)
     .map((route) => route.host === host && portInUse(route, env))
@@ -25,7 +26,10 @@ export async function findRouteProblem(env: Env, host: string, visit?: Visit): P
   );
 }
 
-/** For a routed host, sees to the proxy, even while Grove is paused. Gives advice only if the host must not go on. */
+/**
+ * For a routed host, makes sure that the proxy is running, even while Grove is paused. Returns advice only if that
+ * fails.
+ */
 export async function checkRoute(env: Env, event: SessionEvent): Promise<Advice | undefined> {
   const { type, host, session, agent } = event;
   if (agent || (type !== 'start' && type !== 'prompt' && type !== 'end')) return undefined;

@@ -1,4 +1,4 @@
-// What the hooks of a routed host do, so that it is never left at a dead port or at another program's.
+// A routed host's hooks call this, so that its requests never go to a closed port, or to another program on that port.
 import { closeSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { startInBackground } from '../../base/background';
@@ -10,7 +10,7 @@ const MAX_LOG_BYTES = 256 * 1024;
 
 const logPath = (env: Env): string => join(grovHome(env), 'proxy.log');
 
-/** With no room for a log, the host's traffic must still flow. */
+/** Undefined if the log cannot be opened. The proxy must start even with a full disk. */
 function openLog(env: Env): number | undefined {
   try {
     const isFull = (statSync(logPath(env), { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES;
@@ -33,23 +33,23 @@ async function start(env: Env, address: Address, visit?: Visit): Promise<PortOwn
   if (logFile !== undefined) closeSync(logFile);
   for (const deadline = performance.now() + START_TIMEOUT_MS; ; ) {
     await new Promise((resolve) => setTimeout(resolve, 15));
-    // A start fails too when another session's came first.
+    // Our proxy also exits if another session's took the port first, so check once more after a failure.
     const isLastTry = failed || performance.now() > deadline;
-    const listener = await greet(env, address, { visit });
-    if (listener !== 'none' || isLastTry) return listener;
+    const owner = await greet(env, address, { visit });
+    if (owner !== 'none' || isLastTry) return owner;
   }
 }
 
-/** Tells the proxy of the session, starting it if need be. Returns why the host must not send a prompt, if it must not. */
+/** Reports the session to the proxy, starting it if needed. Returns the reason if the host must not send a prompt. */
 export async function ensureProxy(env: Env, address: Address, visit?: Visit): Promise<string | undefined> {
-  let listener = await greet(env, address, { visit });
+  let owner = await greet(env, address, { visit });
   if (visit?.ended) return undefined;
-  // A proxy that is just exiting hangs up as a stranger might.
-  if (listener === 'foreign') listener = await greet(env, address, { visit });
-  if (listener === 'none') listener = await start(env, address, visit);
-  if (listener === 'grove') return undefined;
+  // A proxy that is exiting closes the connection, which looks like a foreign program, so ask twice.
+  if (owner === 'foreign') owner = await greet(env, address, { visit });
+  if (owner === 'none') owner = await start(env, address, visit);
+  if (owner === 'grove') return undefined;
   const undo = '`grov init --no-proxy` to do without the proxy';
-  return listener === 'none'
+  return owner === 'none'
     ? `Grove's proxy did not start; ${logPath(env)} says why. Correct that, or run ${undo} and restart this session.`
     : `Port ${address.port} is held by a program that does not answer as Grove's proxy, and your API key would be sent to it. ` +
         `Stop that program, or run \`grov init --proxy\` to move to a free port (or ${undo}) and restart this session.`;

@@ -1,10 +1,13 @@
-// The MCP server of a routed host answers only once the proxy is there, since that host connects right after.
+// The MCP server of a routed host does not answer until the proxy is running, since the host connects to it right
+// afterwards.
 import { createInterface } from 'node:readline';
 import { asObject, tryParse } from '../../base/json';
 import type { Env } from '../../base/paths';
 import { findRouteProblem } from './check-route';
 
-/** If the host must not connect, answers each of its requests with the reason until it hangs up, and gives false. */
+/**
+ * If the host must not connect, answers each of its requests with the reason until its input closes, and returns false.
+ */
 export async function passGate(env: Env, host: string): Promise<boolean> {
   const message = await findRouteProblem(env, host);
   if (!message) return true;

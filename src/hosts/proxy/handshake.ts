@@ -15,7 +15,7 @@ export interface Address {
   port: number;
 }
 
-/** A hook's news of its session, by which the proxy knows how long it is needed. */
+/** A hook's report about its session, from which the proxy knows how long to keep running. */
 export interface Visit {
   session: string;
   ended: boolean;
@@ -40,7 +40,8 @@ export function proxyToken(env: Env): string {
     if (!/^[\w-]{32,}$/.test(saved)) throw new Error(`${path} holds no token. Delete it, and a new one is made.`);
     return saved;
   }
-  // A link appears whole, and fails if another process was first.
+  // Written to a draft and then hard-linked: the file appears complete, and the link fails if another process was
+  // first.
   const draft = `${path}.${process.pid}`;
   mkdirSync(grovHome(env), { recursive: true, mode: 0o700 });
   try {
@@ -54,14 +55,20 @@ export function proxyToken(env: Env): string {
   return proxyToken(env);
 }
 
-/** Covers the port, so that a program cannot pass by asking a real proxy elsewhere. */
+/**
+ * The HMAC includes the port, so that another program cannot pass by relaying the request to a real proxy on another
+ * port.
+ */
 export const handshakeProof = (token: string, side: 'hook' | 'proxy', port: number, greeting: string): string =>
   createHmac('sha256', token).update(`${side} ${port} ${greeting}`).digest('hex');
 
-/** Who listens at `address`. Speaks HTTP by hand, since loading Node's client would cost a hook more than the call. */
-export function greet(env: Env, address: Address, news: Greeting = {}): Promise<PortOwner> {
+/**
+ * Finds out what is listening at `address`. Uses a raw socket, since loading `node:http` would cost a hook more than
+ * the request.
+ */
+export function greet(env: Env, address: Address, fields: Greeting = {}): Promise<PortOwner> {
   const token = proxyToken(env);
-  const greeting = Buffer.from(JSON.stringify({ nonce: randomBytes(12).toString('hex'), ...news })).toString(
+  const greeting = Buffer.from(JSON.stringify({ nonce: randomBytes(12).toString('hex'), ...fields })).toString(
     'base64url',
   );
   const expected = handshakeProof(token, 'proxy', address.port, greeting);
@@ -69,10 +76,10 @@ export function greet(env: Env, address: Address, news: Greeting = {}): Promise<
   return new Promise((resolve) => {
     let answer = '';
     const socket = connect(address);
-    const settle = (listener: PortOwner) => {
+    const settle = (owner: PortOwner) => {
       clearTimeout(timer);
       socket.destroy();
-      resolve(listener);
+      resolve(owner);
     };
     const timer = setTimeout(settle, TIMEOUT_MS, 'foreign');
     socket

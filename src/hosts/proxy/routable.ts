@@ -7,7 +7,7 @@ import type { Env } from '../../base/paths';
 import { SERVER_NAME } from '../install/hook-entries';
 import { type ConfigFile, claude, codex, type Host } from '../install/hosts';
 import type { Vendor } from './addresses';
-import { type Assignment, GATE_VARIABLE, readRoutes } from './routes';
+import { type ConfigValue, GATE_VARIABLE, readRoutes } from './routes';
 
 type RoutePlan =
   /** Why the host is left as it is. */
@@ -17,8 +17,8 @@ type RoutePlan =
       path: string[];
       /** The base URL that applies if the config has none. */
       inherited?: string;
-      /** Further values by their paths. */
-      extras(hadBaseUrl: boolean): [string[], Assignment['value']][];
+      /** Other values to set in the config. */
+      extras(hadBaseUrl: boolean): ConfigValue[];
       subscription?: boolean;
     };
 
@@ -31,7 +31,7 @@ export interface Routable {
   cost: string;
 }
 
-/** A login that cannot be read may be a subscription's. */
+/** Throws if the file cannot be parsed, since it may hold a subscription, which is not routed without asking. */
 function readLogin(path: string): JsonObject {
   const login = tryParse(readText(path)?.trim() || '{}');
   if (!isObject(login)) throw new Error(`${path} is not plain JSON, so the kind of login is unknown. Correct it.`);
@@ -53,28 +53,31 @@ function planClaude(config: JsonObject, shell: Env): RoutePlan {
   const account = readLogin(fileNamed(claude, shell, '.claude.json').path);
   const isLoggedIn = account.oauthAccount || existsSync(join(claude.folder(shell), '.credentials.json'));
   const subscription = !!(env.CLAUDE_CODE_OAUTH_TOKEN || (isLoggedIn && !account.primaryApiKey));
-  const variable = (name: string, value: string): [string[], string] => [['env', name], value];
+  const variable = (name: string, value: string): ConfigValue => ({ path: ['env', name], value });
   return {
     path: ['env', 'ANTHROPIC_BASE_URL'],
     inherited: shell.ANTHROPIC_BASE_URL,
     extras: (hadBaseUrl) =>
       [
         variable('CLAUDE_CODE_GATEWAY_HINT_HEADERS', '1'),
-        // Its quota probe bears the token, and goes out before any hook has seen who holds the port.
+        // Claude Code's quota probe carries the token, and is sent before any hook has checked what is on the port.
         ...(subscription ? [variable('CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC', '1')] : []),
         // Any custom base URL turns these off. A gateway that the user had before may not support them.
         ...(hadBaseUrl
           ? []
           : [variable('ENABLE_TOOL_SEARCH', 'true'), variable('CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING', '1')]),
-      ].filter(([[, name = '']]) => !own[name] && (!shell[name] || isRouted)),
+      ].filter(({ path: [, name = ''] }) => !own[name] && (!shell[name] || isRouted)),
     subscription,
   };
 }
 
-/** Codex opens a WebSocket with the key before it runs any hook, but not before a required server has answered. */
-const codexGate = (): [string[], Assignment['value']][] => [
-  [['mcp_servers', SERVER_NAME, 'required'], true],
-  [['mcp_servers', SERVER_NAME, 'env', GATE_VARIABLE], codex.name],
+/**
+ * Codex opens a WebSocket with the API key before it runs any hook. But it waits for required MCP servers first, so
+ * Grove's server checks the port instead.
+ */
+const codexGate = (): ConfigValue[] => [
+  { path: ['mcp_servers', SERVER_NAME, 'required'], value: true },
+  { path: ['mcp_servers', SERVER_NAME, 'env', GATE_VARIABLE], value: codex.name },
 ];
 
 function planCodex(config: JsonObject, env: Env): RoutePlan {

@@ -10,10 +10,16 @@ export const ROUTED_HOST = '127.0.0.1';
 /** Set for the MCP server of a host that waits for that server before it connects. It names the host. */
 export const GATE_VARIABLE = 'GROV_ROUTED';
 
-/** A value that Grove put in a host's config. Without `before`, the last `made` steps of the path were missing. */
-export interface Assignment {
+export interface ConfigValue {
   path: string[];
   value: string | boolean;
+}
+
+/**
+ * A value that Grove put in a host's config. `before` is the value that it replaced. If there was none, `made` counts
+ * the keys at the end of `path` that Grove had to create.
+ */
+export interface Assignment extends ConfigValue {
   before?: unknown;
   made: number;
 }
@@ -22,7 +28,7 @@ export interface Route {
   host: string;
   file: string;
   port: number;
-  /** Where sessions that began before a move may still be sending. */
+  /** The proxy's former ports, which sessions that were already running may still use. */
   earlierPorts: number[];
   /** The base URL comes first. */
   assignments: Assignment[];

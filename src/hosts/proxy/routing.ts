@@ -13,11 +13,11 @@ import { type FileChanges, type InstallOptions, unwire } from '../install/instal
 import { parseUpstream } from './addresses';
 import { httpOrigin, proxyToken } from './handshake';
 import { ROUTABLE, type Routable } from './routable';
-import { type Assignment, ROUTED_HOST, type Route, readRoutes, routesPath } from './routes';
+import { type Assignment, type ConfigValue, ROUTED_HOST, type Route, readRoutes, routesPath } from './routes';
 
 const BYTE_ORDER_MARK = /^\ufeff/;
 
-const routeOf = (env: Env, routable: Routable): Route | undefined =>
+const findRoute = (env: Env, routable: Routable): Route | undefined =>
   readRoutes(env).find(({ file }) => file === routable.file(env).path);
 
 function saveRoute(env: Env, file: string, route: Route | undefined): void {
@@ -27,17 +27,18 @@ function saveRoute(env: Env, file: string, route: Route | undefined): void {
   else writeFileAtomic.sync(routesPath(env), `${JSON.stringify(routes, null, 2)}\n`, { mode: 0o600 });
 }
 
-function assign(format: ConfigFormat, text: string, path: string[], value: Assignment['value']): [string, Assignment] {
+function assign(format: ConfigFormat, text: string, { path, value }: ConfigValue) {
   const document = format.parse(text);
   const present = path.findIndex((_, depth) => valueAt(document, path.slice(0, depth + 1)) === undefined);
   const depth = present < 0 ? path.length : document === undefined ? 0 : present + 1;
   const nested = path.slice(depth).reduceRight<unknown>((inner, key) => ({ [key]: inner }), value);
   const made = present < 0 ? 0 : path.length - present;
-  return [format.set(text, path.slice(0, depth), nested), { path, value, before: valueAt(document, path), made }];
+  const assignment: Assignment = { path, value, before: valueAt(document, path), made };
+  return { edited: format.set(text, path.slice(0, depth), nested), assignment };
 }
 
-/** A value that the user has changed since is theirs, and stays. */
-function retract(format: ConfigFormat, text: string, { path, value, before, made }: Assignment): string {
+/** Leaves a value alone if the user has changed it since. */
+function undoAssignment(format: ConfigFormat, text: string, { path, value, before, made }: Assignment): string {
   const document = format.parse(text);
   if (valueAt(document, path) !== value) return text;
   if (made === 0) return format.set(text, path, before);
@@ -51,8 +52,8 @@ function inspect(env: Env, routable: Routable) {
   const { path, format } = routable.file(env);
   const original = readConfig(path);
   const text = original?.replace(BYTE_ORDER_MARK, '') ?? '';
-  const route = routeOf(env, routable);
-  const unrouted = route?.assignments.reduceRight((edited, made) => retract(format, edited, made), text) ?? text;
+  const route = findRoute(env, routable);
+  const unrouted = route?.assignments.reduceRight((edited, made) => undoAssignment(format, edited, made), text) ?? text;
 
   function changesTo(edited: string, assignments: Assignment[]): FileChanges[] {
     const from = format.parse(text);
@@ -95,23 +96,24 @@ export type Planned = Exclude<ReturnType<typeof planRoute>, { skip: string }>;
 
 export function route(env: Env, routable: Routable, planned: Planned, port: number, dryRun: boolean): FileChanges[] {
   const { format, keys, former } = planned;
-  // Codex puts nothing between its base URL and `/responses`, so a `/v1` is its to send.
+  // Codex appends `/responses` directly to its base URL, so the base URL must include `/v1` if the upstream's does.
   const version = routable.vendor === 'openai' && (!former || /\/v1\/*$/.test(former)) ? '/v1' : '';
   const extras = planned.extras(!!former);
   const assignments: Assignment[] = [];
   let text = planned.unrouted;
-  for (const [path, value] of [[keys, httpOrigin({ host: ROUTED_HOST, port }) + version] as const, ...extras]) {
-    const [edited, assignment] = assign(format, text, path, value);
+  const baseUrl = { path: keys, value: httpOrigin({ host: ROUTED_HOST, port }) + version };
+  for (const wanted of [baseUrl, ...extras]) {
+    const { edited, assignment } = assign(format, text, wanted);
     assignments.push(assignment);
     text = edited;
   }
   const changes = planned.changesTo(text, assignments);
   if (dryRun) return changes;
-  // The hooks need it, and may first run when the disk is full.
+  // Creates the token now, since the disk may be full when a hook first needs it.
   proxyToken(env);
   const known = planned.route ? [...planned.route.earlierPorts, planned.route.port] : [];
   const earlierPorts = known.filter((other) => other !== port);
-  // The record comes first: a route that the hooks do not know of leads to a dead port.
+  // Saved before the config is changed: hooks start the proxy only for a route that they know of.
   saveRoute(env, planned.path, {
     host: routable.host.name,
     file: planned.path,
@@ -126,7 +128,7 @@ export function route(env: Env, routable: Routable, planned: Planned, port: numb
 
 export async function unroute(env: Env, { name }: Host, { dryRun }: InstallOptions = {}): Promise<FileChanges[]> {
   const routable = ROUTABLE.find(({ host }) => host.name === name);
-  if (!routable || !routeOf(env, routable)) return [];
+  if (!routable || !findRoute(env, routable)) return [];
   const { path, route, unrouted, changesTo, write } = inspect(env, routable);
   const changes = changesTo(unrouted, route?.assignments ?? []);
   if (dryRun) return changes;
@@ -139,7 +141,7 @@ export async function unroute(env: Env, { name }: Host, { dryRun }: InstallOptio
   return changes;
 }
 
-/** The route goes first: without the hooks, nothing would start the proxy. */
+/** Removes the route before the hooks, since without the hooks nothing would start the proxy. */
 export const unrouteAndUnwire: typeof unwire = async (...edit) => [
   ...(await unroute(...edit)),
   ...(await unwire(...edit)),

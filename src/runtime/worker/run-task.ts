@@ -5,7 +5,7 @@ import { logFault } from '../../base/fault-log';
 import { keepRenewing } from '../../base/lease';
 import { notifyWaiters } from '../../base/notify';
 import { clip, oneLine, plural } from '../../base/text';
-import { giveBack, LEASE_LOST, MAX_FAILURES, renewLease, type TaskLease } from '../../chat/leases';
+import { LEASE_LOST, MAX_FAILURES, releaseLease, renewLease, type TaskLease } from '../../chat/leases';
 import { DROPPED, isQuestion, shortId } from '../../chat/message';
 import { isChannel } from '../../chat/names';
 import { type Participant, refreshed } from '../../chat/participant';
@@ -31,26 +31,28 @@ export interface Worker {
   log(line: string): void;
 }
 
-/** How long a worker leaves a task that it gave back to the others. */
+/** After releasing a task, a worker waits this long before taking it again, so that others get a chance. */
 const HOLD_OFF_MS = 1000;
-/** A teammate may give a task back long before its lease ends. */
+/** The longest wait before asking the server again, since a teammate may release a task long before its lease ends. */
 const ASK_AGAIN_MS = 2000;
-const CUT = '\n[Cut off at the size limit of a message.]';
+const TRUNCATION_NOTE = '\n[Cut off at the size limit of a message.]';
 
-function fitted(text: string): string {
+function truncateToMessageSize(text: string): string {
   // With room for the note, and for redaction to lengthen the text.
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(MAX_BODY_BYTES - 2048));
-  return read < text.length ? text.slice(0, read) + CUT : text;
+  return read < text.length ? text.slice(0, read) + TRUNCATION_NOTE : text;
 }
 
-/** Takes, renews or for 0 ms gives back the team server's lease. Where no team has a say, it is always granted. */
+/**
+ * Takes or renews the team server's lease, or releases it if `ms` is 0. Outside a shared channel it is always granted.
+ */
 async function claimInTeam({ grove, me }: Worker, { task }: TaskLease, ms: number): Promise<Grant> {
   const team = isChannel(task.target) && isQuestion(task) && findChannelTeam(grove.chat, task.target);
   if (!team) return { granted: true };
   return (await import('../../session/replica')).claimAcrossTeam(grove, team, task.id, me.name, ms);
 }
 
-/** Renews both leases until `end` is called. `lost` aborts when the work is no longer wanted. */
+/** Renews the local lease and the team server's until `end` is called. `lost` aborts if either goes to someone else. */
 function keepLease(worker: Worker, lease: TaskLease) {
   const { grove, leaseMs } = worker;
   const lost = new AbortController();
@@ -62,8 +64,8 @@ function keepLease(worker: Worker, lease: TaskLease) {
   return { lost: lost.signal, end };
 }
 
-/** False if the answer is not this worker's to give. While the team's server is out of reach, it waits. */
-async function post(worker: Worker, lease: TaskLease, text: string, signal: AbortSignal): Promise<boolean> {
+/** Returns false if the worker has lost the lease. While the team server cannot be reached, it waits. */
+async function postAnswer(worker: Worker, lease: TaskLease, text: string, signal: AbortSignal): Promise<boolean> {
   const { grove, me, session, leaseMs } = worker;
   const { task, token } = lease;
   for (;;) {
@@ -73,7 +75,7 @@ async function post(worker: Worker, lease: TaskLease, text: string, signal: Abor
   }
   const draft = {
     target: task.id,
-    body: fitted(text),
+    body: truncateToMessageSize(text),
     hops: countHops(grove.chat, task) + 1,
     cwd: session.options.cwd,
   };
@@ -90,19 +92,20 @@ async function post(worker: Worker, lease: TaskLease, text: string, signal: Abor
 function attempt(worker: Worker, { task, failures, setback }: TaskLease, isRetry: boolean, signal: AbortSignal) {
   const { grove, me, session } = worker;
   const { chat } = grove;
-  if (failures >= MAX_FAILURES) return { kind: 'hopeless', text: keptFailing(failures, setback) } satisfies TaskOutcome;
+  if (failures >= MAX_FAILURES)
+    return { kind: 'unanswerable', text: repeatedFailureText(failures, setback) } satisfies TaskOutcome;
   chat.write(() => {
-    // What the model asks of others in this turn is one step further from a human than the task.
+    // Messages that the model sends in this turn count one hop more than the task, which bounds chains of agents.
     updatePresence(chat, { host: 'gro', session: session.id }, { idle: 0, hops: countHops(chat, task) + 1 });
     if (!isChannel(task.target)) markReadIfNext(chat, me, task);
   });
   return session.attempt(taskPrompt(task, threadAbove(chat, task), isRetry), signal);
 }
 
-const keptFailing = (failures: number, last: string | null): string =>
+const repeatedFailureText = (failures: number, last: string | null): string =>
   `It failed ${plural(failures, 'time')}. The last time: ${last}`;
 
-/** Undefined if the task was not this worker's after all. */
+/** Undefined if the team server did not grant the task to this worker. */
 export async function runTask(worker: Worker, lease: TaskLease): Promise<TaskOutcome | undefined> {
   const { grove, queue, leaseMs, stopping, log } = worker;
   const { chat } = grove;
@@ -110,7 +113,7 @@ export async function runTask(worker: Worker, lease: TaskLease): Promise<TaskOut
   const grant = await claimInTeam(worker, lease, leaseMs);
   if (!grant.granted) {
     if (!grant.retry_ms) queue.forget(task);
-    return void giveBack(chat, lease, Date.now() + Math.min(grant.retry_ms ?? 0, ASK_AGAIN_MS));
+    return void releaseLease(chat, lease, Date.now() + Math.min(grant.retry_ms ?? 0, ASK_AGAIN_MS));
   }
 
   const id = shortId(chat, task.id);
@@ -122,10 +125,10 @@ export async function runTask(worker: Worker, lease: TaskLease): Promise<TaskOut
   try {
     outcome = await attempt(worker, lease, isRetry, signal);
     if (outcome.kind === 'failed' && lease.failures + 1 >= MAX_FAILURES)
-      outcome = { kind: 'hopeless', text: keptFailing(lease.failures + 1, outcome.text) };
+      outcome = { kind: 'unanswerable', text: repeatedFailureText(lease.failures + 1, outcome.text) };
     const { kind, text } = outcome;
-    if (kind === 'answer' || kind === 'hopeless') {
-      if (await post(worker, lease, kind === 'answer' ? text : DROPPED + text, signal)) {
+    if (kind === 'answer' || kind === 'unanswerable') {
+      if (await postAnswer(worker, lease, kind === 'answer' ? text : DROPPED + text, signal)) {
         log(kind === 'answer' ? `${id} answered` : `${id} dropped. ${text}`);
         return outcome;
       }
@@ -140,7 +143,7 @@ export async function runTask(worker: Worker, lease: TaskLease): Promise<TaskOut
   const failures = lease.failures + (outcome.kind === 'failed' ? 1 : 0);
   log(lost.aborted ? `${id} went to another agent` : `${id} given back. ${outcome.text}`);
   await claimInTeam(worker, lease, 0);
-  giveBack(chat, { ...lease, failures, setback: outcome.text }, Date.now() + (stopping.aborted ? 0 : HOLD_OFF_MS));
+  releaseLease(chat, { ...lease, failures, setback: outcome.text }, Date.now() + (stopping.aborted ? 0 : HOLD_OFF_MS));
   notifyWaiters(notifyPath(chat));
   return outcome;
 }

@@ -9,32 +9,33 @@ import { openRuns, type RunState } from '../run-store';
 
 export interface TaskOutcome {
   /**
-   * `failed` may go better at another try, and `hopeless` will not. The rest are no fault of the task: the provider
-   * is `offline`, the worker has `spent` its limit, or it is `unfit` for any work, as with a refused key or a full disk.
+   * A `failed` task may succeed if retried, and an `unanswerable` one will not. The other kinds do not count against
+   * the task: the provider is `offline`, the worker has `spent` its cost limit, or it has hit a `fatal` error that
+   * would fail every task, such as a refused key or a full disk.
    */
-  kind: 'answer' | 'failed' | 'hopeless' | 'interrupted' | 'offline' | 'spent' | 'unfit';
+  kind: 'answer' | 'failed' | 'unanswerable' | 'interrupted' | 'offline' | 'spent' | 'fatal';
   /** The answer, or the reason why there is none. */
   text: string;
 }
 
-const ENDINGS: Readonly<Record<TurnResult['stop'], (text: string) => TaskOutcome>> = {
+const OUTCOME_BY_STOP: Readonly<Record<TurnResult['stop'], (text: string) => TaskOutcome>> = {
   done: (text) => (text ? { kind: 'answer', text } : { kind: 'failed', text: 'The model gave an empty answer.' }),
   length: (text) => ({ kind: 'answer', text: `${text}\n[Cut off at the most that the model may write at once.]` }),
-  refused: () => ({ kind: 'hopeless', text: 'The model declined to answer.' }),
-  max_turns: () => ({ kind: 'hopeless', text: "It needs more model calls than the worker's limit for one task." }),
+  refused: () => ({ kind: 'unanswerable', text: 'The model declined to answer.' }),
+  max_turns: () => ({ kind: 'unanswerable', text: "It needs more model calls than the worker's limit for one task." }),
   max_cost: () => ({ kind: 'spent', text: 'Its worker reached its cost limit.' }),
   interrupted: () => ({ kind: 'interrupted', text: 'Its worker was stopped.' }),
 };
 
-const FAULTS: Readonly<Record<string, TaskOutcome['kind']>> = {
-  key: 'unfit',
-  model: 'unfit',
-  quota: 'unfit',
+const KIND_BY_FAILURE: Readonly<Record<string, TaskOutcome['kind']>> = {
+  key: 'fatal',
+  model: 'fatal',
+  quota: 'fatal',
   network: 'offline',
 };
 
 export const failedOutcome = (error: unknown): TaskOutcome => ({
-  kind: isDiskFull(error) ? 'unfit' : (FAULTS[classifyFailure(error) ?? ''] ?? 'failed'),
+  kind: isDiskFull(error) ? 'fatal' : (KIND_BY_FAILURE[classifyFailure(error) ?? ''] ?? 'failed'),
   text: errorMessage(error),
 });
 
@@ -50,7 +51,7 @@ function savedChoice({ env, cwd, persist }: AgentOptions, id: string): RunState[
 }
 
 export class WorkerSession {
-  /** Still known when the agent is closed. */
+  /** The session's id, kept here because a closed agent cannot be asked for it. */
   id: string;
   #spentBefore = 0;
 
@@ -61,7 +62,7 @@ export class WorkerSession {
     this.id = agent.status().session;
   }
 
-  /** Takes up `last` if it is still there, unless the options name another session. */
+  /** Resumes the session `last` if it still exists, unless the options name another session. */
   static async open(options: AgentOptions, last: string | undefined): Promise<WorkerSession> {
     const resume = options.resume ?? (last && savedChoice(options, last) ? last : undefined);
     return new WorkerSession(options, await openAgent({ ...options, resume }));
@@ -70,16 +71,16 @@ export class WorkerSession {
   async attempt(prompt: string, signal: AbortSignal): Promise<TaskOutcome> {
     const outcome = await this.agent
       .prompt(prompt, { signal, origin: 'peer' })
-      .then(({ stop, text }) => ENDINGS[stop](text), failedOutcome);
-    if (outcome.kind !== 'failed' && outcome.kind !== 'hopeless') return outcome;
-    return this.#startAfresh().then(
+      .then(({ stop, text }) => OUTCOME_BY_STOP[stop](text), failedOutcome);
+    if (outcome.kind !== 'failed' && outcome.kind !== 'unanswerable') return outcome;
+    return this.#startNewSession().then(
       () => outcome,
-      (error) => ({ kind: 'unfit', text: errorMessage(error) }),
+      (error) => ({ kind: 'fatal', text: errorMessage(error) }),
     );
   }
 
   /** Whatever made the turn fail is in the context, and would go to the model again with every later task. */
-  async #startAfresh(): Promise<void> {
+  async #startNewSession(): Promise<void> {
     const { options, agent, id } = this;
     const choice = savedChoice(options, id);
     this.#spentBefore += agent.status().cost ?? 0;

@@ -1,4 +1,4 @@
-// gro as a chat peer that stays up: it sleeps on the chat's bell, and takes one task at a time.
+// Runs gro as a long-lived chat peer, which waits for tasks and takes one at a time.
 import { type Backoff, backoffDelay, sleepUnlessAborted } from '../../base/backoff';
 import { isLocked } from '../../base/database';
 import { logFault } from '../../base/fault-log';
@@ -18,7 +18,7 @@ import { chatIsOn } from '../../session/chat/join';
 import { openGrove } from '../../session/grove';
 import { runCleanups } from '../cleanups';
 import type { AgentOptions } from '../options';
-import { findNetwork, type Network } from './agentchat';
+import { type AgentChatNetwork, findNetwork } from './agentchat';
 import { workerRole } from './prompts';
 import { runTask, type Worker } from './run-task';
 import { type TaskOutcome, WorkerSession } from './worker-session';
@@ -26,7 +26,7 @@ import { type TaskOutcome, WorkerSession } from './worker-session';
 export interface WorkerOptions {
   name?: string;
   channels: readonly string[];
-  /** The tools that it may use although they change something. `approve` in the agent's options decides instead. */
+  /** Tools with side effects that it may use. Ignored if the agent's options have `approve`. */
   allowed: readonly string[];
   leaseMs?: number;
   stopping: AbortSignal;
@@ -57,7 +57,11 @@ function asWorker(options: AgentOptions, name: string, { allowed, log }: WorkerO
 }
 
 /** Resolves once the worker is stopped, or has reached its cost limit. */
-async function serve(worker: Worker, network: Network | undefined, showLife: () => void): Promise<'stopped' | 'spent'> {
+async function serve(
+  worker: Worker,
+  network: AgentChatNetwork | undefined,
+  heartbeat: () => void,
+): Promise<'stopped' | 'spent'> {
   const { grove, me, session, queue, leaseMs, stopping: signal, log } = worker;
   let hasHinted = false;
 
@@ -69,8 +73,8 @@ async function serve(worker: Worker, network: Network | undefined, showLife: () 
   }
 
   function nextJob(): (() => Promise<TaskOutcome | undefined>) | undefined {
-    const said = network?.inbox.shift();
-    if (network && said) return () => network.answer(worker, said);
+    const incoming = network?.inbox.shift();
+    if (network && incoming) return () => network.answer(worker, incoming);
     try {
       const lease = queue.take(Date.now(), leaseMs, accepts);
       return lease && (() => runTask(worker, lease));
@@ -85,18 +89,18 @@ async function serve(worker: Worker, network: Network | undefined, showLife: () 
     if (!job) return 'stopped';
     const { id } = session;
     const outcome = await job();
-    if (session.id !== id) showLife();
+    if (session.id !== id) heartbeat();
     if (outcome?.kind === 'spent') return 'spent';
-    if (outcome?.kind === 'unfit') throw new Error(outcome.text);
+    if (outcome?.kind === 'fatal') throw new Error(outcome.text);
     outages = outcome?.kind === 'offline' ? outages + 1 : 0;
     if (outages > 0) await sleepUnlessAborted(backoffDelay(OUTAGE, outages), signal);
   }
 }
 
-export async function runWorker(options: AgentOptions, wish: WorkerOptions): Promise<'stopped' | 'spent'> {
+export async function runWorker(options: AgentOptions, config: WorkerOptions): Promise<'stopped' | 'spent'> {
   const { env, cwd, mcpConfigs = [] } = options;
-  const { leaseMs = LEASE_MS, log } = wish;
-  const channels = [...new Set(wish.channels.map(channelName))];
+  const { leaseMs = LEASE_MS, log } = config;
+  const channels = [...new Set(config.channels.map(channelName))];
   const grove = openGrove(env);
   const ending = new AbortController();
   const cleanups: (() => unknown)[] = [grove.close];
@@ -104,23 +108,23 @@ export async function runWorker(options: AgentOptions, wish: WorkerOptions): Pro
     if (!chatIsOn(grove.settings(), env, cwd))
       throw new Error('Chat is switched off or paused here, so a worker would get no tasks. `grov config` shows why.');
     const { chat } = grove;
-    const name = agentName(wish.name ?? (env.GRPVN_AS || inventName('gro', (taken) => isRegistered(chat, taken))));
+    const name = agentName(config.name ?? (env.GRPVN_AS || inventName('gro', (taken) => isRegistered(chat, taken))));
     const last = enlist(chat, name, channels, Date.now(), LEASE_MS);
     cleanups.push(() => retire(chat, name));
 
-    // The servers are the worker's and not its session's, since they outlast a session.
+    // The worker owns the MCP connections, so that they survive when it starts a new session after a failure.
     const servers =
       mcpConfigs.length > 0
         ? await (await import('../tools/mcp-tools')).connectServers(mcpConfigs, cwd, env, log)
         : undefined;
     cleanups.push(() => servers?.close());
     const network = findNetwork(servers?.tools ?? []);
-    const tools = servers?.tools.filter((tool) => !network?.own.includes(tool));
-    const session = await WorkerSession.open({ ...asWorker(options, name, wish), mcpConfigs: [], tools }, last);
+    const tools = servers?.tools.filter((tool) => !network?.reservedTools.includes(tool));
+    const session = await WorkerSession.open({ ...asWorker(options, name, config), mcpConfigs: [], tools }, last);
     cleanups.push(() => session.agent.close());
 
     const logFailure = (error: unknown) => logFault(env, "a worker's heartbeat", error);
-    function showLife(): void {
+    function heartbeat(): void {
       try {
         stayEnlisted(chat, name, session.id, Date.now() + LEASE_MS);
         updatePresence(chat, { host: 'gro', session: session.id }, { seenAt: Date.now() });
@@ -128,13 +132,13 @@ export async function runWorker(options: AgentOptions, wish: WorkerOptions): Pro
         logFailure(error);
       }
     }
-    showLife();
-    cleanups.push(showLife, keepRenewing(LEASE_MS, showLife, logFailure));
+    heartbeat();
+    cleanups.push(heartbeat, keepRenewing(LEASE_MS, heartbeat, logFailure));
     await keepListener(env);
 
     const me = await identify(chat, session.options.env, cwd);
     const queue = openTaskQueue(chat, name, channels, Date.now());
-    const stopping = AbortSignal.any([wish.stopping, ending.signal]);
+    const stopping = AbortSignal.any([config.stopping, ending.signal]);
     const worker: Worker = { grove, me, session, queue, leaseMs, stopping, log };
     const listening = network?.listen(worker, channels.length > 0 ? channels : ['#general'], () =>
       notifyWaiters(notifyPath(chat)),
@@ -142,7 +146,7 @@ export async function runWorker(options: AgentOptions, wish: WorkerOptions): Pro
     cleanups.push(() => listening);
     const places = [...channels, 'direct messages', ...(network ? ['AgentChat'] : [])].join(', ');
     log(`@${name} is ready, on ${session.agent.status().model} in session ${session.id}: ${places}`);
-    return await serve(worker, network, showLife);
+    return await serve(worker, network, heartbeat);
   } finally {
     ending.abort();
     await runCleanups(cleanups, undefined);

@@ -1,4 +1,4 @@
-// The secrets of one run of the local dashboard. Comparing their hashes gives nothing away by its timing.
+// The secrets of one run of the local dashboard. They are compared as hashes, so timing reveals nothing about them.
 import { hashSecret, newSecret } from '../team/secrets';
 
 export function createKeys() {
@@ -7,7 +7,10 @@ export function createKeys() {
   return {
     token,
     isToken: (secret: string) => hashSecret(secret) === hashSecret(token),
-    /** Good for one exchange against the token. It is what goes on a browser's command line, which others can read. */
+    /**
+     * A ticket can be exchanged for the token once. The browser is started with a ticket, since other users can read
+     * its command line.
+     */
     newTicket(): string {
       const ticket = newSecret();
       tickets.add(hashSecret(ticket));
@@ -19,5 +22,5 @@ export function createKeys() {
 
 export type Keys = ReturnType<typeof createKeys>;
 
-/** A browser sends no fragment to any server, and puts none in a Referer. */
+/** The secret goes in the URL's fragment, which a browser sends neither to the server nor in a Referer. */
 export const linkWith = (origin: string, secret: string): string => `${origin}/#token=${secret}`;

@@ -11,26 +11,26 @@ import { describeDrift, recentSessions, resumeSession } from '../../session/drif
 import type { Grove } from '../../session/grove';
 import { findSession } from '../../session/live-sessions';
 import { parseBody } from '../team/guards';
-import { checked } from '../team/refusal';
+import { validate } from '../team/http-error';
 import type { LocalRoute } from './local';
 
 const SPEND_QUERY = z.object({ days: z.coerce.number().int().min(1).max(366).default(30) });
 
-/** Those that are live, and those that are halted, which wait for a person however long ago they stopped. */
-function sessionsOf(grove: Grove, now: number) {
+/** Live sessions, and halted ones. A halted session waits for a person, so it is listed however long ago it stopped. */
+function listSessions(grove: Grove, now: number) {
   const { db, chat } = grove;
-  const keyOf = ({ host, session }: { host: string; session: string }) => `${host} ${session}`;
+  const sessionKey = ({ host, session }: { host: string; session: string }) => `${host} ${session}`;
   const byKey = <Row extends { host: string; session: string }>(rows: Row[]) =>
-    new Map(rows.map((row) => [keyOf(row), row]));
+    new Map(rows.map((row) => [sessionKey(row), row]));
   const active = byKey(activeSessions(db, now));
   const present = byKey(livePresences(chat, now));
   const drifts = byKey(
     recentSessions(db, undefined, now)
-      .filter((live) => live.halted || active.has(keyOf(live)) || present.has(keyOf(live)))
+      .filter((live) => live.halted || active.has(sessionKey(live)) || present.has(sessionKey(live)))
       .map((live) => describeDrift(db, live)),
   );
   const agents = liveAgents(grove, now);
-  // In an order that does not change with each step, so that no card moves from under the pointer.
+  // Sorted by id and not by activity, so that the dashboard's cards do not jump around at each step.
   const known = [...byKey([...drifts.values(), ...active.values()])].sort(([a], [b]) => (a < b ? -1 : 1));
   return known.flatMap(([key, { host, session, goal, seen_at }]) => {
     const figures = active.get(key);
@@ -44,21 +44,21 @@ function sessionsOf(grove: Grove, now: number) {
   });
 }
 
-export type SessionView = ReturnType<typeof sessionsOf>[number];
+export type SessionView = ReturnType<typeof listSessions>[number];
 
-const spendOf = ({ db, env, settings }: Grove, days: number) => ({
-  /** In this machine's time zone, as the rows are. Sweden writes a date as ISO does. */
+const spendReport = ({ db, env, settings }: Grove, days: number) => ({
+  /** In this machine's time zone, as the rows are. The Swedish locale formats a date as YYYY-MM-DD. */
   days: Array.from({ length: days }, (_, at) => new Date(startOfDays(days - at)).toLocaleDateString('sv')),
   rows: dailyStats(db, loadCatalog(env), startOfDays(days)),
   own_today: spentToday(db, Date.now()),
   daily_cap: settings().dailyCap,
 });
 
-export type SpendReport = ReturnType<typeof spendOf>;
+export type SpendReport = ReturnType<typeof spendReport>;
 
 export const activityRoutes = () =>
   new Hono<LocalRoute>()
-    .get('/sessions', (c) => c.json(sessionsOf(c.var.grove, Date.now())))
+    .get('/sessions', (c) => c.json(listSessions(c.var.grove, Date.now())))
     .post('/sessions/resume', async (c) => {
       resumeSession(
         c.var.grove.db,
@@ -67,4 +67,4 @@ export const activityRoutes = () =>
       );
       return c.json({});
     })
-    .get('/spend', (c) => c.json(spendOf(c.var.grove, checked(SPEND_QUERY, c.req.query()).days)));
+    .get('/spend', (c) => c.json(spendReport(c.var.grove, validate(SPEND_QUERY, c.req.query()).days)));

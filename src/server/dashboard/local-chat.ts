@@ -1,4 +1,4 @@
-// Chat for a person, who is the same participant as at their terminal.
+// The dashboard's chat routes. The user has the same chat identity here as in their terminal.
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import type { Database } from '../../base/database';
@@ -15,7 +15,7 @@ import { keepAnswers } from '../../session/chat/answers';
 import { liveAgents } from '../../session/chat/who';
 import type { Grove } from '../../session/grove';
 import { parseBody } from '../team/guards';
-import { checked } from '../team/refusal';
+import { validate } from '../team/http-error';
 import type { LocalRoute } from './local';
 
 const PAGE = 100;
@@ -25,10 +25,10 @@ const room = z.string().regex(/^(#.+|@me)$/, 'must be a #channel or @me');
 const MESSAGES_QUERY = z.object({ room, before: z.coerce.number().int().optional() });
 const DRAFT = z.object({ target: z.string(), body: z.string(), question: z.boolean().optional() });
 
-const person = ({ var: { grove, cwd } }: Context<LocalRoute>) => identify(grove.chat, grove.env, cwd);
+const identifyUser = ({ var: { grove, cwd } }: Context<LocalRoute>) => identify(grove.chat, grove.env, cwd);
 
-/** A person looks on at every channel, so all count as unread, followed or not. */
-function roomsOf(grove: Grove, me: Participant) {
+/** The dashboard shows every channel, so it counts unread messages in all of them, followed or not. */
+function listRooms(grove: Grove, me: Participant) {
   const agents = liveAgents(grove, Date.now());
   const used = listChannels(grove.chat, me).map(({ channel }) => channel);
   const follow = [...new Set([...used, ...agents.flatMap(({ project }) => (project ? `#${project}` : []))])];
@@ -38,7 +38,7 @@ function roomsOf(grove: Grove, me: Participant) {
   return { me: me.name, agents, rooms };
 }
 
-export type Rooms = ReturnType<typeof roomsOf>;
+export type Rooms = ReturnType<typeof listRooms>;
 
 export interface ChatPage {
   /** Oldest first. */
@@ -46,7 +46,7 @@ export interface ChatPage {
   more: boolean;
 }
 
-function pageOf(db: Database, me: Participant, { room, before }: z.infer<typeof MESSAGES_QUERY>): ChatPage {
+function readChatPage(db: Database, me: Participant, { room, before }: z.infer<typeof MESSAGES_QUERY>): ChatPage {
   const seqs = isChannel(room)
     ? newestSeqs(db, [{ target: room }], PAGE + 1, before)
     : directSeqs(db, me, PAGE + 1, before);
@@ -61,20 +61,26 @@ function pageOf(db: Database, me: Participant, { room, before }: z.infer<typeof 
 
 export const chatRoutes = () =>
   new Hono<LocalRoute>()
-    .get('/rooms', async (c) => c.json(roomsOf(c.var.grove, await person(c))))
+    .get('/rooms', async (c) => c.json(listRooms(c.var.grove, await identifyUser(c))))
     .get('/messages', async (c) =>
-      c.json(pageOf(c.var.grove.chat, await person(c), checked(MESSAGES_QUERY, c.req.query()))),
+      c.json(readChatPage(c.var.grove.chat, await identifyUser(c), validate(MESSAGES_QUERY, c.req.query()))),
     )
     .post('/messages', async (c) => {
       const { grove, cwd } = c.var;
       const draft = { ...(await parseBody(c, DRAFT)), hops: 0, cwd };
-      const { message, warnings, answers } = await send(grove.chat, grove.env, await person(c), draft, Date.now());
+      const { message, warnings, answers } = await send(
+        grove.chat,
+        grove.env,
+        await identifyUser(c),
+        draft,
+        Date.now(),
+      );
       if (answers) await keepAnswers(grove, [answers]);
       return c.json({ id: message.id, warnings });
     })
     .post('/read', async (c) => {
       const { chat } = c.var.grove;
-      const me = await person(c);
+      const me = await identifyUser(c);
       const seen = await parseBody(c, z.object({ room, seq: z.int().min(0) }));
       advanceCursor(
         chat,

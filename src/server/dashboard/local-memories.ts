@@ -1,4 +1,4 @@
-// One user's own memories: reading them, putting them right, and what an editor asks about a file.
+// The local dashboard's memory routes: reading, correcting and deleting, and an editor's questions about a file.
 import { dirname, isAbsolute } from 'node:path';
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
@@ -18,19 +18,19 @@ import { forget } from '../../session/upkeep';
 import { guardCorrection } from '../../sync/privacy';
 import { sendQueued } from '../../sync/send-queued';
 import { parseBody } from '../team/guards';
-import { checked } from '../team/refusal';
+import { validate } from '../team/http-error';
 import type { LocalRoute } from './local';
-import { existingMemory, type Library, memoryRoutes } from './memory-routes';
+import { existingMemory, type MemorySource, memoryRoutes } from './memory-routes';
 import { memorySummary, type Summary } from './views';
 
 type LocalRequest = Context<LocalRoute>;
 
-const MOST_OF_A_FILE = 50;
+const MAX_FILE_MEMORIES = 50;
 
 const absolute = z.string().refine(isAbsolute, 'must be an absolute path');
 const NOTE = z.object({ text: z.string(), path: absolute, lines: z.tuple([z.int(), z.int()]).optional() });
 
-/** The checkout that a request names with `folder`, or else the dashboard's. Looking at one never makes a project. */
+/** The checkout that a request names with `folder`, or else the dashboard's own. This never creates a project. */
 function placeAt({ var: { grove, cwd }, req }: LocalRequest, folder = req.query('folder') ?? cwd): Place | undefined {
   const checkout = findCheckout(folder, grove.env);
   const project = checkout && findProject(grove.db, checkout);
@@ -40,17 +40,17 @@ function placeAt({ var: { grove, cwd }, req }: LocalRequest, folder = req.query(
 const open = async (c: LocalRequest) => ({ db: c.var.grove.db, verify: verifierForAll(c.var.grove, placeAt(c)) });
 
 export interface FileMemory extends Summary {
-  /** Where its lines are now if they hold, and otherwise where they were. */
+  /** The current position of the pinned lines if they are unchanged, and otherwise their old position. */
   lines: LineRange[];
 }
 
-async function ofFile(c: LocalRequest): Promise<FileMemory[]> {
+async function listFileMemories(c: LocalRequest): Promise<FileMemory[]> {
   const { grove } = c.var;
-  const { path } = checked(z.object({ path: absolute }), c.req.query());
+  const { path } = validate(z.object({ path: absolute }), c.req.query());
   const place = placeAt(c, dirname(path));
   const file = place && projectPath(place.root, place.root, path);
   if (!file) return [];
-  const known = await knownOfFile(grove.db, place.project, file, MOST_OF_A_FILE, verifierForAll(grove, place));
+  const known = await knownOfFile(grove.db, place.project, file, MAX_FILE_MEMORIES, verifierForAll(grove, place));
   return known.map(({ memory, verdict }) => ({
     ...memorySummary(grove.db, memory, verdict),
     lines: verdict.findings
@@ -59,14 +59,14 @@ async function ofFile(c: LocalRequest): Promise<FileMemory[]> {
   }));
 }
 
-const byline = ({ var: { grove } }: LocalRequest, cwd: string) => ({
+const noteAttribution = ({ var: { grove } }: LocalRequest, cwd: string) => ({
   cwd,
   author: findAuthorName(cwd, grove.env, grove.settings()),
   host: 'grov',
   private: grove.settings().private,
 });
 
-export const localMemoryRoutes = (nextVersion: Library<LocalRoute>['nextVersion']) =>
+export const localMemoryRoutes = (nextVersion: MemorySource<LocalRoute>['nextVersion']) =>
   new Hono<LocalRoute>()
     .on(['POST', 'DELETE'], '/memories/*', async (c, next) => {
       await next();
@@ -74,7 +74,7 @@ export const localMemoryRoutes = (nextVersion: Library<LocalRoute>['nextVersion'
     })
     .route('/', memoryRoutes({ open, nextVersion }))
     .get('/project', (c) => c.json({ id: placeAt(c)?.project }))
-    .get('/file', async (c) => c.json(await ofFile(c)))
+    .get('/file', async (c) => c.json(await listFileMemories(c)))
     .get('/memories/:id/text', async (c) => {
       const { db, verify } = await open(c);
       const memory = existingMemory(db, c.req.param('id'));
@@ -84,7 +84,7 @@ export const localMemoryRoutes = (nextVersion: Library<LocalRoute>['nextVersion'
       const { grove } = c.var;
       const { text, path, lines } = await parseBody(c, NOTE);
       const place = requirePlace(grove, dirname(path));
-      const note = { text, files: [lines ? `${path}:${lines.join('-')}` : path], ...byline(c, place.root) };
+      const note = { text, files: [lines ? `${path}:${lines.join('-')}` : path], ...noteAttribution(c, place.root) };
       const { id } = await remember(grove.db, place, note, Date.now());
       await queueEmbedding(grove, [place.project]);
       return c.json({ id });
@@ -94,7 +94,7 @@ export const localMemoryRoutes = (nextVersion: Library<LocalRoute>['nextVersion'
       const { text } = await parseBody(c, z.object({ text: z.string() }));
       const memory = existingMemory(grove.db, c.req.param('id'));
       const { id, project } = memory;
-      const note = { text, ...byline(c, cwd) };
+      const note = { text, ...noteAttribution(c, cwd) };
       guardCorrection(grove.db, memory, note);
       await correct(grove.db, { project, root: cwd, excluded: [] }, id, note, Date.now());
       await queueEmbedding(grove, [project]);

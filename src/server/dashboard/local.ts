@@ -1,4 +1,4 @@
-// What a route of the local dashboard is given.
+// The context that the local dashboard's routes get.
 import type { Grove } from '../../session/grove';
 
 export interface LocalRoute {

@@ -6,7 +6,10 @@ import { memoryByKey } from '../../memory/memory-store';
 import type { Verify } from '../../memory/pins/verify';
 import { memorySummary, type Summary } from './views';
 
-/** Freshness is in no index, so a page that filters by it checks this many memories, for this long, and then yields. */
+/**
+ * Freshness is not indexed, so a page that filters by it checks memories one by one, and ends at either of these
+ * limits.
+ */
 const SCAN = { memories: 2000, ms: 200 };
 
 const time = z.coerce.number().int().optional();

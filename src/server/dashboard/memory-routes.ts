@@ -5,34 +5,34 @@ import { pathsLike } from '../../memory/browse';
 import type { Memory } from '../../memory/memory';
 import { memoryById } from '../../memory/memory-store';
 import type { Verify } from '../../memory/pins/verify';
-import { checked, refusal } from '../team/refusal';
+import { httpError, validate } from '../team/http-error';
 import { memoryPage, PAGE_QUERY } from './memory-page';
 import { memoryDetail, readOverview } from './views';
 
-/** Under the time after which reverse proxies give up on an answer. */
+/** How long a long poll waits. It is below the usual timeout of reverse proxies. */
 export const WAIT_SECONDS = 25;
 const SUGGESTED_PATHS = 20;
 
-export interface Library<Route extends Env> {
-  /** The store, and if there are checkouts, what checks a memory against them. */
+export interface MemorySource<Route extends Env> {
+  /** The store, and a function that verifies a memory against the code, if there is a checkout. */
   open(c: Context<Route>): Promise<{ db: Database; verify?: Verify }>;
-  /** A word for the state of everything, as soon as it is not `known`; undefined if it stays so for WAIT_SECONDS. */
+  /** Resolves to a version string for all the data, once that differs from `known`; to undefined after WAIT_SECONDS. */
   nextVersion(c: Context<Route>, known: string | undefined): Promise<string | undefined>;
 }
 
 export function existingMemory(db: Database, id: string): Memory {
   const memory = memoryById(db, id);
-  if (!memory) throw refusal(404, 'There is no such memory. It may have been retracted.');
+  if (!memory) throw httpError(404, 'There is no such memory. It may have been retracted.');
   return memory;
 }
 
-export const memoryRoutes = <Route extends Env>({ open, nextVersion }: Library<Route>) =>
+export const memoryRoutes = <Route extends Env>({ open, nextVersion }: MemorySource<Route>) =>
   new Hono<Route>()
     .get('/overview', async (c) => c.json(readOverview((await open(c)).db)))
     .get('/memories', async (c) => {
-      const query = checked(PAGE_QUERY, c.req.query());
+      const query = validate(PAGE_QUERY, c.req.query());
       const { db, verify } = await open(c);
-      if (query.freshness && !verify) throw refusal(400, 'A team server has no checkout, so it knows no freshness.');
+      if (query.freshness && !verify) throw httpError(400, 'A team server has no checkout, so it knows no freshness.');
       return c.json(await memoryPage(db, query, verify));
     })
     .get('/memories/:id', async (c) => {

@@ -3,18 +3,18 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { errorCode } from '../../base/errors';
 import type { Grove } from '../../session/grove';
-import { HTTP, requestListener } from '../team/headers';
+import { HTTP_OPTIONS, requestListener } from '../team/headers';
 import { createKeys, linkWith } from './keys';
 import { localApp } from './local-app';
 
-export const USUAL_PORT = 7421;
+export const DEFAULT_DASHBOARD_PORT = 7421;
 
-/** Resolves once it takes requests. With no `port`, it takes the usual one, or if that is in use, any. */
+/** Resolves once it takes requests. With no `port`, it uses the default port, or any free one if that is taken. */
 export async function serveDashboard(grove: Grove, cwd: string, port?: number) {
   const keys = createKeys();
-  const server = createServer(HTTP, requestListener(localApp(grove, cwd, keys)));
+  const server = createServer(HTTP_OPTIONS, requestListener(localApp(grove, cwd, keys)));
   const listen = (on: number) => once(server.listen(on, '127.0.0.1'), 'listening');
-  await listen(port ?? USUAL_PORT).catch((error) => {
+  await listen(port ?? DEFAULT_DASHBOARD_PORT).catch((error) => {
     if (errorCode(error) !== 'EADDRINUSE') throw error;
     if (port === undefined) return listen(0);
     throw new Error(`Port ${port} is in use. Choose another with --port.`);

@@ -13,7 +13,7 @@ const LISTED_FILES = 3;
 
 const projectName = (db: Database, { project }: Memory) => projectById(db, project)?.name ?? '';
 
-/** With no verdict where there is no checkout to ask. */
+/** `verdict` is missing on a team server, which has no checkout to verify against. */
 export function memorySummary(db: Database, memory: Memory, verdict?: Verdict) {
   const { id, kind, task, author, host, created_at, corrected_by, superseded_by, visibility } = memory;
   const said = clip(oneLine(memory.reasoning_trace.join(' ').slice(0, 4 * GIST_LENGTH)), GIST_LENGTH);

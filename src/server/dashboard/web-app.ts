@@ -1,4 +1,4 @@
-// The web app's files. They hold no data, so anyone may have them.
+// The web app's static files. They hold no user data, so they are served without authentication.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Hono } from 'hono';

@@ -1,22 +1,22 @@
-// /api, apart from the teams: getting a token, and looking after one's own.
+// The routes under /api that belong to no team: signing in, and managing one's own tokens.
 import { Hono } from 'hono';
 import * as z from 'zod';
 import type { Me } from '../../sync/protocol';
 import { issueToken, listTokens, revokeToken } from './accounts';
 import { collectToken, DEVICE_SECONDS, startDevice } from './devices';
-import { parseBody, requireVisitor } from './guards';
+import { parseBody, requirePrincipal } from './guards';
 import { acceptInvitation } from './invitations';
-import type { OpenRoute } from './node';
+import type { PublicRoute } from './node';
 import { listMemberships } from './teams';
 
 const label = z.string().max(100).default('');
 const secret = z.string().max(100);
 
 export const accountRoutes = () =>
-  new Hono<OpenRoute>()
+  new Hono<PublicRoute>()
     .post('/join', async (c) => {
       const body = await parseBody(c, z.object({ invitation: secret, name: z.string().max(1000).optional(), label }));
-      const guest = c.var.visitor?.user ?? body.name;
+      const guest = c.var.principal?.user ?? body.name;
       return c.json(await acceptInvitation(c.var.node.store, body.invitation, guest, 'command', body.label));
     })
     .post('/device', async (c) => {
@@ -29,21 +29,21 @@ export const accountRoutes = () =>
       return c.json({ token: await collectToken(c.var.node.store, device_code) });
     })
     .get('/me', async (c) => {
-      const { user } = requireVisitor(c.var.visitor);
+      const { user } = requirePrincipal(c.var.principal);
       return c.json({ user, teams: await listMemberships(c.var.node.store.sql, user.id) } satisfies Me);
     })
     .post('/me/link', async (c) => {
       const { store, publicUrl } = c.var.node;
-      const token = await issueToken(store.sql, requireVisitor(c.var.visitor).user.id, 'link', '');
+      const token = await issueToken(store.sql, requirePrincipal(c.var.principal).user.id, 'link', '');
       return c.json({ url: `${publicUrl}/login/link/${token}` });
     })
     .get('/me/tokens', async (c) => {
-      const { user, token } = requireVisitor(c.var.visitor);
+      const { user, token } = requirePrincipal(c.var.principal);
       const tokens = await listTokens(c.var.node.store.sql, user.id);
       return c.json(tokens.map((row) => ({ ...row, current: row.id === token })));
     })
     .delete('/me/tokens/:id', async (c) => {
-      const { user, token } = requireVisitor(c.var.visitor);
+      const { user, token } = requirePrincipal(c.var.principal);
       const id = c.req.param('id');
       await revokeToken(c.var.node.store, user.id, id === 'current' ? token : id);
       return c.json({});

@@ -4,6 +4,7 @@ import { errorMessage } from '../../base/errors';
 import { noteWords } from '../../memory/remember';
 import type { PushOutcome } from '../../sync/protocol';
 import type { Sql } from './engine';
+import { httpError } from './http-error';
 import { type Actor, changeTeam } from './log';
 import {
   entryAt,
@@ -15,13 +16,12 @@ import {
   readMemoryStates,
   saveStates,
 } from './memories';
-import { refusal } from './refusal';
 import type { TeamStore } from './store';
 
-const noSuchMemory = () => refusal(404, 'The team has no such memory.');
+const noSuchMemory = () => httpError(404, 'The team has no such memory.');
 
-function settled(outcome: PushOutcome | undefined, status: 400 | 403): PushOutcome['status'] {
-  if (!outcome || outcome.status === 'refused') throw refusal(status, outcome?.reason ?? '');
+function requireAccepted(outcome: PushOutcome | undefined, status: 400 | 403): PushOutcome['status'] {
+  if (!outcome || outcome.status === 'refused') throw httpError(status, outcome?.reason ?? '');
   return outcome.status;
 }
 
@@ -32,7 +32,7 @@ export async function correct(
   id: string,
   text: string,
 ): Promise<PushOutcome['status']> {
-  const { title, words } = await noteWords(text).catch((error) => Promise.reject(refusal(400, errorMessage(error))));
+  const { title, words } = await noteWords(text).catch((error) => Promise.reject(httpError(400, errorMessage(error))));
   return changeTeam(store, actor, 'member', async (log) => {
     const state = (await readMemoryStates(log.trx, log.team, [id])).get(id);
     const old = state && !state.retracted && (await entryAt(log.trx, log.team, state.seq));
@@ -48,7 +48,7 @@ export async function correct(
       corrected: true,
       updated_at: new Date().toISOString(),
     };
-    return settled((await putMemories(log, [{ kind: 'memory', project: old.project, record }]))[0], 400);
+    return requireAccepted((await putMemories(log, [{ kind: 'memory', project: old.project, record }]))[0], 400);
   });
 }
 
@@ -56,11 +56,11 @@ export async function correct(
 export const retract = (store: TeamStore, actor: Actor, id: string): Promise<void> =>
   changeTeam(store, actor, 'member', async (log) => {
     if (!(await readMemoryStates(log.trx, log.team, [id])).has(id)) throw noSuchMemory();
-    settled(await putRetraction(log, id), 403);
+    requireAccepted(await putRetraction(log, id), 403);
   });
 
 export interface Revision {
-  /** Its place in the log, by which a review names it. */
+  /** Its number in the log, which is how a review refers to it. */
   seq: number;
   at: number;
   /** Who wrote it; or for one that went through review, who approved it. */
@@ -79,31 +79,32 @@ const revisions = (sql: Sql, team: string) =>
     .$narrowType<{ body: string }>()
     .orderBy('seq');
 
-const parsed = ({ body, ...row }: Omit<Revision, 'entry'> & { body: string }): Revision => ({
+const parseRevision = ({ body, ...row }: Omit<Revision, 'entry'> & { body: string }): Revision => ({
   ...row,
   entry: JSON.parse(body),
 });
 
 /** Oldest first; empty once it is retracted. */
 export const listRevisions = async (sql: Sql, team: string, id: string): Promise<Revision[]> =>
-  (await revisions(sql, team).where('subject', '=', id).where('kind', '=', 'memory').execute()).map(parsed);
+  (await revisions(sql, team).where('subject', '=', id).where('kind', '=', 'memory').execute()).map(parseRevision);
 
-// Written out, so that the index of proposals is used.
+// A literal and not a parameter, or the partial index of proposals would not be used.
 const proposals = (sql: Sql, team: string) => revisions(sql, team).where('kind', '=', raw.lit('proposal' as const));
 
 /** What waits for review, oldest first. */
 export const listProposals = async (sql: Sql, team: string, after = 0, limit = 200): Promise<Revision[]> =>
-  (await proposals(sql, team).where('seq', '>', after).limit(limit).execute()).map(parsed);
+  (await proposals(sql, team).where('seq', '>', after).limit(limit).execute()).map(parseRevision);
 
 /** Any member reviews what others wrote; only an owner approves their own. A rejected text is erased. */
 export const review = (store: TeamStore, actor: Actor, seq: number, approve: boolean): Promise<void> =>
   changeTeam(store, actor, 'member', async (log) => {
-    const { by_id, entry } = parsed(
+    const { by_id, entry } = parseRevision(
       await proposals(log.trx, log.team)
         .where('seq', '=', seq)
-        .executeTakeFirstOrThrow(() => refusal(404, 'This has been reviewed, revised or retracted meanwhile.')),
+        .executeTakeFirstOrThrow(() => httpError(404, 'This has been reviewed, revised or retracted meanwhile.')),
     );
-    if (approve && by_id === log.user.id && log.role !== 'owner') throw refusal(403, 'Someone else must approve this.');
+    if (approve && by_id === log.user.id && log.role !== 'owner')
+      throw httpError(403, 'Someone else must approve this.');
     const { id } = entry.record;
     const state = (await readMemoryStates(log.trx, log.team, [id])).get(id);
     await log.erase({ subject: id, seq });

@@ -3,14 +3,14 @@ import { randomInt } from 'node:crypto';
 import { oneLine } from '../../base/text';
 import { issueToken } from './accounts';
 import type { Sql } from './engine';
-import { refusal } from './refusal';
+import { httpError } from './http-error';
 import { hashSecret, newSecret } from './secrets';
 import type { TeamStore } from './store';
 
 export const DEVICE_SECONDS = 600;
 const LETTERS = 'BCDFGHJKLMNPQRSTVWXZ';
 
-const unknownCode = () => refusal(404, 'This code is wrong, used or expired. Run `grov login` again.');
+const unknownCode = () => httpError(404, 'This code is wrong, used or expired. Run `grov login` again.');
 
 export async function startDevice(sql: Sql, label: string): Promise<{ device_code: string; user_code: string }> {
   const secret = newSecret();
@@ -35,20 +35,20 @@ export async function waitingDevice(sql: Sql, typed: string): Promise<{ hash: st
     .executeTakeFirstOrThrow(unknownCode);
 }
 
-/** Signs the device in as `user`, or with none, turns it away. */
+/** Approves the device's sign-in as `user`, or denies it if `user` is undefined. */
 export async function answerDevice(sql: Sql, code: string, user: string | undefined): Promise<void> {
   const { hash } = await waitingDevice(sql, code);
   const answer = user ? { user_id: user } : { expires_at: 0 };
   await sql.updateTable('devices').set(answer).where('hash', '=', hash).where('user_id', 'is', null).execute();
 }
 
-/** The device's token, once; undefined while nobody has answered. */
+/** Issues the device's token and deletes its code. Undefined while nobody has approved or denied it. */
 export const collectToken = (store: TeamStore, secret: string): Promise<string | undefined> =>
   store.write(async (trx) => {
     const hash = hashSecret(secret);
     const live = trx.selectFrom('devices').selectAll().where('hash', '=', hash).where('expires_at', '>', Date.now());
     const { user_id, label } = await live.executeTakeFirstOrThrow(() =>
-      refusal(410, 'The sign-in was denied, or its code has expired. Run `grov login` again.'),
+      httpError(410, 'The sign-in was denied, or its code has expired. Run `grov login` again.'),
     );
     if (!user_id) return undefined;
     await trx.deleteFrom('devices').where('hash', '=', hash).returning('hash').executeTakeFirstOrThrow(unknownCode);

@@ -3,8 +3,8 @@ import type { Tables } from './schema';
 
 export type Sql = Kysely<Tables>;
 
-/** Hears of a change to a team's log or to who may read it; of any team, if none is named. */
-export type Hear = (team?: string) => void;
+/** Called when a team's log or membership changes. With no `team`, any team may have changed. */
+export type ChangeListener = (team?: string) => void;
 
 export type Logger = (level: 'info' | 'error', event: string, fields?: object) => void;
 
@@ -12,9 +12,9 @@ export type Logger = (level: 'info' | 'error', event: string, fields?: object) =
 export interface Engine {
   name: 'sqlite' | 'postgresql';
   dialect: Dialect;
-  /** The first thing in every transaction. */
+  /** Runs at the start of every transaction. */
   begin?(trx: Sql): Promise<unknown>;
-  /** Checks that the database will do, and keeps other nodes from migrating until this transaction ends. */
+  /** Checks that the database is usable, and keeps other nodes from migrating until this transaction ends. */
   lockSchema?(trx: Sql): Promise<unknown>;
   /** Tells the other nodes, once this transaction commits. */
   announce?(trx: Sql, team?: string): Promise<unknown>;

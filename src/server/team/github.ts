@@ -9,7 +9,8 @@ const REFUSAL = z
   .transform(({ error, error_description = error }) => error_description.replace(/\.$/, ''));
 
 export function githubFlow({ clientId, clientSecret, url }: GithubApp, publicUrl: string) {
-  const [site, api] = url ? [url, `${url}/api/v3`] : ['https://github.com', 'https://api.github.com'];
+  const site = url || 'https://github.com';
+  const api = url ? `${url}/api/v3` : 'https://api.github.com';
   const client = new OAuth2Client(clientId, clientSecret, `${publicUrl}/login/github/callback`);
   return {
     begin() {

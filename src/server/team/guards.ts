@@ -1,77 +1,82 @@
-// What every request passes before a route sees it.
+// Middleware that runs before the routes: cross-site checks, authentication, rate limits and team membership.
 import type { Context, MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
 import type * as z from 'zod';
 import { tryParse } from '../../base/json';
 import { isLoopback } from '../../sync/server-url';
-import { findVisitor, LIFETIMES, type Visitor } from './accounts';
-import type { OpenRoute, TeamNode, TeamRoute } from './node';
+import { findPrincipal, type Principal, TOKEN_LIFETIMES_MS } from './accounts';
+import { httpError, validate } from './http-error';
+import type { PublicRoute, TeamNode, TeamRoute } from './node';
 import { rateLimits } from './rate-limit';
-import { checked, refusal } from './refusal';
 import { requireMembership } from './teams';
 
 export const SESSION_COOKIE = 'grove_session';
 
-/** Over HTTPS the name's prefix keeps a sibling domain from setting the cookie. */
-const prefixOf = ({ publicUrl }: TeamNode) => (publicUrl.startsWith('https:') ? 'host' : undefined);
+/** Over HTTPS, the `__Host-` prefix keeps a sibling domain from setting the cookie. */
+const cookiePrefix = ({ publicUrl }: TeamNode) => (publicUrl.startsWith('https:') ? 'host' : undefined);
 
-export const readCookie = (c: Context<OpenRoute>, name: string): string | undefined =>
-  getCookie(c, name, prefixOf(c.var.node));
+export const readCookie = (c: Context<PublicRoute>, name: string): string | undefined =>
+  getCookie(c, name, cookiePrefix(c.var.node));
 
-export function writeCookie(c: Context<OpenRoute>, name: string, value: string, ms = LIFETIMES.browser ?? 0): void {
-  setCookie(c, name, value, { prefix: prefixOf(c.var.node), httpOnly: true, sameSite: 'Lax', maxAge: ms / 1000 });
+export function writeCookie(
+  c: Context<PublicRoute>,
+  name: string,
+  value: string,
+  ms = TOKEN_LIFETIMES_MS.browser ?? 0,
+): void {
+  setCookie(c, name, value, { prefix: cookiePrefix(c.var.node), httpOnly: true, sameSite: 'Lax', maxAge: ms / 1000 });
 }
 
-/** Turns away what a page of another site could make a browser send. */
-export const sameSiteOnly: MiddlewareHandler<OpenRoute> = (c, next) => {
+/** Rejects cross-site request forgery, and DNS rebinding against a server on loopback. */
+export const sameSiteOnly: MiddlewareHandler<PublicRoute> = (c, next) => {
   const own = new URL(c.var.node.publicUrl);
   const asked = new URL(c.req.url);
   const isLocal = isLoopback(own);
-  if (isLocal && !isLoopback(asked)) throw refusal(403, `This server answers as ${own.origin}. See --public-url.`);
+  if (isLocal && !isLoopback(asked)) throw httpError(403, `This server answers as ${own.origin}. See --public-url.`);
   const origin = c.req.header('origin');
   const isOwn = origin === own.origin || (isLocal && origin === asked.origin);
   const needsOrigin = !['GET', 'HEAD'].includes(c.req.method) && (!c.req.path.startsWith('/api/') || hasSession(c));
-  if (!isOwn && (origin !== undefined || needsOrigin)) throw refusal(403, `Requests must come from ${own.origin}.`);
-  // PostgreSQL cannot hold one.
-  if (c.req.url.includes('%00')) throw refusal(400, 'The address holds a NUL.');
+  if (!isOwn && (origin !== undefined || needsOrigin)) throw httpError(403, `Requests must come from ${own.origin}.`);
+  // PostgreSQL rejects a NUL in text, which would turn into a server error.
+  if (c.req.url.includes('%00')) throw httpError(400, 'The address holds a NUL.');
   return next();
 };
 
-const hasSession = (c: Context<OpenRoute>) => readCookie(c, SESSION_COOKIE) !== undefined;
+const hasSession = (c: Context<PublicRoute>) => readCookie(c, SESSION_COOKIE) !== undefined;
 
-function addressOf(c: Context<OpenRoute>): string {
+function clientAddress(c: Context<PublicRoute>): string {
   const forwarded = c.var.node.trustProxy && c.req.header('x-forwarded-for')?.split(',').at(-1)?.trim();
   return forwarded || c.env.incoming.socket.remoteAddress || '';
 }
 
-/** Finds who is asking, and counts the request against their account, or for a stranger, their address. */
-export function identify({ store, rate }: TeamNode): MiddlewareHandler<OpenRoute> {
+/** Authenticates the request, and counts it against the account's rate limit, or if it is anonymous, the address's. */
+export function identify({ store, rate }: TeamNode): MiddlewareHandler<PublicRoute> {
   const { ofAccounts, ofStrangers } = rateLimits(rate);
   return async (c, next) => {
     const bearer = /^Bearer (\S+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
     const token = bearer ?? readCookie(c, SESSION_COOKIE);
-    const visitor = token ? await findVisitor(store.sql, token, bearer ? 'command' : 'browser') : undefined;
-    if (!(visitor ? ofAccounts(visitor.user.id) : ofStrangers(addressOf(c)))) {
+    const principal = token ? await findPrincipal(store.sql, token, bearer ? 'command' : 'browser') : undefined;
+    if (!(principal ? ofAccounts(principal.user.id) : ofStrangers(clientAddress(c)))) {
       c.header('Retry-After', '1');
-      throw refusal(429, 'Too many requests. Wait a moment.');
+      throw httpError(429, 'Too many requests. Wait a moment.');
     }
-    c.set('visitor', visitor);
+    c.set('principal', principal);
     await next();
   };
 }
 
-export function requireVisitor(visitor: Visitor | undefined): Visitor {
-  if (!visitor) throw refusal(401, 'You are not signed in.');
-  return visitor;
+export function requirePrincipal(principal: Principal | undefined): Principal {
+  if (!principal) throw httpError(401, 'You are not signed in.');
+  return principal;
 }
 
 export const membersOnly: MiddlewareHandler<TeamRoute> = async (c, next) => {
-  const visitor = requireVisitor(c.var.visitor);
-  const membership = await requireMembership(c.var.node.store.sql, visitor, c.req.param('team') ?? '');
+  const principal = requirePrincipal(c.var.principal);
+  const membership = await requireMembership(c.var.node.store.sql, principal, c.req.param('team') ?? '');
   c.set('membership', membership);
-  c.set('actor', { team: membership.id, user: visitor.user });
+  c.set('actor', { team: membership.id, user: principal.user });
   await next();
 };
 
 export const parseBody = async <Schema extends z.ZodType>(c: Context, schema: Schema): Promise<z.infer<Schema>> =>
-  checked(schema, tryParse(await c.req.text()));
+  validate(schema, tryParse(await c.req.text()));

@@ -1,9 +1,9 @@
 // An invitation is a link that works once.
 import type { Account, Role } from '../../sync/protocol';
-import { ACCOUNT, createAccount, issueToken, toHandle } from './accounts';
+import { ACCOUNT_COLUMNS, createAccount, issueToken, toHandle } from './accounts';
 import type { Sql } from './engine';
+import { httpError } from './http-error';
 import { type Actor, changeTeam, withLog } from './log';
-import { refusal } from './refusal';
 import type { TokenKind } from './schema';
 import { hashSecret, newId, newSecret } from './secrets';
 import type { TeamStore } from './store';
@@ -12,7 +12,7 @@ import { logMember } from './teams';
 const DEFAULT_DAYS = 7;
 const MAX_DAYS = 90;
 
-export interface Terms {
+export interface InvitationTerms {
   role: Role;
   days?: number;
 }
@@ -23,21 +23,24 @@ export interface Invitation {
   expires_at: number;
 }
 
-const spent = () => refusal(404, 'This invitation is wrong, used or expired. Ask for a new one.');
+const invalidInvitation = () => httpError(404, 'This invitation is wrong, used or expired. Ask for a new one.');
 
-/** With no check of who asks. `user` names an account whose owner has lost their tokens, and is the operator's to give. */
-export async function mintInvitation(
+/**
+ * Does not check permissions; the caller must. With `user`, the invitation signs in to that existing account, for
+ * someone who lost their tokens. Only the server's operator may pass it.
+ */
+export async function createInvitation(
   sql: Sql,
   publicUrl: string,
   team: string,
-  { role, days = DEFAULT_DAYS, user, by }: Terms & { user?: string; by?: string },
+  { role, days = DEFAULT_DAYS, user, by }: InvitationTerms & { user?: string; by?: string },
 ): Promise<Invitation> {
-  if (!(days > 0 && days <= MAX_DAYS)) throw refusal(400, `An invitation lasts over 0 and at most ${MAX_DAYS} days.`);
+  if (!(days > 0 && days <= MAX_DAYS)) throw httpError(400, `An invitation lasts over 0 and at most ${MAX_DAYS} days.`);
   const named = sql
     .selectFrom('users')
     .select('id')
     .where('handle', '=', toHandle(user ?? ''));
-  const account = user && (await named.executeTakeFirstOrThrow(() => refusal(404, `Nobody is called "${user}".`)));
+  const account = user && (await named.executeTakeFirstOrThrow(() => httpError(404, `Nobody is called "${user}".`)));
   const id = newId();
   const secret = newSecret();
   const expires_at = Math.round(Date.now() + days * 86_400_000);
@@ -50,9 +53,14 @@ export async function mintInvitation(
   return { id, url: `${publicUrl}/invite/${secret}`, expires_at };
 }
 
-export const invite = (store: TeamStore, publicUrl: string, actor: Actor, { role, days }: Terms): Promise<Invitation> =>
+export const invite = (
+  store: TeamStore,
+  publicUrl: string,
+  actor: Actor,
+  { role, days }: InvitationTerms,
+): Promise<Invitation> =>
   changeTeam(store, actor, 'owner', ({ trx, team, user }) =>
-    mintInvitation(trx, publicUrl, team, { role, days, by: user.id }),
+    createInvitation(trx, publicUrl, team, { role, days, by: user.id }),
   );
 
 export const listInvitations = (store: TeamStore, actor: Actor) =>
@@ -70,10 +78,10 @@ export const listInvitations = (store: TeamStore, actor: Actor) =>
 export const cancelInvitation = (store: TeamStore, actor: Actor, id: string): Promise<void> =>
   changeTeam(store, actor, 'owner', async ({ trx, team }) => {
     const own = trx.deleteFrom('invitations').where('team', '=', team).where('id', '=', id);
-    await own.returning('id').executeTakeFirstOrThrow(spent);
+    await own.returning('id').executeTakeFirstOrThrow(invalidInvitation);
   });
 
-/** Does not use it up, since chat programs open links to preview them. */
+/** Does not use up the invitation, since chat programs open links to preview them. */
 export const findInvitation = (sql: Sql, secret: string) =>
   sql
     .selectFrom('invitations')
@@ -81,25 +89,26 @@ export const findInvitation = (sql: Sql, secret: string) =>
     .select(['invitations.id', 'team', 'teams.name', 'role', 'user_id'])
     .where('hash', '=', hashSecret(secret))
     .where('expires_at', '>', Date.now())
-    .executeTakeFirstOrThrow(spent);
+    .executeTakeFirstOrThrow(invalidInvitation);
 
 /** Someone who is signed in, or the name for a new account. */
-export type Guest = Account | string | undefined;
+export type Invitee = Account | string | undefined;
 
 /** Joins the team, and returns a token for the account. A refusal leaves the invitation unused. */
 export async function acceptInvitation(
   store: TeamStore,
   secret: string,
-  guest: Guest,
+  invitee: Invitee,
   kind: TokenKind,
   label: string,
 ): Promise<{ token: string; team: string }> {
   const { id, team, role, user_id } = await findInvitation(store.sql, secret);
   async function identify(trx: Sql): Promise<Account> {
-    await trx.deleteFrom('invitations').where('id', '=', id).returning('id').executeTakeFirstOrThrow(spent);
-    if (user_id) return trx.selectFrom('users').select(ACCOUNT).where('id', '=', user_id).executeTakeFirstOrThrow();
-    if (guest === undefined) throw refusal(400, 'Give the name that your teammates will see: add --name NAME.');
-    return typeof guest === 'string' ? createAccount(trx, guest) : guest;
+    await trx.deleteFrom('invitations').where('id', '=', id).returning('id').executeTakeFirstOrThrow(invalidInvitation);
+    if (user_id)
+      return trx.selectFrom('users').select(ACCOUNT_COLUMNS).where('id', '=', user_id).executeTakeFirstOrThrow();
+    if (invitee === undefined) throw httpError(400, 'Give the name that your teammates will see: add --name NAME.');
+    return typeof invitee === 'string' ? createAccount(trx, invitee) : invitee;
   }
   return withLog(store, team, identify, async (log) => {
     await log.trx

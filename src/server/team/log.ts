@@ -1,13 +1,13 @@
-// A team's log. A writer holds the team's row until it commits, so entries become visible in the order of their
+// A team's log. A writer locks the team's row until it commits, so entries become visible in the order of their
 // numbers, and a reader that has seen one has seen all before it.
 import { sql as raw } from 'kysely';
 import { type Account, type Page, type Position, type Role, START } from '../../sync/protocol';
 import type { Sql } from './engine';
-import { notAMember, refusal } from './refusal';
+import { httpError, notAMember } from './http-error';
 import type { Tables } from './schema';
 import type { TeamStore } from './store';
 
-/** Someone who acts in a team. Each function checks for itself that they may. */
+/** A user and the team that they act in. Each function that takes one checks their permission itself. */
 export interface Actor {
   team: string;
   user: Account;
@@ -15,14 +15,14 @@ export interface Actor {
 
 type NewEntry = Pick<Tables['entries'], 'kind' | 'topic' | 'subject'> & { digest?: string; body: object };
 
-export interface OpenLog extends Actor {
+export interface LogTransaction extends Actor {
   trx: Sql;
-  /** Undefined for someone who is only now joining. */
+  /** Undefined for someone who is joining the team in this transaction. */
   role?: Role;
   review: boolean;
   /** Returns its number. Entries are written when the change ends. */
   append(entry: NewEntry): number;
-  /** Erases the text of these entries. Their places stay. */
+  /** Erases the text of the matching memories and proposals. The rows stay, so positions in the log remain valid. */
   erase(which: { subject: string } & Partial<Pick<Tables['entries'], 'seq' | 'kind' | 'user_id'>>): Promise<void>;
   /**
    * Holds back the answer until the erased text has left this node's files. A request that asks for an erasure calls
@@ -38,12 +38,12 @@ const PAGE_ENTRIES = 1000;
 /** A page ends with the entry that reaches this, so that it arrives in time on a slow line. */
 const PAGE_BYTES = 1024 * 1024;
 
-/** Locks the team and runs `change` in one transaction, whoever the actor is. */
+/** Locks the team and runs `change` in one transaction, without checking membership. */
 export async function withLog<Result>(
   store: TeamStore,
   team: string,
   identify: (trx: Sql) => Promise<Account> | Account,
-  change: (log: OpenLog) => Promise<Result>,
+  change: (log: LogTransaction) => Promise<Result>,
 ): Promise<Result> {
   let mustConfirmErasure = false;
   const committed = await store.write(async (trx, announce) => {
@@ -95,22 +95,22 @@ export async function withLog<Result>(
 export const changeTeam = <Result>(
   store: TeamStore,
   { team, user }: Actor,
-  least: Role,
-  change: (log: OpenLog) => Promise<Result>,
+  minimumRole: Role,
+  change: (log: LogTransaction) => Promise<Result>,
 ): Promise<Result> =>
   withLog(
     store,
     team,
     () => user,
     (log) => {
-      requireRole(log.role, least);
+      requireRole(log.role, minimumRole);
       return change(log);
     },
   );
 
-function requireRole(role: Role | undefined, least: Role): void {
+function requireRole(role: Role | undefined, minimumRole: Role): void {
   if (!role) throw notAMember();
-  if (least === 'owner' && role !== 'owner') throw refusal(403, 'Only an owner of the team may do this.');
+  if (minimumRole === 'owner' && role !== 'owner') throw httpError(403, 'Only an owner of the team may do this.');
 }
 
 /** A page whose entries are still JSON text. */
@@ -139,10 +139,10 @@ export async function readLog(
     .select(['seq', 'at', raw<number>`octet_length(body)`.as('bytes')])
     .limit(limit)
     .execute();
-  let room = PAGE_BYTES;
+  let bytesLeft = PAGE_BYTES;
   const last = sizes.find(({ bytes }, index) => {
-    room -= bytes;
-    return room <= 0 || index === limit - 1;
+    bytesLeft -= bytes;
+    return bytesLeft <= 0 || index === limit - 1;
   });
   const next = last ? { seq: last.seq, at: last.at } : { seq: head, at: head_at };
   const page = wanted.where('seq', '<=', next.seq).select(['seq', 'body']).$narrowType<{ body: string }>();
@@ -155,11 +155,11 @@ export async function retractedAfter(sql: Sql, team: string, seq: number): Promi
   return (await later.where('kind', '=', 'retract').execute()).map(({ subject }) => subject);
 }
 
-/** In case word from another node is lost, as it is behind a connection pooler. */
+/** In case a notification from another node is lost, as happens behind a connection pooler. */
 const RECHECK_MS = 5000;
 
 /** Calls `check` now and after each change to the team, and gives its first result; undefined once `signal` aborts. */
-export async function untilChanged<Result>(
+export async function waitForTeamChange<Result>(
   store: TeamStore,
   team: string,
   signal: AbortSignal,

@@ -8,12 +8,12 @@ import {
   TOO_LARGE,
 } from '../../sync/protocol';
 import type { Sql } from './engine';
-import { EVERYONE, type OpenLog } from './log';
+import { EVERYONE, type LogTransaction } from './log';
 import type { Tables } from './schema';
 import { hashSecret } from './secrets';
 
 export type MemoryEntry = EntryOf<'memory'>;
-type State = Tables['memories'];
+type MemoryState = Tables['memories'];
 
 export const refused = (reason: string): PushOutcome => ({ status: 'refused', reason });
 
@@ -22,12 +22,16 @@ export async function entryAt(sql: Sql, team: string, seq: number): Promise<Memo
   return JSON.parse((await entry.executeTakeFirst())?.body ?? 'null') ?? undefined;
 }
 
-export async function readMemoryStates(sql: Sql, team: string, ids: readonly string[]): Promise<Map<string, State>> {
+export async function readMemoryStates(
+  sql: Sql,
+  team: string,
+  ids: readonly string[],
+): Promise<Map<string, MemoryState>> {
   const rows = await sql.selectFrom('memories').selectAll().where('team', '=', team).where('id', 'in', ids).execute();
   return new Map(rows.map((row) => [row.id, row]));
 }
 
-export async function saveStates({ trx }: OpenLog, states: readonly State[]): Promise<void> {
+export async function saveStates({ trx }: LogTransaction, states: readonly MemoryState[]): Promise<void> {
   if (states.length === 0) return;
   await trx
     .insertInto('memories')
@@ -43,7 +47,7 @@ export async function saveStates({ trx }: OpenLog, states: readonly State[]): Pr
     .execute();
 }
 
-const blankState = ({ team, user }: OpenLog, id: string, project: string): State => ({
+const blankState = ({ team, user }: LogTransaction, id: string, project: string): MemoryState => ({
   team,
   id,
   project,
@@ -55,26 +59,34 @@ const blankState = ({ team, user }: OpenLog, id: string, project: string): State
 });
 
 /** The last correction wins. What an agent captures never replaces a correction, or a later capture. */
-export const isOutdated = ({ record }: Pick<MemoryEntry, 'record'>, state: State): boolean =>
+export const isOutdated = ({ record }: Pick<MemoryEntry, 'record'>, state: MemoryState): boolean =>
   !record.corrected && (!!state.corrected || record.revision <= state.revision);
 
-/** Gives the memory to the team, and returns its new state. */
-export function publish(log: OpenLog, entry: MemoryEntry, state: State, digest?: string): State {
+/** Appends the memory to the log for all members, and returns its new state. */
+export function publish(log: LogTransaction, entry: MemoryEntry, state: MemoryState, digest?: string): MemoryState {
   const revision = Math.max(entry.record.revision, state.revision + 1);
   const body = { ...entry, record: { ...entry.record, revision } };
   const seq = log.append({ kind: 'memory', topic: state.project, subject: state.id, digest, body });
   return { ...state, seq, revision, corrected: Number(entry.record.corrected) };
 }
 
-function objection(log: OpenLog, { project, record }: ChangeOf<'memory'>, state: State): string | undefined {
+function findRefusalReason(
+  log: LogTransaction,
+  { project, record }: ChangeOf<'memory'>,
+  state: MemoryState,
+): string | undefined {
   if (Buffer.byteLength(JSON.stringify(record)) > MAX_RECORD_BYTES) return TOO_LARGE;
   if (project.id !== state.project) return 'It belongs to another project.';
   if (state.author !== log.user.id && !(record.corrected && state.seq > 0)) return 'It was written by someone else.';
   return undefined;
 }
 
-/** Names come from the accounts, and no time lies ahead of the server's. */
-async function stamp(log: OpenLog, { project, record }: ChangeOf<'memory'>, state: State): Promise<MemoryEntry> {
+/** Takes names from the accounts and not from the client, and moves any time in the future back to now. */
+async function toLogEntry(
+  log: LogTransaction,
+  { project, record }: ChangeOf<'memory'>,
+  state: MemoryState,
+): Promise<MemoryEntry> {
   const now = new Date().toISOString();
   const notAhead = (time: string) => (Date.parse(time) > Date.now() ? now : time);
   const author = state.author === log.user.id ? log.user.name : (await entryAt(log.trx, log.team, state.seq))?.author;
@@ -88,8 +100,8 @@ async function stamp(log: OpenLog, { project, record }: ChangeOf<'memory'>, stat
   };
 }
 
-/** No two of the changes may be of one memory. */
-export async function putMemories(log: OpenLog, changes: readonly ChangeOf<'memory'>[]): Promise<PushOutcome[]> {
+/** Each change must be for a different memory. */
+export async function putMemories(log: LogTransaction, changes: readonly ChangeOf<'memory'>[]): Promise<PushOutcome[]> {
   if (changes.length === 0) return [];
   const { trx, team, user } = log;
   const ids = changes.map(({ record }) => record.id);
@@ -97,20 +109,20 @@ export async function putMemories(log: OpenLog, changes: readonly ChangeOf<'memo
   const earlier = trx.selectFrom('entries').select('digest').where('team', '=', team);
   const rows = states.size > 0 ? await earlier.where('subject', 'in', [...states.keys()]).execute() : [];
   const digests = new Set(rows.map(({ digest }) => digest));
-  const changed: State[] = [];
+  const changed: MemoryState[] = [];
 
   async function put(change: ChangeOf<'memory'>): Promise<PushOutcome> {
     const { id } = change.record;
     const state = states.get(id) ?? blankState(log, id, change.project.id);
     if (state.retracted) return { status: 'known', current: { kind: 'retract', id } satisfies LogEntry };
     const digest = hashSecret(JSON.stringify([user.id, change.record]));
-    const reason = objection(log, change, state);
+    const reason = findRefusalReason(log, change, state);
     if (reason) return refused(reason);
     // Under review a correction replaces its writer's earlier proposal, perhaps to take something back.
     if (log.review && change.record.corrected) log.confirmErasure();
     if (digests.has(digest) || isOutdated(change, state))
       return { status: 'known', current: await entryAt(trx, team, state.seq) };
-    const entry = await stamp(log, change, state);
+    const entry = await toLogEntry(log, change, state);
     if (!log.review) {
       changed.push(publish(log, entry, state, digest));
       return { status: 'stored' };
@@ -131,8 +143,11 @@ export async function putMemories(log: OpenLog, changes: readonly ChangeOf<'memo
   return outcomes;
 }
 
-/** Erases every revision, and bars the id. An unknown one is barred too, since its memory may be on the way. */
-export async function putRetraction(log: OpenLog, id: string): Promise<PushOutcome> {
+/**
+ * Erases every revision, and blocks the id from being used again. An unknown id is blocked too, since a push of its
+ * memory may still be in flight.
+ */
+export async function putRetraction(log: LogTransaction, id: string): Promise<PushOutcome> {
   const { trx, team, user } = log;
   const state = (await readMemoryStates(trx, team, [id])).get(id) ?? blankState(log, id, EVERYONE);
   if (!state.retracted && state.author !== user.id && log.role !== 'owner')

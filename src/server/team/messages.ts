@@ -1,11 +1,11 @@
 // Chat that crosses machines, and the claims that give a question to one agent of the team.
 import { mayTake } from '../../base/lease';
 import { type Grant, type LogEntry, MAX_CLAIM_MS, type PushOutcome, type SharedMessage } from '../../sync/protocol';
-import { type Actor, changeTeam, type OpenLog, userTopic } from './log';
+import { type Actor, changeTeam, type LogTransaction, userTopic } from './log';
 import { refused } from './memories';
 import type { TeamStore } from './store';
 
-async function topicOf({ trx, team }: OpenLog, target: string): Promise<string | undefined> {
+async function findTopic({ trx, team }: LogTransaction, target: string): Promise<string | undefined> {
   if (target.startsWith('#')) return target;
   const recipient = await trx
     .selectFrom('members')
@@ -17,12 +17,12 @@ async function topicOf({ trx, team }: OpenLog, target: string): Promise<string |
   return recipient && userTopic(recipient.user_id);
 }
 
-export async function putMessage(log: OpenLog, message: SharedMessage): Promise<PushOutcome> {
+export async function putMessage(log: LogTransaction, message: SharedMessage): Promise<PushOutcome> {
   const { trx, team, user } = log;
   const { id, target, parent_id } = message;
   const same = trx.selectFrom('entries').select('seq').where('team', '=', team).where('subject', '=', id);
   if (await same.where('kind', '=', 'message').executeTakeFirst()) return { status: 'known' };
-  const topic = await topicOf(log, target);
+  const topic = await findTopic(log, target);
   if (!topic) return refused(`The team has nobody for ${target}.`);
   const body = { kind: 'message', from: user.handle, message } satisfies LogEntry;
   log.append({ kind: 'message', topic, subject: id, body });
@@ -36,7 +36,7 @@ export async function putMessage(log: OpenLog, message: SharedMessage): Promise<
   return { status: 'stored' };
 }
 
-/** Takes or renews the lease on an unanswered question. A length of 0 gives it back. */
+/** Takes or renews the lease on an unanswered question. An `ms` of 0 releases it. */
 export const claim = (store: TeamStore, actor: Actor, question: string, agent: string, ms: number): Promise<Grant> =>
   changeTeam(store, actor, 'member', async ({ trx, team, user }) => {
     const now = Date.now();

@@ -1,8 +1,8 @@
-// What a route of the team server is given.
+// The context that the team server's routes get.
 import type { HttpBindings } from '@hono/node-server';
 import type { Database } from '../../base/database';
 import type { Membership } from '../../sync/protocol';
-import type { Visitor } from './accounts';
+import type { Principal } from './accounts';
 import type { Logger } from './engine';
 import type { Actor } from './log';
 import type { TeamStore } from './store';
@@ -31,13 +31,13 @@ export interface TeamNode {
   log: Logger;
 }
 
-export interface OpenRoute {
+export interface PublicRoute {
   Bindings: HttpBindings;
-  Variables: { node: TeamNode; visitor?: Visitor };
+  Variables: { node: TeamNode; principal?: Principal };
 }
 
 /** A route under /api/teams/:team, which only a member reaches. */
 export interface TeamRoute {
   Bindings: HttpBindings;
-  Variables: { node: TeamNode; visitor: Visitor; actor: Actor; membership: Membership };
+  Variables: { node: TeamNode; principal: Principal; actor: Actor; membership: Membership };
 }

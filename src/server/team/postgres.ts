@@ -1,17 +1,18 @@
 import { PostgresDialect, sql as raw } from 'kysely';
 import { Client, Pool, TypeOverrides, types } from 'pg';
 import { errorMessage } from '../../base/errors';
-import type { Engine, Hear, Logger, Sql } from './engine';
+import type { ChangeListener, Engine, Logger, Sql } from './engine';
 
 const CHANNEL = 'grove_changes';
 const SCHEMA_LOCK = 0x67726f76;
 const RECONNECT_MS = 500;
 
-// By default the system takes two hours to notice that a database has vanished, as it does in a failover.
+// TCP keep-alive, since by default the system takes two hours to notice that the database has gone, as in a failover.
 const CONNECTION = { keepAlive: true, keepAliveInitialDelayMillis: 10_000, connectionTimeoutMillis: 10_000 };
 
-// A node that hangs or is cut off must not keep a team's log locked. A writer that waited for the lock must see what
-// the one before it wrote, whatever the database's default is. Poolers refuse such settings at the start of a session.
+// The timeouts keep a node that hangs or is cut off from holding a team's lock. READ COMMITTED lets a writer that
+// waited for the lock see what the previous one wrote, whatever the database's default is. They are set for each
+// transaction, because connection poolers refuse them as session options.
 const TRANSACTION = `SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
   SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL lock_timeout = '30s'`;
 
@@ -24,8 +25,8 @@ async function lockSchema(trx: Sql): Promise<void> {
   await raw`SELECT pg_advisory_xact_lock(${SCHEMA_LOCK})`.execute(trx);
 }
 
-/** Listens for other nodes until the returned function is called, through any number of lost connections. */
-function listen(connectionString: string, hear: Hear): () => Promise<void> {
+/** Listens for other nodes' notifications until the returned function is called, and reconnects whenever needed. */
+function listen(connectionString: string, onChange: ChangeListener): () => Promise<void> {
   let client: Client;
   let retry: NodeJS.Timeout | undefined;
   let isStopped = false;
@@ -33,15 +34,15 @@ function listen(connectionString: string, hear: Hear): () => Promise<void> {
     const own = new Client({ connectionString, ...CONNECTION });
     client = own;
     const drop = () => void own.end();
-    own.on('notification', ({ payload }) => hear(payload || undefined)).on('error', drop);
+    own.on('notification', ({ payload }) => onChange(payload || undefined)).on('error', drop);
     own.once('end', () => {
       if (!isStopped) retry = setTimeout(connect, RECONNECT_MS);
     });
     own
       .connect()
       .then(() => own.query(`LISTEN ${CHANNEL}`))
-      // Anything may have happened while nobody listened.
-      .then(() => hear(), drop);
+      // Notifications were lost while there was no connection, so any team may have changed.
+      .then(() => onChange(), drop);
   }
   connect();
   return () => {
@@ -51,7 +52,7 @@ function listen(connectionString: string, hear: Hear): () => Promise<void> {
   };
 }
 
-export function postgresEngine(connectionString: string, hear: Hear, log: Logger): Engine {
+export function postgresEngine(connectionString: string, onChange: ChangeListener, log: Logger): Engine {
   const overrides = new TypeOverrides();
   overrides.setTypeParser(types.builtins.INT8, Number);
   const pool = new Pool({
@@ -60,7 +61,7 @@ export function postgresEngine(connectionString: string, hear: Hear, log: Logger
     ...CONNECTION,
   });
   pool.on('error', (error) => log('error', 'database', { message: errorMessage(error) }));
-  // The query that was using the connection fails too, and is reported; an unheard event would end the process.
+  // An `error` event with no listener would end the process. The query on that connection fails too, and is reported.
   pool.on('connect', (client) => client.on('error', () => {}));
   return {
     name: 'postgresql',
@@ -68,6 +69,6 @@ export function postgresEngine(connectionString: string, hear: Hear, log: Logger
     begin: (trx) => raw.raw(TRANSACTION).execute(trx),
     lockSchema,
     announce: (trx, team = '') => raw`SELECT pg_notify(${CHANNEL}, ${team})`.execute(trx),
-    close: listen(connectionString, hear),
+    close: listen(connectionString, onChange),
   };
 }

@@ -2,7 +2,7 @@
 export const DEFAULT_RATE = 100;
 const MAX_KEYS = 50_000;
 
-/** Spends one of a caller's requests. False if none is left. */
+/** Takes one token from the caller's bucket. Returns false if it is empty. */
 type RateLimit = (key: string) => boolean;
 
 /** A token bucket for each caller, on this node alone. */

@@ -35,12 +35,12 @@ export interface Tables {
     seq: number;
     at: number;
     kind: EntryKind;
-    /** Who is given it: a project's id, `#channel`, `@` and a user's id, `*` for all, or empty for no client. */
+    /** Which clients receive it: a project's id, `#channel`, `@` and a user's id, `*` for all, or empty for none. */
     topic: string;
     /** The id of the memory or message. */
     subject: string;
     user_id: string;
-    /** Recognises a change that is sent again. */
+    /** A hash of the change, by which a repeated push is recognised. */
     digest: string | null;
     /** Null once erased. */
     body: string | null;
@@ -50,7 +50,7 @@ export interface Tables {
     id: string;
     project: string;
     author: string;
-    /** Of the entry in force; 0 while there is none. */
+    /** The log entry with the current revision; 0 while there is none. */
     seq: number;
     revision: number;
     corrected: number;

@@ -13,7 +13,8 @@ export function sqliteEngine(path: string): Engine {
   // A client drops what the server has acknowledged from its queue, so a commit must survive a power cut.
   connection.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON');
   const prepare = (text: string) => {
-    // A transaction that reads first could not wait for `grov server invite` in another process.
+    // A deferred transaction fails at its first write, without waiting, if another process (`grov server invite`) has
+    // written.
     const asked = text === 'begin' ? 'BEGIN IMMEDIATE' : text;
     // On a full disk SQLite rolls back by itself, and the failure of a second rollback would hide the cause.
     const statement = connection.prepare(text === 'rollback' && !connection.isTransaction ? 'SELECT 1' : asked);

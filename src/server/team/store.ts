@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { Kysely, sql as raw } from 'kysely';
 import { errorCode, errorMessage } from '../../base/errors';
 import { type Env, grovHome } from '../../base/paths';
-import type { Engine, Hear, Logger, Sql } from './engine';
+import type { ChangeListener, Engine, Logger, Sql } from './engine';
 import { MIGRATIONS, type Tables } from './schema';
 import { type SerialQueue, serialQueue } from './scrub-file';
 import { newId } from './secrets';
@@ -12,10 +12,10 @@ import { sqliteEngine } from './sqlite';
 export interface TeamStore {
   engine: Engine['name'];
   sql: Sql;
-  /** One transaction. `announce` has every node hear of it once it commits. Inside, use `trx` and never `sql`. */
-  write<Result>(change: (trx: Sql, announce: Hear) => Promise<Result>): Promise<Result>;
-  /** Returns the function that ends the listening. */
-  listen(hear: Hear): () => void;
+  /** Runs one transaction. `announce` notifies every node once it commits. Inside it, use `trx` and never `sql`. */
+  write<Result>(change: (trx: Sql, announce: ChangeListener) => Promise<Result>): Promise<Result>;
+  /** Returns the function that removes the listener. */
+  listen(onChange: ChangeListener): () => void;
   /** To be called in a transaction that erases text. Its copies stay in the files until `finishErasures`. */
   markScrubDue(trx: Sql): Promise<void>;
   /** Resolves once the database's files hold no erased text, nor does this node's replica of `team`, if one is named. */
@@ -50,17 +50,17 @@ async function migrate(trx: Sql, engine: Engine): Promise<void> {
   if (due.length > 0) await saveFact(trx, 'format', String(MIGRATIONS.length));
 }
 
-async function engineOf(env: Env, hear: Hear, log: Logger): Promise<Engine> {
+async function openEngine(env: Env, onChange: ChangeListener, log: Logger): Promise<Engine> {
   const url = env.DATABASE_URL;
   if (!url) return sqliteEngine(join(serverHome(env), 'team.db'));
   if (!/^postgres(ql)?:\/\//.test(url)) throw new Error('DATABASE_URL must start with postgres://, or be unset.');
-  return (await import('./postgres')).postgresEngine(url, hear, log);
+  return (await import('./postgres')).postgresEngine(url, onChange, log);
 }
 
 const SCRUB_DUE = 'scrub due';
 const DUPLICATE_TABLE = '42P07';
 
-function whyNotOpen(error: unknown): string {
+function explainOpenFailure(error: unknown): string {
   // A host with several addresses fails with one error for each, and no message of its own.
   const message = errorMessage(error instanceof AggregateError ? error.errors[0] : error);
   if (errorCode(error) !== DUPLICATE_TABLE) return message;
@@ -68,11 +68,11 @@ function whyNotOpen(error: unknown): string {
 }
 
 export async function openTeamStore(env: Env, log: Logger): Promise<TeamStore> {
-  const listeners = new Set<Hear>();
-  const hear: Hear = (team) => {
+  const listeners = new Set<ChangeListener>();
+  const onChange: ChangeListener = (team) => {
     for (const listener of [...listeners]) listener(team);
   };
-  const engine = await engineOf(env, hear, log);
+  const engine = await openEngine(env, onChange, log);
   const sql = new Kysely<Tables>({ dialect: engine.dialect });
   // SQLite has one writer at a time, and a scrub is one. A transaction waits for it here, where that blocks no reader.
   const enqueue: SerialQueue = engine.scrub ? serialQueue() : async (task) => task();
@@ -88,7 +88,7 @@ export async function openTeamStore(env: Env, log: Logger): Promise<TeamStore> {
     await sql.transaction().execute((trx) => migrate(trx, engine));
   } catch (cause) {
     await close();
-    throw new Error(`Cannot open the team database (${engine.name}): ${whyNotOpen(cause)}.`, { cause });
+    throw new Error(`Cannot open the team database (${engine.name}): ${explainOpenFailure(cause)}.`, { cause });
   }
   return {
     engine: engine.name,
@@ -104,7 +104,7 @@ export async function openTeamStore(env: Env, log: Logger): Promise<TeamStore> {
           return result;
         }),
       );
-      for (const team of teams) hear(team);
+      for (const team of teams) onChange(team);
       return result;
     },
     listen(listener) {

@@ -1,15 +1,16 @@
-// /api/teams/:team
+// The routes under /api/teams/:team. Only members reach them.
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import { AGENT_NAME, MAX_CHANGES, MAX_CLAIM_MS, MAX_WAIT_SECONDS, skewFrom } from '../../sync/protocol';
+import { memoryRoutes, WAIT_SECONDS } from '../dashboard/memory-routes';
 import { correct, listProposals, listRevisions, retract, review } from './curation';
 import { parseBody } from './guards';
+import { validate } from './http-error';
 import { cancelInvitation, invite, listInvitations } from './invitations';
-import { EVERYONE, type RawPage, readLog, untilChanged, userTopic } from './log';
+import { EVERYONE, type RawPage, readLog, userTopic, waitForTeamChange } from './log';
 import { claim } from './messages';
 import type { TeamRoute } from './node';
 import { push } from './push';
-import { checked } from './refusal';
 import { listMembers, listProjects, removeMember, requireMembership, requireReview, setRole } from './teams';
 
 const count = z.coerce.number().int().min(0).default(0);
@@ -18,13 +19,13 @@ const LOG_QUERY = z.object({ seq: count, at: count, wait: count });
 const PUSH = z.object({ changes: z.array(z.unknown()).max(MAX_CHANGES), now: z.int() });
 const TOPICS = z.array(z.string().regex(/^([\da-f]{32}|#.+)$/)).max(1000);
 
-/** As `untilChanged`, for at most `seconds`, and only while the caller is there and may read the team. */
-export async function waitAsMember<Result>(
+/** Waits as `waitForTeamChange` does, for at most `seconds`. Ends early if the client disconnects or loses access. */
+async function waitAsMember<Result>(
   c: Context<TeamRoute>,
   seconds: number,
   check: () => Promise<Result | undefined>,
 ): Promise<Result | undefined> {
-  const { node, actor, visitor } = c.var;
+  const { node, actor, principal } = c.var;
   const ended = new AbortController();
   const end = () => ended.abort();
   const timer = setTimeout(end, seconds * 1000);
@@ -32,10 +33,10 @@ export async function waitAsMember<Result>(
     signal.addEventListener('abort', end, { signal: ended.signal });
   if (seconds === 0 || node.stopping.aborted) end();
   try {
-    return await untilChanged(node.store, actor.team, ended.signal, async () => {
+    return await waitForTeamChange(node.store, actor.team, ended.signal, async () => {
       const result = await check();
-      // After the read, so that nothing written since a removal is ever sent.
-      await requireMembership(node.store.sql, visitor, actor.team);
+      // Checked after the read, so that nothing written since the member's removal is ever sent to them.
+      await requireMembership(node.store.sql, principal, actor.team);
       return result;
     });
   } finally {
@@ -46,8 +47,8 @@ export async function waitAsMember<Result>(
 
 async function pull(c: Context<TeamRoute>): Promise<Response> {
   const { node, actor } = c.var;
-  const { wait, ...from } = checked(LOG_QUERY, c.req.query());
-  const topics = [...checked(TOPICS, c.req.queries('topic') ?? []), EVERYONE, userTopic(actor.user.id)];
+  const { wait, ...from } = validate(LOG_QUERY, c.req.query());
+  const topics = [...validate(TOPICS, c.req.queries('topic') ?? []), EVERYONE, userTopic(actor.user.id)];
   let page: RawPage = { entries: [], next: from, more: false };
   await waitAsMember(c, Math.min(wait, MAX_WAIT_SECONDS), async () => {
     page = await readLog(node.store.sql, actor.team, page.next, topics);
@@ -60,16 +61,30 @@ async function pull(c: Context<TeamRoute>): Promise<Response> {
   });
 }
 
-const done = async (c: Context, work: Promise<void>) => c.json((await work) ?? {});
+const respondWhenDone = async (c: Context, work: Promise<void>) => c.json((await work) ?? {});
+
+/** The dashboard's routes for reading memories, answered from this node's replica. */
+const replicaRoutes = () =>
+  memoryRoutes<TeamRoute>({
+    open: async ({ var: { node, actor } }) => ({ db: await node.replica(actor.team) }),
+    nextVersion: (c, known) =>
+      waitAsMember(c, WAIT_SECONDS, async () => {
+        const team = c.var.node.store.sql.selectFrom('teams').where('id', '=', c.var.actor.team);
+        const { head, review } = await team.select(['head', 'review']).executeTakeFirstOrThrow();
+        const version = `${head}.${review}`;
+        return version === known ? undefined : version;
+      }),
+  });
 
 export const teamRoutes = () =>
   new Hono<TeamRoute>()
+    .route('/', replicaRoutes())
     .get('/', async (c) =>
       c.json({ ...c.var.membership, projects: await listProjects(c.var.node.store.sql, c.var.actor.team) }),
     )
     .patch('/', async (c) => {
       const body = await parseBody(c, z.object({ review: z.boolean() }));
-      return done(c, requireReview(c.var.node.store, c.var.actor, body.review));
+      return respondWhenDone(c, requireReview(c.var.node.store, c.var.actor, body.review));
     })
     .get('/log', pull)
     .post('/log', async (c) => {
@@ -83,15 +98,19 @@ export const teamRoutes = () =>
     .get('/members', async (c) => c.json(await listMembers(c.var.node.store.sql, c.var.actor.team)))
     .patch('/members/:user', async (c) => {
       const body = await parseBody(c, z.object({ role }));
-      return done(c, setRole(c.var.node.store, c.var.actor, c.req.param('user'), body.role));
+      return respondWhenDone(c, setRole(c.var.node.store, c.var.actor, c.req.param('user'), body.role));
     })
-    .delete('/members/:user', (c) => done(c, removeMember(c.var.node.store, c.var.actor, c.req.param('user'))))
+    .delete('/members/:user', (c) =>
+      respondWhenDone(c, removeMember(c.var.node.store, c.var.actor, c.req.param('user'))),
+    )
     .get('/invitations', async (c) => c.json(await listInvitations(c.var.node.store, c.var.actor)))
     .post('/invitations', async (c) => {
       const terms = await parseBody(c, z.object({ role: role.default('member'), days: z.number().optional() }));
       return c.json(await invite(c.var.node.store, c.var.node.publicUrl, c.var.actor, terms));
     })
-    .delete('/invitations/:id', (c) => done(c, cancelInvitation(c.var.node.store, c.var.actor, c.req.param('id'))))
+    .delete('/invitations/:id', (c) =>
+      respondWhenDone(c, cancelInvitation(c.var.node.store, c.var.actor, c.req.param('id'))),
+    )
     .get('/memories/:id/history', async (c) =>
       c.json(await listRevisions(c.var.node.store.sql, c.var.actor.team, c.req.param('id'))),
     )
@@ -99,11 +118,11 @@ export const teamRoutes = () =>
       const { text } = await parseBody(c, z.object({ text: z.string() }));
       return c.json({ status: await correct(c.var.node.store, c.var.actor, c.req.param('id'), text) });
     })
-    .delete('/memories/:id', (c) => done(c, retract(c.var.node.store, c.var.actor, c.req.param('id'))))
+    .delete('/memories/:id', (c) => respondWhenDone(c, retract(c.var.node.store, c.var.actor, c.req.param('id'))))
     .get('/proposals', async (c) =>
-      c.json(await listProposals(c.var.node.store.sql, c.var.actor.team, checked(count, c.req.query('after')))),
+      c.json(await listProposals(c.var.node.store.sql, c.var.actor.team, validate(count, c.req.query('after')))),
     )
     .post('/proposals/:seq', async (c) => {
       const { approve } = await parseBody(c, z.object({ approve: z.boolean() }));
-      return done(c, review(c.var.node.store, c.var.actor, checked(count, c.req.param('seq')), approve));
+      return respondWhenDone(c, review(c.var.node.store, c.var.actor, validate(count, c.req.param('seq')), approve));
     });

@@ -2,17 +2,17 @@
 import { sql as raw } from 'kysely';
 import { oneLine } from '../../base/text';
 import type { Account, LogEntry, Membership, Role } from '../../sync/protocol';
-import { ACCOUNT, type Visitor } from './accounts';
+import { ACCOUNT_COLUMNS, type Principal } from './accounts';
 import type { Sql } from './engine';
-import { type Actor, changeTeam, EVERYONE, type OpenLog } from './log';
-import { notAMember, refusal } from './refusal';
+import { httpError, notAMember } from './http-error';
+import { type Actor, changeTeam, EVERYONE, type LogTransaction } from './log';
 import { newId } from './secrets';
 import type { TeamStore } from './store';
 
-/** The team with this id or name, which is made if need be. */
+/** The team with this id or name, created if needed. */
 export async function ensureTeam(sql: Sql, typed: string): Promise<{ id: string; isNew: boolean }> {
   const name = oneLine(typed);
-  if (!name || name.length > 60) throw refusal(400, "A team's name has 1 to 60 characters.");
+  if (!name || name.length > 60) throw httpError(400, "A team's name has 1 to 60 characters.");
   const find = sql.selectFrom('teams').select('id').where(raw<boolean>`id = ${name} OR lower(name) = lower(${name})`);
   const known = await find.executeTakeFirst();
   if (known) return { ...known, isNew: false };
@@ -31,13 +31,16 @@ const memberships = (sql: Sql, user: string) =>
 export const listMemberships = async (sql: Sql, user: string): Promise<Membership[]> =>
   (await memberships(sql, user).orderBy('teams.name').execute()).map((row) => ({ ...row, review: !!row.review }));
 
-/** Throws unless the visitor is a member now, with a token that has not been revoked. A stream asks before each send. */
-export async function requireMembership(sql: Sql, { user, token }: Visitor, team: string): Promise<Membership> {
+/**
+ * Throws unless the user is a member now and their token is not revoked. A long poll checks this again before it
+ * answers.
+ */
+export async function requireMembership(sql: Sql, { user, token }: Principal, team: string): Promise<Membership> {
   const { live, review, ...row } = await memberships(sql, user.id)
     .select(sql.selectFrom('tokens').select('tokens.id').where('tokens.id', '=', token).as('live'))
     .where('team', '=', team)
     .executeTakeFirstOrThrow(notAMember);
-  if (!live) throw refusal(401, 'This sign-in has been revoked.');
+  if (!live) throw httpError(401, 'This sign-in has been revoked.');
   return { ...row, review: !!review };
 }
 
@@ -45,7 +48,7 @@ export const listMembers = (sql: Sql, team: string): Promise<(Account & { role: 
   sql
     .selectFrom('members')
     .innerJoin('users', 'users.id', 'user_id')
-    .select([...ACCOUNT, 'role', 'joined_at'])
+    .select([...ACCOUNT_COLUMNS, 'role', 'joined_at'])
     .where('team', '=', team)
     .orderBy('handle')
     .execute();
@@ -53,7 +56,7 @@ export const listMembers = (sql: Sql, team: string): Promise<(Account & { role: 
 export const listProjects = (sql: Sql, team: string): Promise<{ id: string; name: string }[]> =>
   sql.selectFrom('projects').select(['id', 'name']).where('team', '=', team).orderBy('name').execute();
 
-export function logMember(log: OpenLog, { id, handle }: Account, joined: boolean): void {
+export function logMember(log: LogTransaction, { id, handle }: Account, joined: boolean): void {
   log.append({
     kind: 'member',
     topic: EVERYONE,
@@ -68,14 +71,14 @@ export const setRole = (store: TeamStore, actor: Actor, user: string, role: Role
     const { trx, team } = log;
     const members = await listMembers(trx, team);
     const member = members.find(({ id }) => id === user);
-    if (!member) throw refusal(404, 'The team has no such member.');
+    if (!member) throw httpError(404, 'The team has no such member.');
     if (member.role === role) return;
     if (member.role === 'owner' && !members.some((other) => other.role === 'owner' && other !== member))
-      throw refusal(409, 'A team keeps its last owner. Make another member an owner first.');
+      throw httpError(409, 'A team keeps its last owner. Make another member an owner first.');
     const change = role ? trx.updateTable('members').set({ role }) : undefined;
     if (change) await change.where('team', '=', team).where('user_id', '=', user).execute();
     else await trx.deleteFrom('members').where('team', '=', team).where('user_id', '=', user).execute();
-    // Or they could come back through a link of their own.
+    // Otherwise they could rejoin, or regain their role, with an invitation that they created earlier.
     await trx
       .deleteFrom('invitations')
       .where('team', '=', team)
