@@ -4,7 +4,7 @@ import type { Env } from '../base/paths';
 import type { Settings } from '../base/settings';
 import { oneLine } from '../base/text';
 
-/** A container's user may have no entry in the system's list. */
+/** `userInfo` throws for a user with no entry in /etc/passwd, which is common in containers. */
 function loginName(env: Env): string {
   try {
     return env.USER || userInfo().username;

@@ -1,4 +1,4 @@
-// What each session has been told, which decides what it may still be told.
+// A log of what each session has been told, so that nothing is repeated and its token budget is kept.
 import type { Database } from '../base/database';
 import type { EventSource } from '../base/events';
 import { estimateTokens } from '../base/text';

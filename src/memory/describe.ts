@@ -6,16 +6,16 @@ import type { Checked } from './succession';
 
 const MAX_FIELD = 20_000;
 
-/** `say` sets recorded words apart, as befits the reader. */
+/** `escapeText` makes stored text safe for its reader: a terminal, or a model. */
 export function describeMemory(
   { memory, verdict }: Checked,
   now: number,
-  say: (text: string, limit: number) => string,
+  escapeText: (text: string, limit: number) => string,
 ): string {
   const list = (heading: string, items: readonly string[]) =>
-    items.length > 0 ? [`${heading}:`, ...items.map((item) => `  - ${say(item, MAX_FIELD)}`)] : [];
+    items.length > 0 ? [`${heading}:`, ...items.map((item) => `  - ${escapeText(item, MAX_FIELD)}`)] : [];
   const { files, files_touched, commands, revision, branch, commit, superseded_by, request = memory.goal } = memory;
-  const held = verdict.findings.map(({ path, lines }) => formatLocation(fileName(path, 1000), lines)).join(', ');
+  const locations = verdict.findings.map(({ path, lines }) => formatLocation(fileName(path, 1000), lines)).join(', ');
   const facts = [
     memory.status,
     byline(memory, now),
@@ -29,7 +29,7 @@ export function describeMemory(
   return [
     `[Task: ${bracketed(memory.task, MAX_FIELD)}]`,
     inert(facts.filter(Boolean).join(', '), MAX_FIELD),
-    `Freshness: ${verdict.freshness}; ${verdict.freshness === 'current' ? inert(held, MAX_FIELD) : whatChanged(verdict)}`,
+    `Freshness: ${verdict.freshness}; ${verdict.freshness === 'current' ? inert(locations, MAX_FIELD) : whatChanged(verdict)}`,
     ...list('Request', request === memory.task || memory.kind === 'note' ? [] : [request]),
     ...list('Goal', request === memory.goal ? [] : [memory.goal]),
     ...list('Conclusions', memory.reasoning_trace),

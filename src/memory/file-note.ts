@@ -10,10 +10,10 @@ import type { Verify } from './pins/verify';
 import { fileName, quote } from './quote';
 import { type Checked, versionInForce } from './succession';
 
-const MAX_NOTES_A_TURN = 5;
+const MAX_NOTES_PER_TURN = 5;
 const MAX_LINES = 2;
 
-function adviceOf({ kind, goal, constraints, decisions }: Memory): string | undefined {
+function mainAdvice({ kind, goal, constraints, decisions }: Memory): string | undefined {
   return kind === 'note' ? goal : (constraints[0] ?? (decisions[0] && decisionText(decisions[0])));
 }
 
@@ -29,23 +29,24 @@ export async function fileNote(
   const { told, tokensLeft, has } = readBriefedContext(db, to);
   const notes = told.filter(({ file }) => file !== null);
   if (notes.some(({ file }) => file === path) || tokensLeft < 100) return undefined;
-  if (notes.filter(({ turn, text }) => text && turn === (to.turn ?? null)).length >= MAX_NOTES_A_TURN) return undefined;
+  if (notes.filter(({ turn, text }) => text && turn === (to.turn ?? null)).length >= MAX_NOTES_PER_TURN)
+    return undefined;
 
   const verify = verifier();
   const chosen: Checked[] = [];
   for (const candidate of memoriesOfFile(db, project, path, 6, true)) {
     const checked = await versionInForce(db, candidate, verify);
     const { memory, verdict } = checked;
-    const isNews = !has(memory) && !chosen.some((other) => other.memory.id === memory.id);
-    if (isNews && verdict.freshness !== 'gone' && adviceOf(memory) && chosen.push(checked) === MAX_LINES) break;
+    const isUntold = !has(memory) && !chosen.some((other) => other.memory.id === memory.id);
+    if (isUntold && verdict.freshness !== 'gone' && mainAdvice(memory) && chosen.push(checked) === MAX_LINES) break;
   }
   const lines = chosen.map(({ memory, verdict }) => {
     const caution = verdict.freshness === 'changed' ? '; its code has changed since' : '';
-    return `On record for ${fileName(path, 200)}: ${quote(adviceOf(memory) ?? '', 240)} (${byline(memory, to.at)}${caution})`;
+    return `On record for ${fileName(path, 200)}: ${quote(mainAdvice(memory) ?? '', 240)} (${byline(memory, to.at)}${caution})`;
   });
   const note = `<grove-memory>${lines.join('\n')}</grove-memory>`;
   const text = lines.length > 0 && estimateTokens(note) <= tokensLeft ? note : '';
-  // An empty note is logged too, so that the file is looked into only once.
+  // An empty note is logged too, so that the file is checked only once.
   logBriefing(db, to, text, text ? chosen.map(({ memory }) => memory) : [], path);
   return text || undefined;
 }

@@ -5,7 +5,7 @@ import { offRecord } from './capture/task';
 import type { Memory } from './memory';
 import { deleteMemory } from './memory-store';
 
-/** Deletes a memory with every record that repeats it, and bars it from coming back. Follow with `scrubStore`. */
+/** Deletes a memory and every copy of its text, and stops imports from bringing it back. Call `scrubStore` afterwards. */
 export function forgetMemory(db: Database, { id, commit, host, session, kind }: Memory, now: number): void {
   db.write(() => {
     deleteMemory(db, id);
@@ -22,7 +22,7 @@ export function forgetMemory(db: Database, { id, commit, host, session, kind }: 
   });
 }
 
-/** Rewrites the file and empties its log, since SQLite leaves copies of moved rows in both. */
+/** Rewrites the file and empties its write-ahead log, since SQLite leaves old copies of rows in both. */
 export function scrubStore(db: Database): void {
   db.exec('VACUUM');
   if (db.get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')?.busy) {

@@ -1,4 +1,4 @@
-// Work on a whole project's index, which is derived from its memories.
+// Derives a project's search index, and the text to embed, from its memories.
 import type { Database } from '../base/database';
 import { rebuildCollection } from '../search/rebuild';
 import { IMPORT_BATCH } from './import/marks';

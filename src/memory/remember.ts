@@ -27,7 +27,7 @@ export interface Note {
   private?: boolean;
 }
 
-/** The lines named, else the definitions that the text mentions, else the whole file. */
+/** Pins the lines that are named; without any, the definitions that the text mentions; without those, the whole file. */
 function pinFile(named: string, text: string, cwd: string, place: Place): FilePin {
   const { root } = place;
   const [, file = named, from, to = from] = /^(.+):(\d+)(?:-(\d+))?$/.exec(named) ?? [];
@@ -48,7 +48,7 @@ function pinFile(named: string, text: string, cwd: string, place: Place): FilePi
   return { path, blocks: isPinnable(path) ? pinRanges(excerpt, given.length > 0 ? given : [[1, lines.length]]) : [] };
 }
 
-/** What a note's text gives a memory. */
+/** Redacts a note's text, and derives the memory's text fields from it. */
 export async function noteWords(text: string) {
   if (text.length > MAX_NOTE_LENGTH)
     throw new Error(`A note holds ${MAX_NOTE_LENGTH} characters at most, not ${text.length}.`);
@@ -60,7 +60,7 @@ export async function noteWords(text: string) {
   };
 }
 
-async function contentOf({ text, files = [], cwd }: Note, place: Place) {
+async function readNote({ text, files = [], cwd }: Note, place: Place) {
   const { title, words } = await noteWords(text);
   const pins = files.map((file) => pinFile(file, title.goal, cwd, place));
   const uses = pins.map(
@@ -78,7 +78,7 @@ async function contentOf({ text, files = [], cwd }: Note, place: Place) {
 }
 
 export async function remember(db: Database, place: Place, note: Note, now: number): Promise<Memory> {
-  const { title, words, code } = await contentOf(note, place);
+  const { title, words, code } = await readNote(note, place);
   const memory = newMemory({
     id: freshId(),
     project: place.project,
@@ -99,7 +99,7 @@ export async function remember(db: Database, place: Place, note: Note, now: numb
 
 /** Replaces what a memory says, and its pins if files are named. The earlier revision is kept. */
 export async function correct(db: Database, place: Place, id: string, note: Note, now: number): Promise<Memory> {
-  const { title, words, code } = await contentOf(note, place);
+  const { title, words, code } = await readNote(note, place);
   return db.write(() => {
     const old = requireMemory(db, id);
     db.run('INSERT INTO memory_revisions VALUES (?, ?, ?)', old.id, old.revision, JSON.stringify(old));

@@ -1,3 +1,4 @@
+/** As format 1 of the store has it. */
 export const memorySchema = `
   CREATE TABLE memories (
     key INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -36,7 +37,7 @@ export const memorySchema = `
   -- Ids and commit hashes that no import may bring back.
   CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID;
 
-  -- How far each source that is imported unasked has been read.
+  -- How far each automatic import has read its source.
   CREATE TABLE import_marks (source TEXT PRIMARY KEY, mark TEXT NOT NULL) WITHOUT ROWID;
 
   CREATE TABLE turn_steps (

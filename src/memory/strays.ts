@@ -1,4 +1,4 @@
-// Steps that drifted from their task. They, and what was said of them, are kept out of its memory.
+// Steps that drifted from their task. The task's memory leaves them out, with any sentence that mentions them.
 import type { Database } from '../base/database';
 import { splitSentences } from './capture/statements';
 import type { SessionKey } from './capture/step-log';
@@ -16,7 +16,7 @@ export function markStrays(
   for (const subject of subjects) db.run(sql, key.host, key.session, subject, turn, now);
 }
 
-/** A file that the agent goes on with once the user has spoken again has become part of the work. */
+/** If the agent still works on the file after the user's next prompt, it no longer counts as drift. */
 export function pardonStray(db: Database, { host, session }: SessionKey, path: string, promptAt: number): void {
   db.run('DELETE FROM strays WHERE host = ? AND session = ? AND subject = ? AND at < ?', host, session, path, promptAt);
 }
@@ -31,15 +31,15 @@ export function withoutStrays(memory: Memory, strays: readonly string[]): Memory
   if (strays.length === 0) return memory;
   const isKept = (subject = '') => !strays.includes(subject);
   const files_touched = memory.files_touched.filter(isKept);
-  // Prose names a file by its last part, unless a file of the task has that too.
+  // Prose usually names a file by its base name, so look for that, unless one of the task's own files shares it.
   const names = strays.map((subject) => {
     const name = /^\S*\/([^\s/]+\.\w+)$/.exec(subject)?.[1];
     return name && !files_touched.some((path) => path.endsWith(name)) ? name : subject;
   });
   const isClean = (text: string, among = names) =>
     !among.some((name) => text.includes(name) && (/\W/.test(name) || text.includes(`\`${name}\``)));
-  // "Do not touch X" is the user's word, and stays true.
-  const unasked = names.filter((name) => !(memory.request ?? memory.goal).includes(name));
+  // A constraint from the user's own request, such as "Do not touch X", is kept even though it names a stray file.
+  const notInRequest = names.filter((name) => !(memory.request ?? memory.goal).includes(name));
   const cleaned = (point: string) => splitSentences(point).filter((sentence) => isClean(sentence));
   return {
     ...memory,
@@ -49,7 +49,7 @@ export function withoutStrays(memory: Memory, strays: readonly string[]): Memory
     commands: memory.commands.filter(({ failed, worked }) => isKept(failed) && isKept(worked)),
     reasoning_trace: memory.reasoning_trace.flatMap((point) => cleaned(point).join(' ') || []),
     decisions: memory.decisions.filter((decision) => isClean(Object.values(decision).join(' '))),
-    constraints: memory.constraints.filter((text) => isClean(text, unasked)),
+    constraints: memory.constraints.filter((text) => isClean(text, notInRequest)),
     dead_ends: memory.dead_ends?.filter((text) => isClean(text)),
     keywords: memory.keywords?.filter((text) => isClean(text)),
   };

@@ -5,20 +5,20 @@ import { type Memory, subjectFiles } from './memory';
 import { memoriesOfFile, memoryById } from './memory-store';
 import type { Verdict, Verify } from './pins/verify';
 
-/** Without numbers, since a task that sets a value again gives another, and without the words of any request. */
-function topicOf({ task }: Memory): Set<string> {
+/** Leaves out numbers, which differ when a task sets the same value again, and words that are common to all requests. */
+function topicWords({ task }: Memory): Set<string> {
   const words = contentTerms(task).filter((term) => /[^\d.]/.test(term));
-  const telling = words.filter((term) => !isCommonTerm(term));
-  return new Set(telling.length > 0 ? telling : words);
+  const distinctive = words.filter((term) => !isCommonTerm(term));
+  return new Set(distinctive.length > 0 ? distinctive : words);
 }
 
-function likeness(a: Memory, b: Memory): number {
-  const ours = topicOf(a);
-  const theirs = topicOf(b);
+function topicSimilarity(a: Memory, b: Memory): number {
+  const ours = topicWords(a);
+  const theirs = topicWords(b);
   return [...ours].filter((word) => theirs.has(word)).length / Math.max(1, Math.min(ours.size, theirs.size));
 }
 
-const linesOf = ({ pins }: Memory, side: 'pinned' | 'removed') =>
+const lineKeys = ({ pins }: Memory, side: 'pinned' | 'removed') =>
   pins.flatMap(({ path, blocks }) =>
     blocks.flatMap(({ parts, removed }) =>
       (side === 'pinned' ? parts.map(([, hash]) => hash) : removed).map((hash) => `${hash} ${path}`),
@@ -31,20 +31,20 @@ function supersedes(later: Memory, earlier: Memory): boolean {
   // An answer about some code does not replace the account of why it was written.
   if (later.status === 'partial' || changesFiles(later) !== changesFiles(earlier)) return false;
   if (later.author !== earlier.author || earlier.corrected_by !== undefined) return false;
-  const alike = likeness(later, earlier);
+  const similarity = topicSimilarity(later, earlier);
   if (later.pins.length + earlier.pins.length === 0) return later.task.toLowerCase() === earlier.task.toLowerCase();
-  const touched = new Set([...linesOf(later, 'pinned'), ...linesOf(later, 'removed')]);
+  const touched = new Set([...lineKeys(later, 'pinned'), ...lineKeys(later, 'removed')]);
   // Two branches that each rewrite the same line are about the same code too.
   const overlap = Math.max(
     ...(['pinned', 'removed'] as const).map((side) => {
-      const lines = linesOf(earlier, side);
+      const lines = lineKeys(earlier, side);
       return lines.filter((line) => touched.has(line)).length / Math.max(1, lines.length);
     }),
   );
-  return (overlap >= 0.5 && alike >= 0.5) || (overlap > 0 && alike >= 0.8);
+  return (overlap >= 0.5 && similarity >= 0.5) || (overlap > 0 && similarity >= 0.8);
 }
 
-const isAhead = ({ created_at }: Memory) => Date.parse(created_at) > Date.now();
+const isInFuture = ({ created_at }: Memory) => Date.parse(created_at) > Date.now();
 
 /** Whether `to` supersedes `from`, directly or through others. */
 function leadsTo(db: Database, from: string, to: string): boolean {
@@ -61,10 +61,10 @@ export function linkSuccession(db: Database, memory: Memory): void {
     .slice(0, 5)
     .flatMap((path) => memoriesOfFile(db, memory.project, path, 10));
   for (const other of neighbours) {
-    const lead = Date.parse(memory.created_at) - Date.parse(other.created_at);
-    if (other.kind !== 'turn' || lead === 0) continue;
-    // One whose time has not come yet was made before the clock was set back.
-    const isLater = lead > 0 || (isAhead(other) && !isAhead(memory));
+    const ageGap = Date.parse(memory.created_at) - Date.parse(other.created_at);
+    if (other.kind !== 'turn' || ageGap === 0) continue;
+    // A memory dated in the future was made before the clock was set back, so it is really the earlier one.
+    const isLater = ageGap > 0 || (isInFuture(other) && !isInFuture(memory));
     const [later, earlier] = isLater ? [memory, other] : [other, memory];
     if (supersedes(later, earlier) && !leadsTo(db, later.id, earlier.id)) link(later, earlier);
   }
@@ -78,14 +78,19 @@ export interface Checked {
 const MAX_VERSIONS = 8;
 
 /** A memory is later than those that it supersedes, whatever the clock said. */
-function timeOf(memory: Memory, versions: Memory[]): number {
+function effectiveTime(memory: Memory, versions: Memory[]): number {
   const others = versions.filter((version) => version !== memory);
   const earlier = others.filter(({ superseded_by }) => superseded_by === memory.id);
-  return Math.max(Date.parse(memory.created_at), ...earlier.map((version) => timeOf(version, others) + 1));
+  return Math.max(Date.parse(memory.created_at), ...earlier.map((version) => effectiveTime(version, others) + 1));
 }
 
-/** Of a memory and those linked with it, the one that speaks for this checkout: the latest that holds, else the latest. */
-export async function versionInForce(db: Database, memory: Memory, verify: Verify, before = 1 / 0): Promise<Checked> {
+/** Among a memory and those linked to it, the latest whose pins hold in this checkout, or failing that the latest. */
+export async function versionInForce(
+  db: Database,
+  memory: Memory,
+  verify: Verify,
+  before = Infinity,
+): Promise<Checked> {
   const versions = [memory];
   for (const { id, superseded_by } of versions) {
     const earlier = db.all<{ id: string }>('SELECT id FROM memories WHERE superseded_by = ?', id).map((row) => row.id);
@@ -96,18 +101,20 @@ export async function versionInForce(db: Database, memory: Memory, verify: Verif
     }
   }
   let latest: Checked | undefined;
-  // One with nothing worth keeping does not hide one that holds.
-  versions.sort((a, b) => Number(!!a.trivial) - Number(!!b.trivial) || timeOf(b, versions) - timeOf(a, versions));
+  // Trivial memories sort last, so that one never hides a useful earlier version.
+  versions.sort(
+    (a, b) => Number(!!a.trivial) - Number(!!b.trivial) || effectiveTime(b, versions) - effectiveTime(a, versions),
+  );
   for (const version of versions) {
     const checked = { memory: version, verdict: await verify(version) };
-    // No code can show that a memory without pins has stopped holding.
+    // A memory without pins cannot be shown to be out of date, so it counts as holding.
     if (['current', 'unpinned'].includes(checked.verdict.freshness)) return checked;
     latest ??= checked;
   }
   return latest ?? { memory, verdict: await verify(memory) };
 }
 
-/** The memories of a file, each as the version of it that is in force. */
+/** The memories of a file, each replaced by the version that applies to this checkout. */
 export async function knownOfFile(
   db: Database,
   project: string,

@@ -6,20 +6,20 @@ import type { Note } from '../memory/remember';
 import { listTeamCopies, queueMemory } from './links';
 import { MAKE_SESSION_PRIVATE } from './schema';
 
-/** It stays on this machine, and is retracted from any team that has it. Returns whether one may have. */
+/** Keeps a memory on this machine, and retracts it from any team. Returns whether a team may have had it. */
 export function makePrivate(db: Database, memory: Memory): boolean {
   const copies = listTeamCopies(db, memory.id);
   if (copies.some(({ mine }) => !mine))
     throw new Error(`${shortId(memory.id)} is a teammate's. \`grov forget\` removes it from this machine.`);
   db.write(() => {
     replaceMemory(db, { ...memory, visibility: 'private' });
-    // The trigger is silent while this machine is linked to no team.
+    // The trigger `queue_memory` does nothing while this machine is linked to no team, so queue the retraction here.
     for (const { team } of copies) queueMemory(db, team, memory.id);
   });
   return copies.length > 0;
 }
 
-/** For what the session has taught so far, and whatever it teaches later. Returns its memories. */
+/** Applies to the session's memories so far, which it returns, and to those that it makes later. */
 export function makeSessionPrivate(db: Database, session: string): Memory[] {
   return db.write(() => {
     db.run(MAKE_SESSION_PRIVATE, session);
@@ -29,7 +29,7 @@ export function makeSessionPrivate(db: Database, session: string): Memory[] {
   });
 }
 
-/** Comes before a correction. One from a private session makes its memory private, or is refused if a team has that. */
+/** Call before a correction. One from a private session makes the memory private, or is refused if a team has it. */
 export function guardCorrection(db: Database, memory: Memory, note: Pick<Note, 'private' | 'session'>): void {
   const isPrivate = note.private || db.get('SELECT 1 FROM private_sessions WHERE session = ?', note.session ?? null);
   if (!isPrivate || memory.visibility === 'private') return;

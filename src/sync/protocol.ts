@@ -17,7 +17,7 @@ export const NOT_A_MEMBER = 'You are not a member of this team.';
 
 const text = z.string().transform(printable);
 const line = (limit: number) => z.string().max(limit).transform(oneLine);
-// No URL can name `.` or `..`, so nobody could retract such a memory.
+// A URL's path cannot hold `.` or `..` as a segment, so a memory with such an id could never be retracted.
 const id = z.string().regex(/^(?!\.\.?$)[^\p{C}]{1,200}$/u);
 
 export const isInProject = (path: string): boolean =>
@@ -97,7 +97,7 @@ export type ChangeOf<Kind> = Extract<Change, { kind: Kind }>;
 export type LogEntry = z.infer<typeof ENTRY>;
 export type EntryOf<Kind> = Extract<LogEntry, { kind: Kind }>;
 
-/** A place in a team's log. The time tells it from the same number in a log that was restored from a backup. */
+/** A position in a team's log. The time distinguishes it from the same number in a log restored from a backup. */
 export interface Position {
   seq: number;
   at: number;
@@ -117,13 +117,13 @@ export interface Page {
   now: number;
 }
 
-/** A smaller difference between two clocks cannot be told from a slow network. */
-const LEAST_SKEW_MS = 60_000;
+/** A smaller difference between two clocks could be network delay, and is ignored. */
+const MIN_SKEW_MS = 60_000;
 
-/** What to add to a time of the clock that has just read `theirs`, to get one of this machine's. */
+/** The offset that converts another clock's times to this machine's, given that clock's current time. */
 export function skewFrom(theirs: number): number {
   const skew = Date.now() - theirs;
-  return Math.abs(skew) < LEAST_SKEW_MS ? 0 : skew;
+  return Math.abs(skew) < MIN_SKEW_MS ? 0 : skew;
 }
 
 /** A question wakes an agent only while it is fresh, so a message keeps its age when it passes to another clock. */

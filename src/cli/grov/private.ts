@@ -12,7 +12,7 @@ import { withGrove } from './with-grove';
 
 const RECENT_MS = 86_400_000;
 
-/** The one that is named, else the one that runs this command, else the project's only open one, else its last. */
+/** In order of preference: the session named, the one running this command, the project's only open one, its latest. */
 function chooseSession(grove: Grove, cwd: string, typed: string | undefined): string {
   const { db, chat, env } = grove;
   if (typed) {

@@ -14,18 +14,18 @@ const NAMES = new RegExp(
 /** Spelled like code, but the names of well-known things. */
 const PROPER_NOUN = /^(?:(?:node|next|nuxt|vue|three)\.js|(?:java|type)script|git(?:hub|lab)|websockets?|powershell)$/i;
 
-const wordsOf = (text: string): string[] => text.match(/[\w$]+/g) ?? [];
+const splitWords = (text: string): string[] => text.match(/[\w$]+/g) ?? [];
 
-/** A test of whether a text names only what stands in `source`. */
+/** Returns a test of whether every file and symbol that a text names occurs in `source`. */
 export function groundedIn(source: string): (text: string) => boolean {
-  const words = new Set(wordsOf(source));
+  const words = new Set(splitWords(source));
   const paths = (source.match(/[\w.@/-]+/g) ?? []).map((path) => `/${path.replace(/\.+$/, '')}/`);
   const isSeen = (name: string) =>
     words.has(name) ||
     PROPER_NOUN.test(name) ||
     paths.some((path) => path.includes(`/${name.replace(/^\.\/|\/$/g, '')}/`));
   return (text) => {
-    const inCode = [...text.matchAll(/`([^`]+)`/g)].flatMap(([, code = '']) => wordsOf(code));
+    const inCode = [...text.matchAll(/`([^`]+)`/g)].flatMap(([, code = '']) => splitWords(code));
     return inCode.every((word) => words.has(word)) && (text.match(NAMES) ?? []).every(isSeen);
   };
 }

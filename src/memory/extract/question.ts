@@ -1,4 +1,4 @@
-// What a model is asked about a captured memory, and what is kept of its answer.
+// The prompt that asks a model to rewrite a captured memory, and the checks on its answer.
 import * as z from 'zod';
 import { redact } from '../../base/redact';
 import { clip, estimateTokens, oneLine } from '../../base/text';
@@ -37,46 +37,46 @@ export const ANSWER = z.discriminatedUnion('worth_keeping', [
 const RECORD_TOKENS = 5000;
 export const MAX_OLDER = 5;
 
-/** Shrinks every allowance until the record fits. All of it was redacted when it was captured. */
-function recordOf(state: Rewriting, older: readonly Memory[], share = 1): string {
+/** Lowers `share`, which scales every limit, until the text fits. It was all redacted when it was captured. */
+function describeTask(state: Rewriting, older: readonly Memory[], share = 1): string {
   const { goal, status, reasoning_trace, commands, files, files_touched } = state.captured;
-  const some = (items: readonly string[], most: number, width: number) =>
+  const shorten = (items: readonly string[], most: number, width: number) =>
     items.slice(0, Math.ceil(most * Math.sqrt(share))).map((text) => clip(text, Math.ceil(width * Math.sqrt(share))));
   const record = JSON.stringify({
     request: clip(goal, Math.ceil(4000 * share)),
     status,
-    agent_said: some(reasoning_trace, 52, 600),
-    commands: some(
+    agent_said: shorten(reasoning_trace, 52, 600),
+    commands: shorten(
       commands.map(
         ({ failed, error, worked }) => `${failed} failed: ${error}${worked ? `; then ${worked} worked` : ''}`,
       ),
       8,
       700,
     ),
-    files: some(files.length > 0 ? files.map(({ path, action }) => `${action} ${path}`) : files_touched, 60, 200),
-    off_task: some(state.strays, 20, 200),
+    files: shorten(files.length > 0 ? files.map(({ path, action }) => `${action} ${path}`) : files_touched, 60, 200),
+    off_task: shorten(state.strays, 20, 200),
     older_memories: older.map(({ task, reasoning_trace, decisions, constraints }, index) => ({
       number: index + 1,
-      says: some(
+      says: shorten(
         [task, reasoning_trace.slice(0, 6).join(' '), ...decisions.slice(0, 1).map(decisionText), ...constraints],
         5,
         420,
       ),
     })),
   });
-  return estimateTokens(record) <= RECORD_TOKENS ? record : recordOf(state, older, share * 0.7);
+  return estimateTokens(record) <= RECORD_TOKENS ? record : describeTask(state, older, share * 0.7);
 }
 
 export const questionFor = (state: Rewriting, older: readonly Memory[]): ModelQuestion => ({
   system: SYSTEM,
-  text: recordOf(state, older),
+  text: describeTask(state, older),
   maxOutputTokens: 3000,
 });
 
-/** The output is a guess at a usual answer, with some thinking before it. */
+/** The output tokens are a guess at a typical answer, with some thinking before it. */
 export const estimateRewrite = (state: Rewriting) => ({ input: inputTokens(questionFor(state, [])), output: 600 });
 
-/** Keeps what is safe to store and names nothing that the task never saw. */
+/** Redacts the answer, and drops any statement that names a file or a symbol which the task never saw. */
 export async function toRewrite(answer: z.infer<typeof ANSWER>, captured: Memory, model: string): Promise<Rewrite> {
   const none = { model, reasoning_trace: [], decisions: [], constraints: [], dead_ends: [], keywords: [] };
   if (!answer.worth_keeping) return { ...none, trivial: true };
@@ -84,7 +84,7 @@ export async function toRewrite(answer: z.infer<typeof ANSWER>, captured: Memory
   const isGrounded = groundedIn(
     [goal, ...reasoning_trace, ...commands.flatMap(Object.values), ...files_touched].join('\n'),
   );
-  async function kept(items: readonly string[], most: number, width: number): Promise<string[]> {
+  async function sanitise(items: readonly string[], most: number, width: number): Promise<string[]> {
     const safe = await Promise.all(items.slice(0, 2 * most).map(async (text) => oneLine(await redact(text, 2000))));
     return [...new Set(safe.filter((text) => text && isGrounded(text)))]
       .slice(0, most)
@@ -92,18 +92,18 @@ export async function toRewrite(answer: z.infer<typeof ANSWER>, captured: Memory
   }
   const decisions: Rewrite['decisions'] = [];
   for (const decision of answer.decisions.slice(0, 8)) {
-    const [choice] = await kept([decision.choice], 1, 300);
-    const [reason = ''] = await kept([decision.reason], 1, 300);
-    const rejected = await kept(decision.rejected, 4, 200);
+    const [choice] = await sanitise([decision.choice], 1, 300);
+    const [reason = ''] = await sanitise([decision.reason], 1, 300);
+    const rejected = await sanitise(decision.rejected, 4, 200);
     if (choice) decisions.push({ choice, reason, ...(rejected.length > 0 && { rejected }) });
   }
   return {
     model,
-    goal: (await kept([answer.goal], 1, 400))[0],
-    reasoning_trace: await kept(answer.reasoning_trace, 12, 600),
+    goal: (await sanitise([answer.goal], 1, 400))[0],
+    reasoning_trace: await sanitise(answer.reasoning_trace, 12, 600),
     decisions,
-    constraints: await kept(answer.constraints, 8, 300),
-    dead_ends: await kept(answer.dead_ends, 6, 300),
-    keywords: await kept(answer.keywords, 16, 60),
+    constraints: await sanitise(answer.constraints, 8, 300),
+    dead_ends: await sanitise(answer.dead_ends, 6, 300),
+    keywords: await sanitise(answer.keywords, 16, 60),
   };
 }

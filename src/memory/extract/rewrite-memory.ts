@@ -11,7 +11,7 @@ import { readRewriteState, readRewriting, saveRewriting, wantsRewrite } from './
 
 export type RewriteOutcome = 'rewritten' | 'trivial' | 'unusable' | 'skipped';
 
-/** What a person wrote, and what is another author's, is not a model's to overrule. */
+/** A model may not supersede what a person wrote or corrected, nor another author's memory. */
 const mayBeSuperseded = (older: Memory, by: Memory): boolean =>
   older.kind === 'turn' &&
   older.corrected_by === undefined &&
@@ -19,7 +19,10 @@ const mayBeSuperseded = (older: Memory, by: Memory): boolean =>
   !older.superseded_by &&
   Date.parse(older.created_at) < Date.parse(by.created_at);
 
-/** Memories that this one might contradict. Only those whose words this session was told, or this endpoint has had. */
+/**
+ * Memories that this one might contradict. So that no new text goes to the provider, they are limited to those that
+ * this session was briefed with or that this endpoint rewrote.
+ */
 function olderMemories(db: Database, memory: Memory, baseUrl: string): Memory[] {
   const { host, session = '', project, task } = memory;
   const briefed = allTold(db, host, session).flatMap(({ file, memories }): string[] =>
@@ -39,12 +42,12 @@ function olderMemories(db: Database, memory: Memory, baseUrl: string): Memory[] 
     .slice(0, MAX_OLDER);
 }
 
-/** Throws if the model could not be asked, and may then be tried again. `onRequest` asks anew after an answer of no use. */
-export async function rewriteMemory(asker: Asker, id: string, onRequest = false): Promise<RewriteOutcome> {
+/** Throws if the model could not be reached, so that the job is retried. `force` asks even if it was asked before. */
+export async function rewriteMemory(asker: Asker, id: string, force = false): Promise<RewriteOutcome> {
   const { db, model } = asker;
   const state = readRewriteState(db, id);
   const stored = memoryById(db, id);
-  if (!state || !stored || !(onRequest || wantsRewrite(state))) return 'skipped';
+  if (!state || !stored || !(force || wantsRewrite(state))) return 'skipped';
   const older = olderMemories(db, stored, model.baseUrl);
   const question = questionFor(state, older);
   const answer = (await ask(asker, question, ANSWER)) ?? (await ask(asker, question, ANSWER));
@@ -54,7 +57,7 @@ export async function rewriteMemory(asker: Asker, id: string, onRequest = false)
     // It may have been forgotten, corrected or followed up meanwhile.
     const latest = readRewriteState(db, id);
     if (!latest) return 'skipped';
-    // Having found something once, a model does not get to call the task trivial.
+    // A later answer that calls the task trivial does not replace an earlier, useful rewrite.
     const isKept = rewrite && !(rewrite.trivial && latest.result && !latest.result.rewrite.trivial);
     const result = isKept ? { rewrite, of: state.captured, baseUrl: model.baseUrl } : latest.result;
     const next = { ...latest, asked: state.captured, calls: latest.calls + 1, result };
@@ -62,8 +65,8 @@ export async function rewriteMemory(asker: Asker, id: string, onRequest = false)
     if (!answer) return 'unusable';
     reviseMemory(db, next);
     if (!answer.worth_keeping) return 'trivial';
-    for (const place of answer.contradicts) {
-      const contradicted = memoryById(db, older[place - 1]?.id ?? '');
+    for (const number of answer.contradicts) {
+      const contradicted = memoryById(db, older[number - 1]?.id ?? '');
       if (!contradicted || !mayBeSuperseded(contradicted, stored) || stored.status === 'partial') continue;
       db.run('UPDATE memories SET superseded_by = ? WHERE id = ?', id, contradicted.id);
     }

@@ -22,14 +22,14 @@ export interface Rewriting {
   /** The captured memory that a model was last asked about, with or without result. */
   asked?: Memory;
   calls: number;
-  /** The latest rewrite, the captured memory that it tells of, and where that was sent. */
+  /** The latest rewrite, the captured memory that it was made from, and the endpoint that made it. */
   result?: { rewrite: Rewrite; of: Memory; baseUrl: string };
 }
 
-/** However many follow-ups a task has. What later ones add is kept as captured. */
+/** Model calls for one task, however many follow-ups it has. What later ones add is stored without a rewrite. */
 const MAX_CALLS = 6;
 /** Less than this, such as "Committed.", is not worth a call. */
-const MIN_NEWS = 120;
+const MIN_NEW_CHARACTERS = 120;
 
 export function readRewriting(db: Database, id: string): Rewriting | undefined {
   const text = db.value<string>('SELECT state FROM rewrites WHERE id = ?', id);
@@ -47,24 +47,25 @@ export function readRewriteState(db: Database, id: string): Rewriting | undefine
   return readRewriting(db, id) ?? (stored.written_by ? undefined : { captured: stored, strays: [], calls: 0 });
 }
 
-const added = <Item>(now: readonly Item[], before: readonly Item[], textOf: (item: Item) => string = String) =>
-  now.filter((item) => !before.some((old) => textOf(old) === textOf(item)));
+const added = <Item>(now: readonly Item[], before: readonly Item[], toText: (item: Item) => string = String) =>
+  now.filter((item) => !before.some((old) => toText(old) === toText(item)));
 
-const changesOf = ({ files, commands }: Memory) =>
+const changeFingerprint = ({ files, commands }: Memory) =>
   JSON.stringify([files.flatMap(({ path, action }) => (action === 'read' ? [] : path)).sort(), commands]);
 
-const hasNews = (now: Memory, before: Memory): boolean =>
-  changesOf(now) !== changesOf(before) ||
-  now.goal.length - before.goal.length + added(now.reasoning_trace, before.reasoning_trace).join('').length >= MIN_NEWS;
+const hasNewContent = (now: Memory, before: Memory): boolean =>
+  changeFingerprint(now) !== changeFingerprint(before) ||
+  now.goal.length - before.goal.length + added(now.reasoning_trace, before.reasoning_trace).join('').length >=
+    MIN_NEW_CHARACTERS;
 
 export const wantsRewrite = ({ captured, asked, calls }: Rewriting): boolean =>
-  !asked || (calls < MAX_CALLS && hasNews(captured, asked));
+  !asked || (calls < MAX_CALLS && hasNewContent(captured, asked));
 
 /** The rewrite, with whatever has been captured since. */
 export function rewritten({ captured, result }: Rewriting): Memory {
   if (!result) return captured;
   const { model, trivial, goal, ...words } = result.rewrite;
-  if (trivial) return hasNews(captured, result.of) ? captured : { ...captured, written_by: model, trivial };
+  if (trivial) return hasNewContent(captured, result.of) ? captured : { ...captured, written_by: model, trivial };
   const since = added(captured.reasoning_trace, result.of.reasoning_trace);
   const trace = words.reasoning_trace.length > 0 ? words.reasoning_trace : result.of.reasoning_trace;
   return {

@@ -25,7 +25,7 @@ const SAYS_NOTHING =
 const TRAILER = /^(?:[\w-]+-by|Change-Id|Cc|Reviewed-on):.*$/gim;
 const REMEMBERED_TIPS = 20;
 
-async function memoryOfCommit(commit: Commit, place: Place, files: WorkingFiles): Promise<Memory | undefined> {
+async function commitToMemory(commit: Commit, place: Place, files: WorkingFiles): Promise<Memory | undefined> {
   const { hash, author, email, time, changes } = commit;
   if (!changes?.length || BOT.test(author) || BOT.test(email) || SAYS_NOTHING.test(commit.message)) return undefined;
   const step = await toolStep({ name: 'commit', changes }, place.root, place, files);
@@ -62,28 +62,29 @@ export async function importCommits(
   env: Env,
   { latest, progress }: CommitImport = {},
 ): Promise<number> {
-  const ask = (...args: string[]) => splitLines(git(place.root, env, args));
-  const [head] = ask('rev-parse', '--verify', '--quiet', 'HEAD');
+  const gitLines = (...args: string[]) => splitLines(git(place.root, env, args));
+  const [head] = gitLines('rev-parse', '--verify', '--quiet', 'HEAD');
   const source = `git ${place.project}`;
   const tips = readMark(db, source)?.split(' ') ?? [];
   if (!head || (latest && tips.includes(head))) return 0;
 
-  // The oldest commits of a shallow clone seem to have added every file.
-  const shallow = readText(resolve(place.root, ask('rev-parse', '--git-path', 'shallow')[0] ?? '.git/shallow')) ?? '';
+  // Skip the oldest commits of a shallow clone, which appear to add every file.
+  const shallow =
+    readText(resolve(place.root, gitLines('rev-parse', '--git-path', 'shallow')[0] ?? '.git/shallow')) ?? '';
   const bounds = latest ? [`-n${latest}`, '--ignore-missing', ...tips.map((tip) => `^${tip}`)] : [];
-  const isSettled = (hash: string) =>
+  const isAlreadyHandled = (hash: string) =>
     hasCommit(db, place.project, hash) || isForgotten(db, hash) || readMark(db, `bulk ${hash}`) !== undefined;
-  const hashes = ask('rev-list', '--no-merges', ...bounds, head, '--').filter(
-    (hash) => !isSettled(hash) && !shallow.includes(hash),
+  const hashes = gitLines('rev-list', '--no-merges', ...bounds, head, '--').filter(
+    (hash) => !isAlreadyHandled(hash) && !shallow.includes(hash),
   );
   const files = laterFiles(place.root);
   const batch: Memory[] = [];
   let added = 0;
   let done = 0;
   for await (const commit of hashes.length > 0 ? readCommits(place.root, env, hashes) : []) {
-    // Its diff may take seconds to read, and would tell the same next time.
+    // Remember bulk commits, because their diffs may take seconds to read and would be skipped again.
     if (!commit.changes) saveMark(db, `bulk ${commit.hash}`, '');
-    const memory = await memoryOfCommit(commit, place, files);
+    const memory = await commitToMemory(commit, place, files);
     if (memory && batch.push(memory) === IMPORT_BATCH / 2) added += addMemories(db, batch.splice(0)).length;
     progress?.(++done, hashes.length);
   }

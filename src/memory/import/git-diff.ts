@@ -1,4 +1,4 @@
-// The diffs that git prints.
+// Parses the diffs that git prints.
 import type { FileChange } from '../../base/events';
 import { parseHunks } from '../../base/hunks';
 
@@ -10,7 +10,7 @@ export const isBulk = (files: number, lines: number): boolean => files > MAX_FIL
 
 const ESCAPES: Readonly<Record<string, string>> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
 
-/** Git quotes as C does. It is told to leave all but ASCII alone, so each escape is a whole character. */
+/** Git quotes paths as C does. With core.quotePath off it escapes only ASCII, so each escape is a whole character. */
 const unquote = (path: string) =>
   /^".*"$/s.test(path)
     ? path

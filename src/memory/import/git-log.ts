@@ -34,7 +34,7 @@ export async function* parseLog(log: AsyncIterable<Buffer>): AsyncGenerator<Comm
   let commit: Commit | undefined;
   let files: string[][] = [];
   let size = 0;
-  let counts = false;
+  let isPinnedFile = false;
   let isInHunk = false;
   const finish = (done: Commit) => ({
     ...done,
@@ -45,21 +45,21 @@ export async function* parseLog(log: AsyncIterable<Buffer>): AsyncGenerator<Comm
       if (isBulk(files.length, size) && bytes?.[0] !== 1) continue;
       const line = bytes?.toString();
       if (line === undefined) {
-        if (counts) size = Number.POSITIVE_INFINITY;
+        if (isPinnedFile) size = Number.POSITIVE_INFINITY;
       } else if (line[0] === '\x01') {
         if (commit) yield finish(commit);
         const [hash = '', seconds, email = '', ...author] = line.slice(1).split('\x1f');
         const time = Number(seconds) * 1000;
         commit = { hash, author: author.join(' '), email, time: time > 0 && time < LAST_TIME ? time : 0, message: '' };
-        [files, size, counts] = [[], 0, false];
+        [files, size, isPinnedFile] = [[], 0, false];
       } else if (line.startsWith('diff --git ')) {
         files.push([line]);
         isInHunk = false;
-        counts = isPinnable(parseFileDiff([line]).path);
+        isPinnedFile = isPinnable(parseFileDiff([line]).path);
       } else if (files.length === 0) {
         if (commit && commit.message.length < MAX_MESSAGE) commit.message += `${line.slice(1)}\n`;
-      } else if (counts || !/^[ +@-]/.test(line)) {
-        // What stands above a file's first hunk is not its diff.
+      } else if (isPinnedFile || !/^[ +@-]/.test(line)) {
+        // The header lines before a file's first hunk do not count toward the size.
         isInHunk ||= line.startsWith('@@');
         if (isInHunk && line[0] !== '@') size += 1 + (line.length >> 9);
         files.at(-1)?.push(line);
@@ -73,16 +73,16 @@ export async function* readCommits(root: string, env: Env, hashes: readonly stri
   const { args, options } = gitCall(root, env, LOG);
   const child = spawn('git', args, options);
   const exit = once(child, 'close');
-  let complaint = '';
+  let stderr = '';
   child.stderr.on('data', (text) => {
-    complaint = (complaint + text).slice(-300);
+    stderr = (stderr + text).slice(-300);
   });
   child.stdin.on('error', () => {}).end(`${hashes.join('\n')}\n`);
-  // The last commit of a log that failed may be cut short.
+  // If git fails, its last commit may be cut short, so throw before the parser yields that one.
   async function* log(): AsyncGenerator<Buffer> {
     yield* child.stdout;
     const [status] = await exit;
-    if (status !== 0) throw new Error(`git log failed in ${root}: ${oneLine(complaint)}`);
+    if (status !== 0) throw new Error(`git log failed in ${root}: ${oneLine(stderr)}`);
   }
   try {
     yield* parseLog(log());

@@ -1,5 +1,6 @@
 import type { Database } from '../../base/database';
 
+/** A mark is how far an automatic import has read its source. */
 export const readMark = (db: Database, source: string): string | undefined =>
   db.value('SELECT mark FROM import_marks WHERE source = ?', source);
 
@@ -7,5 +8,5 @@ export function saveMark(db: Database, source: string, mark: string): void {
   db.run('INSERT OR REPLACE INTO import_marks VALUES (?, ?)', source, mark);
 }
 
-/** Imports write this many memories at a time, which keeps the store free for hooks. */
+/** Imports write this many memories at a time, so that hooks never wait long for the write lock. */
 export const IMPORT_BATCH = 100;

@@ -39,7 +39,7 @@ export async function* exportRecords(
   }
 }
 
-const withNoCheckout: Verify = async ({ pins }) => ({
+const verifyWithoutCheckout: Verify = async ({ pins }) => ({
   freshness: pins.length > 0 ? 'gone' : 'unpinned',
   findings: pins.map(({ path }) => ({ path, lines: [], state: 'gone' })),
 });
@@ -54,7 +54,7 @@ export function verifierForAll({ db, env }: Grove, here?: Place): Verify {
   };
   return (memory) => {
     const root = !verifiers.has(memory.project) && findRoot(memory);
-    const verify = verifiers.get(memory.project) ?? (root ? openVerifier(root, env) : withNoCheckout);
+    const verify = verifiers.get(memory.project) ?? (root ? openVerifier(root, env) : verifyWithoutCheckout);
     verifiers.set(memory.project, verify);
     return verify(memory);
   };
