@@ -1,6 +1,7 @@
 import { cpSync, existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { goStore, ulidAt } from '../tests/support/chat.mjs';
+import { createSandbox } from '../tests/support/sandbox.mjs';
 import { timeOnce } from './measure.mjs';
 
 const WORDS =
@@ -51,14 +52,21 @@ export async function installChatStore(box, size, cache) {
     cpSync(kept, box.path('.grpvn'), { recursive: true });
     return undefined;
   }
-  fillStore(box, size);
-  const indexingMs = await timeOnce(async () => {
-    const { status, stderr } = await box.runAsync('grpvn', ['index']);
-    if (status !== 0 || stderr) throw new Error(`grpvn index exited with ${status}: ${stderr}`);
-  });
-  if (kept) {
-    cpSync(box.path('.grpvn'), `${kept}.part`, { recursive: true });
-    renameSync(`${kept}.part`, kept);
+  // Built elsewhere: copying a file drops this process's locks on it, so it must not be the one that a suite then opens.
+  const builder = createSandbox();
+  try {
+    fillStore(builder, size);
+    const indexingMs = await timeOnce(async () => {
+      const { status, stderr } = await builder.runAsync('grpvn', ['index']);
+      if (status !== 0 || stderr) throw new Error(`grpvn index exited with ${status}: ${stderr}`);
+    });
+    cpSync(builder.path('.grpvn'), box.path('.grpvn'), { recursive: true });
+    if (kept) {
+      cpSync(builder.path('.grpvn'), `${kept}.part`, { recursive: true });
+      renameSync(`${kept}.part`, kept);
+    }
+    return indexingMs;
+  } finally {
+    builder.remove();
   }
-  return indexingMs;
 }

@@ -30,11 +30,11 @@ async function commands(report, box, go, size) {
   const most = Math.min(999, size * 0.3);
   for (const unread of [3, most]) {
     const cases = [
-      [['c'], new RegExp(`^${unread / 3} #channel-0 `)],
-      [['s', '#notes', BODY], /^$/],
-      [['r'], /^\w+ \[#channel-0\] /],
+      { args: ['c'], expected: new RegExp(`^${unread / 3} #channel-0 `) },
+      { args: ['s', '#notes', BODY], expected: /^$/ },
+      { args: ['r'], expected: /^\w+ \[#channel-0\] / },
     ];
-    for (const [args, expected] of cases) {
+    for (const { args, expected } of cases) {
       const prepare = () => self.leave(unread);
       const ratio = await againstNode(box.env, RUNS, () => check(self.ok(...args), expected), { prepare });
       report(`${args[0]} as a command, ${unread} unread`, { ...ratio, ...TARGETS.coldChatCommand });
