@@ -151,9 +151,7 @@ export const TEAM_ROWS = [
   route(
     `DELETE ${TEAM}/memories/:id`,
     (_output, _world, { to, id }) => to.call('GET', `/memories/${id}`).then(() => false, Boolean),
-    {
-      before: shared,
-    },
+    { before: shared, runs: 3 },
   ),
   route(`GET ${TEAM}/proposals`, /"by":"member-/, { before: async (_, team) => void (await team.propose()) }),
   route(

@@ -15,8 +15,12 @@ function scrub(path: string): void {
   try {
     // Fail before the rewrite if a reader is in the way, or each retry would add a copy of the whole file to the log.
     emptyLog();
-    db.exec('VACUUM');
-    emptyLog();
+    try {
+      db.exec('VACUUM');
+    } finally {
+      // Also after a failure: a rewrite that filled the disk must give the space back, or no other write would fit.
+      emptyLog();
+    }
   } finally {
     db.close();
   }

@@ -1,8 +1,10 @@
-// Erasure with several nodes on one PostgreSQL, each with replicas of its own.
+// Erasure on the server with a full disk, and with several nodes on one PostgreSQL.
 import { expect, onTestFinished, test } from 'vitest';
 import { startPostgres } from '../../support/postgres.mjs';
 import { eventually } from '../../support/sandbox.mjs';
+import { canMount, smallDisk } from '../../support/small-disk.mjs';
 import { note, request } from '../../support/team.mjs';
+import { sandbox } from '../../support/test-sandbox.mjs';
 import { bytesUnder, testServer } from '../../support/test-team.mjs';
 
 const holdsSecret = ({ box }) => bytesUnder(box.path('.grov')).includes('zebrafish');
@@ -28,4 +30,26 @@ test('the node that answers erases first, and the others as they run, stop or st
   expect((await fetchFrom(running)).status).toBe(404);
   await testServer({ env }, down.box);
   await eventually(() => !holdsSecret(running) && !holdsSecret(down));
+});
+
+test.runIf(canMount)('with no room for the rewrite, a retraction waits for space and other pushes go on', async () => {
+  const box = sandbox();
+  const disk = smallDisk(box);
+  const server = await testServer({}, box);
+  const owner = await server.found('acme', 'Owner');
+  const doomed = note('The password is zebrafish');
+  const first = note('Retracted while there is room');
+  await owner.push(doomed, first, ...Array.from({ length: 400 }, (_, n) => note(`Note ${n} ${'word '.repeat(300)}`)));
+  await owner.call('GET', '/overview');
+  // This leaves both -wal files empty, so that a rewrite needs new space.
+  await owner.push({ kind: 'retract', id: first.record.id });
+  const retraction = { kind: 'retract', id: doomed.record.id };
+  disk.fill(400_000);
+  expect((await owner.push(retraction)).error).toMatch(/disk is full/);
+  expect(await owner.pull('retract')).toContainEqual(retraction);
+  await eventually(async () => (await owner.push(note('Meanwhile')))[0]?.status === 'stored');
+  disk.free();
+  expect(await owner.push(retraction)).toEqual([{ status: 'known' }]);
+  await server.stop('SIGKILL');
+  expect(holdsSecret(server)).toBe(false);
 });
