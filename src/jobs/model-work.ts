@@ -25,7 +25,7 @@ const LIMITS = {
   extract: { attempts: 3, timeoutMs: 10 * 60_000 },
 };
 
-/** A failure that may pass is thrown, for the queue to try again. Any other suspends the route. */
+/** A temporary failure is thrown, so that the queue retries the job. A permanent one suspends the route. */
 function modelJob(purpose: Purpose, work: (context: EventContext, job: ModelJob, asker: Asker) => Promise<void>) {
   return async (grove: Grove, payload: JsonObject): Promise<void> => {
     const { db, env } = grove;
@@ -46,9 +46,9 @@ function modelJob(purpose: Purpose, work: (context: EventContext, job: ModelJob,
     try {
       await work({ grove, settings }, job, { db, env, model, account, attempts, signal, dailyCap: settings.dailyCap });
     } catch (error) {
-      const lasts = isCapReached(error) || ['key', 'model', 'quota'].includes(classifyFailure(error) ?? '');
-      if (lasts) suspendRoute(db, route, Date.now());
-      // A late check is worthless, and the next one covers the same steps.
+      const isPermanent = isCapReached(error) || ['key', 'model', 'quota'].includes(classifyFailure(error) ?? '');
+      if (isPermanent) suspendRoute(db, route, Date.now());
+      // A drift check is not retried: its verdict would come too late, and the next check covers the same steps.
       else if (purpose === 'extract') throw error;
       if (!isCapReached(error)) logFault(env, `job ${purpose}`, error);
     }
@@ -57,10 +57,10 @@ function modelJob(purpose: Purpose, work: (context: EventContext, job: ModelJob,
 
 export const checkDrift = modelJob('drift', async (context, job, asker) => {
   const { db, env } = context.grove;
-  const [goal, watch] = db.read(() => [readGoal(db, job), readWatch(db, job)] as const);
+  const { goal, watch } = db.read(() => ({ goal: readGoal(db, job), watch: readWatch(db, job) }));
   const range = unjudged(watch);
-  const isHeld = watch.level === 'halt' && isEnforced(context.settings, job.host);
-  if (goal.sight === 'none' || isHeld || range.to - range.from < MIN_STEPS) return;
+  const isHalted = watch.level === 'halt' && isEnforced(context.settings, job.host);
+  if (goal.sight === 'none' || isHalted || range.to - range.from < MIN_STEPS) return;
   const verdict = await judge(asker, goal, watch, range);
   if (!verdict) return logFault(env, 'job drift', `${asker.model.id} answered with no verdict.`);
 
@@ -68,9 +68,9 @@ export const checkDrift = modelJob('drift', async (context, job, asker) => {
   const revised = db.write(() => {
     const current = readGoal(db, job);
     if (current.epoch !== goal.epoch || readWatch(db, job).judged !== watch.judged) return [];
-    const most = context.grove.settings()['drift.maxLevel'];
-    const strays = changeWatch(db, job, now, (latest) => applyVerdict(latest, current, range, verdict, most));
-    // A stray look at a file is no reason to forget a change that was made to it.
+    const maxLevel = context.grove.settings()['drift.maxLevel'];
+    const strays = changeWatch(db, job, now, (latest) => applyVerdict(latest, current, range, verdict, maxLevel));
+    // An off-task read of a file must not drop an on-task change to the same file from the memory.
     const isChanged = (path: string) => watch.actions.some((action) => changesFile(action) && action.subject === path);
     const subjects = strays
       .filter(({ kind, subject }) => kind !== 'other' && !(kind === 'read' && isChanged(subject)))
