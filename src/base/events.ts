@@ -58,9 +58,13 @@ export interface Endpoint {
   key?: 'variable' | 'any';
 }
 
-export interface EventSource {
+/** A session's id is unique only within its host. */
+export interface SessionKey {
   host: string;
   session: string;
+}
+
+export interface EventSource extends SessionKey {
   /** The subagent's id; missing for the main agent. */
   agent?: string;
   turn?: string;

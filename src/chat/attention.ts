@@ -2,11 +2,12 @@
 // waking an idle session. A message does each at most once. A chain of such turns with no human stops at MAX_HOPS.
 
 import type { Database } from '../base/database';
+import type { SessionKey } from '../base/events';
 import { isRegistered } from './directory';
 import { isQuestion, type Message, messageAt, messageWithId } from './message';
 import { mentionsIn } from './names';
 import type { Participant } from './participant';
-import { findPresence, type Presence, type SessionKey, updatePresence } from './presence';
+import { findPresence, type Presence, updatePresence } from './presence';
 import { answersTo } from './receipts';
 import { findAddressee, MAX_HOPS } from './send';
 import { latestSeq } from './store';

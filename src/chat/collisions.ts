@@ -2,10 +2,10 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Database } from '../base/database';
-import type { FileChange } from '../base/events';
+import type { FileChange, SessionKey } from '../base/events';
 import { readText } from '../base/files';
 import { findOverwritten, markChangedLines } from './edited-lines';
-import { findPresence, isLive, type Presence, type SessionKey } from './presence';
+import { findPresence, isLive, type Presence } from './presence';
 
 /** `project` and `path` are the same in every clone and worktree. `root` is the checkout that holds this copy. */
 export interface ProjectFile {

@@ -1,9 +1,10 @@
 // Who is speaking: the name given, else a state file that the user named, else the host session, else the scope's file.
 import type { Database } from '../base/database';
+import type { SessionKey } from '../base/events';
 import type { Env } from '../base/paths';
 import { agentName } from './names';
 import { findParticipant, type Participant, saveParticipant } from './participant';
-import { type Presence, presenceAround, type SessionKey } from './presence';
+import { type Presence, presenceAround } from './presence';
 import { readScopeState, stateParticipant, stateScope } from './state-scope';
 
 /** For each host that has one, the variable that tells a shell command which session it runs in. */

@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import type { Checkout } from '../base/checkout';
 import type { Database, SqlValue } from '../base/database';
+import type { SessionKey } from '../base/events';
 import { isRunning } from '../base/host-process';
 import { cloneFolder } from '../base/project';
 import { skipHistory } from './cursors';
@@ -11,11 +12,6 @@ import { inventName } from './names';
 import { autoFollow, findParticipant, type Participant, saveParticipant } from './participant';
 import { slugify } from './state-scope';
 import { latestSeq } from './store';
-
-export interface SessionKey {
-  host: string;
-  session: string;
-}
 
 type Flag = 0 | 1;
 

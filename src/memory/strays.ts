@@ -1,7 +1,7 @@
 // Steps that drifted from their task. The task's memory leaves them out, with any sentence that mentions them.
 import type { Database } from '../base/database';
+import type { SessionKey } from '../base/events';
 import { splitSentences } from './capture/statements';
-import type { SessionKey } from './capture/step-log';
 import type { Memory } from './memory';
 
 /** `subjects` are paths and command lines. */

@@ -1,4 +1,5 @@
 import type { Database } from '../../base/database';
+import type { SessionKey } from '../../base/events';
 import { projectById } from '../../base/project';
 import { clip, oneLine } from '../../base/text';
 import { type Rewriting, readRewriting, rewritten, saveRewriting } from '../extract/rewrites';
@@ -9,7 +10,7 @@ import { listStrays, withoutStrays } from '../strays';
 import { linkSuccession } from '../succession';
 import { isQuestion, promptKind } from './prompt-kind';
 import { constraintsIn, decisionsIn, splitPoints } from './statements';
-import { readCapture, type SessionKey } from './step-log';
+import { readCapture } from './step-log';
 import type { Task, TaskAnswer } from './task';
 
 export type Origin = Pick<Memory, 'host' | 'session' | 'author'> & Partial<Pick<Memory, 'visibility'>>;

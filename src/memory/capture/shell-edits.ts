@@ -4,7 +4,7 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Database } from '../../base/database';
-import type { FileChange } from '../../base/events';
+import type { FileChange, SessionKey } from '../../base/events';
 import { git } from '../../base/git';
 import { hunkBetween } from '../../base/hunks';
 import type { Env } from '../../base/paths';
@@ -20,7 +20,7 @@ import { surroundingsFor } from '../pins/surroundings';
 import { holds } from '../pins/verify';
 import { workingFiles } from '../pins/working-files';
 import { type ChangeStep, mayHaveEdited, type Step } from './step';
-import { pathsChangedByOthers, type SessionKey } from './step-log';
+import { pathsChangedByOthers } from './step-log';
 
 const GIT_TIMEOUT_MS = 3000;
 const MAX_NEW_FILE_BYTES = 256 * 1024;

@@ -1,12 +1,8 @@
 // Stores a live session's steps until their turn ends, and how far the session has been captured.
 import type { Database } from '../../base/database';
+import type { SessionKey } from '../../base/events';
 import type { Step } from './step';
 import type { Task } from './task';
-
-export interface SessionKey {
-  host: string;
-  session: string;
-}
 
 export interface Capture {
   lastStep: number;

@@ -1,10 +1,11 @@
 // How a session becomes a participant when no hook has made it one.
 import { findCheckout } from '../../base/checkout';
 import type { Database } from '../../base/database';
+import type { SessionKey } from '../../base/events';
 import type { Env } from '../../base/paths';
 import { loadSettings, type Settings } from '../../base/settings';
 import { seedFor } from '../../chat/host-state';
-import { join, type Presence, type SessionKey } from '../../chat/presence';
+import { join, type Presence } from '../../chat/presence';
 import { isActiveAt } from '../gate';
 
 export const chatIsOn = (settings: Settings, env: Env, cwd: string): boolean =>

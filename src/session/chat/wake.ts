@@ -2,12 +2,13 @@
 
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { SessionKey } from '../../base/events';
 import { isRunning } from '../../base/host-process';
 import { waitForChange } from '../../base/notify';
 import { isDiskFull, isLocked } from '../../base/store-error';
 import { claimWakeUp, reasonsToWake, releaseWakeUp } from '../../chat/attention';
 import { findParticipant } from '../../chat/participant';
-import { findPresence, isLive, MAX_IDLE_MS, type SessionKey, updatePresence } from '../../chat/presence';
+import { findPresence, isLive, MAX_IDLE_MS, updatePresence } from '../../chat/presence';
 import { chatPath, latestSeq, notifyPath } from '../../chat/store';
 import type { Grove } from '../grove';
 import { chatIsOn } from './join';
@@ -29,7 +30,9 @@ export function wakeIsOn({ env, settings }: Grove, cwd: string): boolean {
   return current.wake && chatIsOn(current, env, cwd);
 }
 
-/** Undefined once there is nothing left to wait for: the session is over, or a newer waiter has taken this one's place. */
+/**
+ * Undefined once there is nothing left to wait for: the session is over, or a newer waiter has taken this one's place.
+ */
 export async function untilWoken(
   grove: Grove,
   key: SessionKey,
@@ -54,7 +57,8 @@ export async function untilWoken(
     if (!existsSync(chat.path)) return 'over';
     const running = presence && !presence.ended && isRunning(presence);
     const isRecentlySeen = presence && isLive(presence, now);
-    // A long silence may be only a clock jump or a sleep. If the host's process was running at every check, it is alive.
+    // A long silence may be only a clock jump or a sleep. If the host's process was running at every check, it is
+    // alive.
     if (!presence || running === false || !(isRecentlySeen || (isRegistered && running)))
       return isRegistered || performance.now() - began > ANNOUNCED_WITHIN_MS ? 'over' : undefined;
     if (isRegistered && presence.waiter !== token) return 'over';
