@@ -91,7 +91,7 @@ test('a long log is emptied by a command although the store stays open elsewhere
   function logAfterCommand() {
     const db = new Database(path, [first]);
     db.run('INSERT INTO notes VALUES (zeroblob(500000))');
-    db.release();
+    db.close();
     return statSync(`${path}-wal`).size;
   }
   expect(server.read(() => server.all('SELECT 1 FROM notes') && logAfterCommand())).toBeGreaterThan(500_000);

@@ -17,8 +17,7 @@ type Statement = ReturnType<Connection['prepare']>;
 /** How long a hook may wait for another process's write. */
 export const HOOK_LOCK_TIMEOUT_MS = 50;
 const DEFAULT_LOCK_TIMEOUT_MS = 20_000;
-const MAX_LOG_LEFT_BYTES = 256 * 1024;
-const CACHE_PAGES = { usual: 500, bulk: 8000 };
+const LARGE_WAL_BYTES = 256 * 1024;
 
 /** In place of a path, for a store that is never saved. */
 export const IN_MEMORY = ':memory:';
@@ -30,7 +29,6 @@ export class Database {
   readonly #format: number;
   readonly #deferred: ReturnType<typeof deferredWrites>;
   #lockTimeoutMs: number;
-  #cachePages = CACHE_PAGES.usual;
   #writing = false;
 
   constructor(
@@ -50,9 +48,8 @@ export class Database {
         writeFileSync(path, '', { flag: 'a', mode: 0o600 });
       }
       this.#connection = connection = new DatabaseSync(path, { timeout: lockTimeoutMs });
-      // With secure_delete, text that is replaced or forgotten does not linger in free pages. At SQLite's usual
-      // checkpoint of 1,000 pages, one chat message in a hundred and every few batches of an import wait for the disk.
-      this.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 6000');
+      // With secure_delete, text that is replaced or forgotten does not linger in free pages.
+      this.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON');
       if (this.#storedFormat() < this.#format) this.#migrate(migrations);
     } catch (cause) {
       // A server tries again at every call, and would run out of files.
@@ -112,18 +109,6 @@ export class Database {
     }
   }
 
-  /** As `write`, for one of many large transactions. The indexes that they change stay in memory from one to the next. */
-  writeBulk<Result>(change: () => Result): Result {
-    if (this.#writing) return change();
-    this.setCache(CACHE_PAGES.bulk);
-    this.exec('PRAGMA temp_store = MEMORY');
-    try {
-      return this.write(change);
-    } finally {
-      this.exec('PRAGMA temp_store = DEFAULT');
-    }
-  }
-
   /** Runs `look` on one state of the store, whatever other processes write meanwhile. It must not write. */
   read<Result>(look: () => Result): Result {
     if (this.#connection.isTransaction) return look();
@@ -155,27 +140,10 @@ export class Database {
     }
   }
 
-  /** How many pages this connection keeps in memory. */
-  setCache(pages: number): void {
-    if (pages !== this.#cachePages) this.exec(`PRAGMA cache_size = ${pages}`);
-    this.#cachePages = pages;
-  }
-
-  withCache<Result>(pages: number, work: () => Result): Result {
-    const usual = this.#cachePages;
-    this.setCache(pages);
-    try {
-      return work();
-    } finally {
-      this.setCache(usual);
-    }
-  }
-
   close(): void {
     try {
       this.flush();
-      // Closing folds the log with the store locked. This does the slow part first, and holds nobody up.
-      if (this.#hasLongLog()) this.#foldLog('PASSIVE');
+      this.#emptyLargeWal();
     } finally {
       this.#deferred.abandon();
       this.#connection.close();
@@ -183,39 +151,18 @@ export class Database {
   }
 
   /**
-   * In place of `close`, for every store of a command that is about to end. The last process to close a store folds
-   * its log into the file, at the price of four disk syncs, so a short log is left for the next process to go on with.
+   * The last connection to close copies the write-ahead log into the store under an exclusive lock, for longer than a
+   * hook would wait if the log is large. A passive checkpoint does that copying first, and locks nobody out.
    */
-  release(): void {
-    this.flush();
-    if (!this.#hasLongLog()) {
-      // Node's own way out would close it.
-      process.once('beforeExit', () => this.#connection.isOpen && process.exit());
-      return;
-    }
-    // Otherwise the file stays long while any server has the store open, and every command folds it again.
-    if (this.#foldLog('PASSIVE')) this.withLockTimeout(0, () => this.#foldLog('TRUNCATE'));
-    this.close();
-  }
-
-  /** As `release`, for the background: it takes no lock for which a hook would have to wait. */
-  releaseQuietly(): void {
-    if (this.#hasLongLog()) this.close();
-    else this.release();
-  }
-
-  #hasLongLog(): boolean {
-    return (statSync(`${this.path}-wal`, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_LEFT_BYTES;
-  }
-
-  /** Whether all of the log is in the file now. */
-  #foldLog(mode: 'PASSIVE' | 'TRUNCATE'): boolean {
+  #emptyLargeWal(): void {
+    if ((statSync(`${this.path}-wal`, { throwIfNoEntry: false })?.size ?? 0) <= LARGE_WAL_BYTES) return;
     try {
-      const folded = this.get<{ log: number; checkpointed: number }>(`PRAGMA wal_checkpoint(${mode})`);
-      return folded?.log === folded?.checkpointed;
+      const pages = this.get<{ log: number; checkpointed: number }>('PRAGMA wal_checkpoint(PASSIVE)');
+      // While a server has the store open the file would stay large, and every command would checkpoint it again.
+      if (pages?.log === pages?.checkpointed)
+        this.withLockTimeout(0, () => this.get('PRAGMA wal_checkpoint(TRUNCATE)'));
     } catch {
       // The store is read-only or its disk is full. What was written is safe in the log.
-      return false;
     }
   }
 

@@ -1,7 +1,7 @@
 // The one server that each host session runs: the agent's tools, and the answer to its tool hooks.
 import { ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
-import { type Database, HOOK_LOCK_TIMEOUT_MS } from '../base/database';
+import { HOOK_LOCK_TIMEOUT_MS } from '../base/database';
 import { errorMessage } from '../base/errors';
 import { logFault } from '../base/fault-log';
 import { asObject, asString, type JsonObject } from '../base/json';
@@ -33,9 +33,6 @@ type ToolCaller = Pick<ToolContext, 'cwd' | 'host' | 'session'>;
 
 const textResult = (text: string, isError?: true) => ({ content: [{ type: 'text' as const, text }], isError });
 
-/** The system's own cache holds the rest, once for all sessions. */
-const keepCacheSmall = (db: Database) => db.setCache(64);
-
 export interface McpOptions {
   /** Whether chat's tools have the one-letter names of the Go program. */
   letters?: boolean;
@@ -50,8 +47,8 @@ export function serveMcp(env: Env, cwd: string, options: McpOptions): void {
   const offered = options.letters ? [...withGrpvnNames(CHAT_TOOLS), ...MEMORY_TOOLS] : [...MEMORY_TOOLS, ...CHAT_TOOLS];
   const tools = options.plugin === 'idle' ? [] : offered;
   // Hooks must not wait for the store, and tools must.
-  const forHooks = openGrove(env, HOOK_LOCK_TIMEOUT_MS, {}, keepCacheSmall);
-  const forTools = openGrove(env, TOOL_LOCK_TIMEOUT_MS, {}, keepCacheSmall);
+  const forHooks = openGrove(env, HOOK_LOCK_TIMEOUT_MS);
+  const forTools = openGrove(env, TOOL_LOCK_TIMEOUT_MS);
   // Only hooks tell the session truly, and one comes before each tool call. Codex shares a server between threads.
   const callers = new Map<string | undefined, ToolCaller>();
 

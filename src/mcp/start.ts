@@ -1,11 +1,13 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Env } from '../base/paths';
-import { keepHeapSmall } from './footprint';
 import type { McpOptions } from './server';
 
-/** Serves on stdin and stdout. The heap is set up first, since loading the server would already make it grow. */
+/**
+ * Serves on stdin and stdout. One server runs for each session, all day: with V8's defaults it grows to 120 MB, and with
+ * this flag to 90. The flag is set before the server is loaded, since loading it would already enlarge the heap.
+ */
 export async function startMcp(env: Env, cwd: string, options: McpOptions): Promise<void> {
-  const onInput = keepHeapSmall();
-  // A copy, since every hook reads many variables and each read of the real one is a native call.
-  (await import('./server')).serveMcp({ ...env }, cwd, options);
-  process.stdin.on('data', onInput);
+  setFlagsFromString('--optimize-for-size');
+  const { serveMcp } = await import('./server');
+  serveMcp(env, cwd, options);
 }

@@ -10,8 +10,6 @@ interface MemoryRow {
   record: string;
 }
 
-/** More new memories than this at once are taken for a batch of an import. */
-const FEW = 20;
 const READ_AT_ONCE = 50;
 
 const fromRow = ({ record, project, superseded_by }: MemoryRow): Memory =>
@@ -152,7 +150,7 @@ export function addMemories(db: Database, memories: readonly Memory[]): Memory[]
     .read(() => memories.filter((memory) => isNew(db, memory)))
     .map((memory) => ({ memory, record: recordOf(memory), passages: toPassages(searchedText(memory)) }));
   if (ready.length === 0) return [];
-  return db[ready.length > FEW ? 'writeBulk' : 'write'](() => {
+  return db.write(() => {
     const documents = new Map<string, NewDocument[]>();
     const added: Memory[] = [];
     for (const { memory, record, passages } of ready) {

@@ -3,7 +3,6 @@ import { errorMessage } from '../base/errors';
 import { logFault } from '../base/fault-log';
 import type { Env } from '../base/paths';
 import { type Grove, openGrove } from '../session/grove';
-import { createGiveWay } from './give-way';
 
 /** The proxy looks at the clock every second, so a longer gap is a sleep or a jump. */
 const MAX_GAP_MS = 30_000;
@@ -21,7 +20,6 @@ export interface ProxyContext {
   now(): number;
   /** Milliseconds for which the proxy has run. Node's own steady clock counts sleep on some systems and not on others. */
   awake(): number;
-  giveWay: ReturnType<typeof createGiveWay>;
   /** Leaves out a line that has been logged before. */
   log(line: string): void;
   /** Reports a failure of Grove's own, after which the traffic goes on. */
@@ -48,7 +46,6 @@ export function openContext({ env, log, now = Date.now }: ContextOptions): Proxy
     grove: openGrove(env, HOOK_LOCK_TIMEOUT_MS),
     now,
     awake,
-    giveWay: createGiveWay(),
     log: (line) => void (isNews(line) && log(line)),
     fault(error) {
       const line = `The traffic goes on, but Grove failed: ${errorMessage(error)}`;

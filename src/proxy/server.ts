@@ -104,7 +104,6 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     await closed;
   }
   async function tick(): Promise<void> {
-    await context.giveWay.hurry();
     if (!users.sweep() && options.onDemand && serving.size === 0) return close();
     await keepAlive.tick();
   }

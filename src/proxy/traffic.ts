@@ -49,7 +49,7 @@ interface ProxiedCall extends Destination {
 }
 
 export function createTraffic(context: ProxyContext, users: Users, keepAlive: KeepAlive) {
-  const { grove, now, log, fault, giveWay } = context;
+  const { grove, now, log, fault } = context;
   const outliner = createOutliner();
   const adapter = createSessionAdapter(context);
   const awaitingReply = new Set<string>();
@@ -189,7 +189,6 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
 
   return async function carry(req: IncomingMessage, res: ServerResponse, destination: Destination): Promise<void> {
     if (req.headers[OWN_CALL_HEADER]) return void (await relay(req, res, destination));
-    void giveWay.hurry();
     const call: ProxiedCall = { ...destination, req, at: now(), awakeAt: context.awake() };
     const chunks: Buffer[] = [];
     if (call.trusted) {
@@ -214,7 +213,6 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
       whileWaiting,
     });
 
-    await giveWay.pause();
     const caughtUp = catchUp();
     const { format, generates } = call.endpoint;
     const isReply = answer?.status === 200 && generates;

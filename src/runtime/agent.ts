@@ -6,7 +6,7 @@ import type { ModelChoice } from '../models/model-choice';
 import { hasPrice } from '../models/usage';
 import { hasLookUps } from './apply-markers';
 import { chooseModels } from './choose-models';
-import { runCleanups } from './cleanups';
+import { type Cleanup, runCleanups } from './cleanups';
 import { LiveContext } from './context';
 import { openHost } from './host';
 import { scanMarkers } from './markers';
@@ -20,7 +20,7 @@ import { acquireRun, openRuns, recentPrompts } from './run-store';
 import { Session } from './session';
 import { stepText, toolCallsIn } from './steps';
 import { systemPrompt } from './system-prompt';
-import { type Cleanup, gatherTools } from './tools/gather-tools';
+import { gatherTools } from './tools/gather-tools';
 import { openWorkspace } from './tools/workspace';
 import { runTurn } from './turn';
 
@@ -56,8 +56,7 @@ export interface Agent {
    * While idle, waits for a chat message that is meant for this agent. Gives the text for a prompt of origin `wake`.
    */
   untilWoken(signal: AbortSignal): Promise<string | undefined>;
-  /** `exiting` is quicker, but only for a process that is about to exit: it may leave the stores open until then. */
-  close(options?: { exiting?: boolean }): Promise<void>;
+  close(): Promise<void>;
 }
 
 async function openSession(options: AgentOptions, cleanups: Cleanup[]): Promise<Session> {
@@ -66,11 +65,11 @@ async function openSession(options: AgentOptions, cleanups: Cleanup[]): Promise<
   const workspace = openWorkspace(options.cwd, env, options.addDirs);
   if (resume && options.persist === false) throw new Error('A session that is resumed is also saved.');
   const db = openRuns(env, options.persist);
-  cleanups.push((how) => db[how]());
+  cleanups.push(() => db.close());
   const run = acquireRun(db, workspace.cwd, resume);
   cleanups.push(run.release);
   const host = openHost(options, workspace.cwd, run.id, emit);
-  cleanups.push((how) => host.grove[how]());
+  cleanups.push(host.grove.close);
 
   const memory = options.memory ?? (env.GRO_MEMORY || undefined);
   const caller = new ModelCaller(env, host, emit, options.maxCost);
@@ -91,7 +90,7 @@ async function openSession(options: AgentOptions, cleanups: Cleanup[]): Promise<
 
 export async function openAgent(options: AgentOptions): Promise<Agent> {
   const cleanups: Cleanup[] = [];
-  const close: Agent['close'] = (closeOptions) => runCleanups(cleanups, closeOptions?.exiting ? 'release' : 'close');
+  const close = () => runCleanups(cleanups);
   const session = await openSession(options, cleanups).catch(async (error: unknown) => {
     await close().catch(() => {});
     throw error;

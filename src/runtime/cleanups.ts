@@ -1,11 +1,13 @@
+export type Cleanup = () => unknown;
+
 /**
  * Runs the cleanups in reverse order. If one fails, as on a full disk, the rest still run before its error is thrown.
  */
-export async function runCleanups<How>(cleanups: ((how: How) => unknown)[], how: How): Promise<void> {
+export async function runCleanups(cleanups: Cleanup[]): Promise<void> {
   const errors: unknown[] = [];
   for (const cleanup of cleanups.splice(0).reverse()) {
     try {
-      await cleanup(how);
+      await cleanup();
     } catch (error) {
       errors.push(error);
     }

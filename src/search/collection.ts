@@ -51,8 +51,6 @@ export interface StoredPassage {
 const SHARDS = 32;
 const MAX_PASSAGES = 2 ** 23;
 const TIMES_PER_ROW = 1000;
-/** A search reads a thousand pages, once each. Passing them through a few warm buffers takes half the time. */
-const READ_ONCE_PAGES = 48;
 const NEVER = MAX_PASSAGES;
 /** The time of a passage that was removed, which no query's horizon lies after. */
 const REMOVED = Number.POSITIVE_INFINITY;
@@ -165,7 +163,7 @@ function writeTimes(db: Database, collection: Collection, times: Map<number, num
 export function readTimes(db: Database, collection: Collection): Float64Array {
   const first = rowId(collection, 0);
   const sql = `SELECT ${joined('times')} FROM search_times WHERE id >= ? AND id < ?`;
-  const blob = db.withCache(READ_ONCE_PAGES, () => db.value<Uint8Array | null>(sql, first, first + MAX_PASSAGES));
+  const blob = db.value<Uint8Array | null>(sql, first, first + MAX_PASSAGES);
   return blob ? new Float64Array(blob.buffer, blob.byteOffset, collection.end.ordinal) : new Float64Array();
 }
 
@@ -181,23 +179,22 @@ export function readTimesAmong(db: Database, collection: Collection, keys: reado
 }
 
 /** Each term's postings. */
-export const readPostings = (db: Database, collection: Collection, terms: readonly number[]): PostingList[] =>
-  db.withCache(READ_ONCE_PAGES, () => {
-    const sieve = new Int32Array(SIEVE_SIZE).fill(NEVER);
-    for (const term of terms) sieve[term >>> SIEVE_SHIFT] = shardOf(collection, term).ordinal;
-    const tailStart = Math.min(...collection.shards.map(({ ordinal }) => ordinal));
-    const tail = invert(readRange(db, collection, tailStart, collection.end.ordinal), sieve);
-    const eras = JSON.stringify(Array.from({ length: eraOf(collection, collection.end.ordinal) + 1 }, (_, era) => era));
-    const sql = `SELECT ${joined('postings')} FROM json_each(?2) AS era
+export function readPostings(db: Database, collection: Collection, terms: readonly number[]): PostingList[] {
+  const sieve = new Int32Array(SIEVE_SIZE).fill(NEVER);
+  for (const term of terms) sieve[term >>> SIEVE_SHIFT] = shardOf(collection, term).ordinal;
+  const tailStart = Math.min(...collection.shards.map(({ ordinal }) => ordinal));
+  const tail = invert(readRange(db, collection, tailStart, collection.end.ordinal), sieve);
+  const eras = JSON.stringify(Array.from({ length: eraOf(collection, collection.end.ordinal) + 1 }, (_, era) => era));
+  const sql = `SELECT ${joined('postings')} FROM json_each(?2) AS era
       CROSS JOIN search_postings AS list ON list.id = ${listId('era.value', '?3')}`;
-    return terms.map((term) => {
-      const isListed = shardOf(collection, term).ordinal > 0;
-      return [
-        numbersIn(isListed ? db.value(sql, collection.id, eras, term) : undefined),
-        new Int32Array(tail.get(term) ?? []),
-      ];
-    });
+  return terms.map((term) => {
+    const isListed = shardOf(collection, term).ordinal > 0;
+    return [
+      numbersIn(isListed ? db.value(sql, collection.id, eras, term) : undefined),
+      new Int32Array(tail.get(term) ?? []),
+    ];
   });
+}
 
 function selectPassages(db: Database, where: string, ...values: (string | number)[]): StoredPassage[] {
   return db

@@ -8,7 +8,7 @@ const ROWS_PER_STEP = 500;
 
 /** Repeats a transaction until it returns false. The store stays free half of the time, since hooks do not queue. */
 export async function inSteps(db: Database, step: () => boolean): Promise<void> {
-  for (let start = performance.now(); db.writeBulk(step); start = performance.now()) {
+  for (let start = performance.now(); db.write(step); start = performance.now()) {
     await sleep(Math.min(20, performance.now() - start));
   }
 }
@@ -32,7 +32,7 @@ export async function rebuildCollection(
   for (let isWhole = false; !isWhole; await breathe()) {
     // Finding the words takes as long as storing them, and meanwhile the store is free for hooks.
     const [seen, prepared] = db.read(() => [version(), toDocuments(after(last))] as const);
-    db.writeBulk(() => {
+    db.write(() => {
       const collection = findCollection(db, successor);
       if (collection?.id !== id) throw new Error('Another process has taken over rebuilding the index.');
       const documents = version() === seen ? prepared : toDocuments(after(last));

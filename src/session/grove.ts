@@ -13,31 +13,19 @@ export interface Grove {
   /** Read anew each time, so that a long-lived process sees `grov pause` at once. */
   settings(): Settings;
   close(): void;
-  /** Quicker than `close`, for a process that is about to end. */
-  release(): void;
-  releaseQuietly(): void;
 }
 
 /** `lockTimeoutMs` is how long to wait for a locked store, in milliseconds. `fixed` beats the user's settings. */
-export function openGrove(
-  env: Env,
-  lockTimeoutMs?: number,
-  fixed?: Partial<Settings>,
-  onOpen?: (db: Database) => void,
-): Grove {
+export function openGrove(env: Env, lockTimeoutMs?: number, fixed?: Partial<Settings>): Grove {
   let db: Database | undefined;
   let chat: Database | undefined;
-  function opened(store: Database): Database {
-    onOpen?.(store);
-    return store;
-  }
-  function end(how: 'close' | 'release' | 'releaseQuietly'): void {
+  function close(): void {
     // Deferred writes are made now, and may ask for their store: a second connection would wait for the first.
     try {
-      db?.[how]();
+      db?.close();
     } finally {
       try {
-        chat?.[how]();
+        chat?.close();
       } finally {
         db = chat = undefined;
       }
@@ -46,16 +34,14 @@ export function openGrove(
   return {
     env,
     get db() {
-      db ??= opened(openStore(env, lockTimeoutMs));
+      db ??= openStore(env, lockTimeoutMs);
       return db;
     },
     get chat() {
-      chat ??= opened(openChat(env, lockTimeoutMs));
+      chat ??= openChat(env, lockTimeoutMs);
       return chat;
     },
     settings: () => ({ ...loadSettings(env), ...fixed }),
-    close: () => end('close'),
-    release: () => end('release'),
-    releaseQuietly: () => end('releaseQuietly'),
+    close,
   };
 }

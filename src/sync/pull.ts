@@ -70,7 +70,6 @@ export async function pull({ replica, call, user }: TeamConnection, team: string
   async function storePage(from: PullState, { entries, next, rewound, skew }: TimedPage): Promise<boolean> {
     const isCurrent = () => JSON.stringify(readState()) === JSON.stringify(from);
     const size = entries.length > SMALL_BATCH && !replica.isInUse() ? entries.length : SMALL_BATCH;
-    const write = entries.length > SMALL_BATCH ? 'writeBulk' : 'write';
     for (let start = 0; start === 0 || start < entries.length; start += size, await yieldToEventLoop()) {
       const heard = findLink(db, team)?.heard ?? 0;
       const batch = entries.slice(start, start + size);
@@ -80,7 +79,7 @@ export async function pull({ replica, call, user }: TeamConnection, team: string
           seq <= heard && (entry as { kind?: unknown }).kind === 'message' ? [] : [entry],
         ),
       );
-      const isStored = db[write](() => {
+      const isStored = db.write(() => {
         if (!isCurrent()) return false;
         received += receiveChat(replica, team, user, valid, skew) + receiveMemories(replica, team, user, valid);
         if (start + size < entries.length) return true;

@@ -78,6 +78,6 @@ export async function runPrintMode(options: AgentOptions, prompt: string, format
       printLine({ type: 'result', is_error: true, stop: 'error', error: errorMessage(error), ...agent?.status() });
     throw error;
   } finally {
-    await agent?.close({ exiting: true });
+    await agent?.close();
   }
 }

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { errorCode } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { loadSettings } from '../../base/settings';
@@ -7,6 +6,7 @@ import { proxyAddress, upstreamUrl } from '../../hosts/proxy/addresses';
 import { type Address, greet, httpOrigin, type PortOwner, proxyToken } from '../../hosts/proxy/handshake';
 import { readRoutes } from '../../hosts/proxy/routes';
 import { TOKEN_PREFIX } from '../../proxy/access';
+import { startProxy } from '../../proxy/server';
 import { defineCommand } from '../command';
 import { print, tell } from '../output';
 import { keepAliveNotice } from './keep-alive-notice';
@@ -45,9 +45,6 @@ export const command = defineCommand({
     }
 
     const upstreams = { anthropic: upstreamUrl(settings, 'anthropic'), openai: upstreamUrl(settings, 'openai') };
-    // A small heap is collected often, which frees request bodies soon after they have gone and keeps memory flat.
-    setFlagsFromString('--semi-space-growth-factor=1');
-    const { startProxy } = await import('../../proxy/server');
     const log = (line: string) => tell(`${new Date().toISOString()} ${line}`);
     const options = {
       ...address,

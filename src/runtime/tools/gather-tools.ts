@@ -1,3 +1,4 @@
+import type { Cleanup } from '../cleanups';
 import type { GroveConnection } from '../host';
 import type { AgentEvent, AgentOptions } from '../options';
 import type { Pages } from '../paging/pages';
@@ -6,8 +7,6 @@ import { pageTools } from './page-tools';
 import { searchTools } from './search-tools';
 import type { AgentTool } from './tool';
 import type { Workspace } from './workspace';
-
-export type Cleanup = (how: 'close' | 'release') => unknown;
 
 interface Sources {
   options: AgentOptions;

@@ -149,6 +149,6 @@ export async function runWorker(options: AgentOptions, config: WorkerOptions): P
     return await serve(worker, network, heartbeat);
   } finally {
     ending.abort();
-    await runCleanups(cleanups, undefined);
+    await runCleanups(cleanups);
   }
 }

@@ -55,7 +55,7 @@ async function applyNextPage(sql: Sql, { team, db }: SearchReplica): Promise<boo
   const from = readPosition(db);
   const page = await readLog(sql, team, from, undefined, PAGE_ENTRIES);
   if (page.next === from) return false;
-  return db[page.more ? 'writeBulk' : 'write'](() => {
+  return db.write(() => {
     // Another node on this machine may have got there first.
     if (readPosition(db).seq !== from.seq) return true;
     if (page.rewound) for (const { id } of listMemories(db, undefined, true)) eraseMemory(db, id);
