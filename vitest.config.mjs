@@ -1,26 +1,48 @@
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { packageRoot } from './tests/support/sandbox.mjs';
 
-const setupFiles = ['tests/support/setup.mjs'];
+/** Adapts the source that tests import. A `vi.mock` would not do, since test files share their modules. */
+const sourceUnderTest = {
+  name: 'source-under-test',
+  enforce: 'pre',
+  transform(code, id) {
+    // Built code finds the programs and the web app one folder above its own.
+    if (/\/src\/.*\.ts$/.test(id) && code.includes('__dirname'))
+      return code.replaceAll('__dirname', JSON.stringify(join(packageRoot, 'dist/chunks')));
+    if (id.endsWith('/src/base/background.ts'))
+      return code.replace("'node:child_process'", "'../../tests/support/background-spawn.mjs'");
+  },
+};
 
 export default defineConfig({
+  plugins: [sourceUnderTest],
   test: {
+    globalSetup: 'tests/support/global-setup.mjs',
+    setupFiles: 'tests/support/setup.mjs',
+    restoreMocks: true,
     projects: [
       {
+        extends: true,
         test: {
           name: 'quick',
           include: ['src/**/*.test.ts', 'editors/*/src/*.test.ts', 'tests/**/*.test.ts'],
           exclude: ['tests/full/**'],
-          setupFiles,
+          provide: { reusesProcesses: !process.env.REAL_PROCESSES },
+          // Loading the source anew for each file would take longer than most files' tests.
+          isolate: false,
+          maxWorkers: availableParallelism(),
           testTimeout: 60_000,
           hookTimeout: 60_000,
         },
       },
       {
-        // Tests with real outside programs, which are installed on first use.
+        // Real outside programs, kills, fuzzing and large inputs. `npm run test:full` installs what they need.
+        extends: true,
         test: {
           name: 'full',
           include: ['tests/full/**/*.test.ts'],
-          setupFiles,
           testTimeout: 240_000,
           hookTimeout: 600_000,
           fileParallelism: false,

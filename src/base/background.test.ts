@@ -1,23 +1,26 @@
 import { closeSync, openSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
+import { WITH_BACKGROUND } from '../../tests/support/background-spawn.mjs';
 import { sandbox } from '../../tests/support/test-sandbox.mjs';
 import { startInBackground } from './background';
-
-// So that a script of the test can stand in for one of Grove's programs.
-vi.mock('./paths', () => ({ programPath: (name) => name }));
+import { programPath } from './paths';
 
 const REPORT = `console.log(JSON.stringify({
   input: require('node:fs').readFileSync(0, 'utf8'), args: process.argv.slice(2), cwd: process.cwd(), home: process.env.GROV_HOME,
 }))`;
+
+/** A script of the test, under a name by which it stands in for one of Grove's programs. */
+const programName = (box, code) =>
+  relative(dirname(programPath('worker')), box.write('script.js', code)).slice(0, -'.js'.length);
 
 /** What the program saw. */
 async function run(box, { args = [], env = {}, input = undefined }) {
   const logFile = openSync(box.path('log'), 'w');
   await new Promise((onExit, onError) => {
     const options = { input, logFile, onExit, onError };
-    startInBackground(box.write('report.js', REPORT), args, { ...box.env, ...env }, box.dir, options);
+    startInBackground(programName(box, REPORT), args, { ...box.env, ...WITH_BACKGROUND, ...env }, box.dir, options);
   });
   closeSync(logFile);
   return JSON.parse(box.read('log'));
@@ -45,6 +48,9 @@ test.each([
 ])('a program %s is reported, and nothing is thrown', async (_, { folder = '.', args = [], input }, code) => {
   const box = sandbox();
   const onError = vi.fn();
-  await startInBackground(box.write('empty.js', ''), args, box.env, box.path(folder), { input, onError });
+  await startInBackground(programName(box, ''), args, { ...box.env, ...WITH_BACKGROUND }, box.path(folder), {
+    input,
+    onError,
+  });
   await vi.waitFor(() => expect(onError).toHaveBeenCalledWith(expect.objectContaining({ code })), 30_000);
 });

@@ -1,22 +1,18 @@
 // Sessions that speak to the real event handler in this process, while the built worker calls a fake provider.
+
 import { randomUUID } from 'node:crypto';
 import { setImmediate as tick } from 'node:timers/promises';
-import { onTestFinished, vi } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { hunkBetween } from '../../src/base/hunks';
 import { listMemories } from '../../src/memory/memory-store';
 import { openGrove } from '../../src/session/grove';
 import { handleEvent } from '../../src/session/handle-event';
 import { startProvider } from '../fakes/provider.mjs';
+import { WITH_BACKGROUND } from '../support/background-spawn.mjs';
 import { CART } from '../support/hooked-session.mjs';
 import { modelsIdle } from '../support/own-models.mjs';
 import { eventually } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
-
-// From source, programs are not beside this module as they are in a bundle.
-vi.mock('../../src/base/paths', async (original) => ({
-  ...(await original()),
-  programPath: (await import('../support/sandbox.mjs')).program,
-}));
 
 export async function fakeProvider(reply) {
   const provider = await startProvider(reply);
@@ -33,7 +29,7 @@ export function shop(settings = {}) {
 /** With `provider`, a session that talks to it as to Anthropic. `uses` lists the default models that are on. */
 export async function agentSession(repo, { provider, uses = ['DRIFT'], env: extra, host = 'claude', endpoint } = {}) {
   const on = Object.fromEntries(uses.map((use) => [`GROV_${use}_MODEL`, '']));
-  const env = { ...repo.env, ...on, ...(provider && { ANTHROPIC_API_KEY: 'dummy-key' }), ...extra };
+  const env = { ...repo.env, ...WITH_BACKGROUND, ...on, ...(provider && { ANTHROPIC_API_KEY: 'dummy-key' }), ...extra };
   const grove = openGrove(env);
   onTestFinished(grove.close);
   const id = randomUUID();

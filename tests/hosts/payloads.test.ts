@@ -12,9 +12,6 @@ import { faults } from '../support/faults.mjs';
 import { fixture, packageRoot } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
-// Workers and waiters have their own tests, and would outlive this one.
-vi.mock('../../src/base/paths', async (original) => ({ ...(await original()), programPath: () => '--version' }));
-
 const recorded = (host) =>
   readdirSync(fixture(`${host}/hooks`)).map((file) =>
     JSON.parse(readFileSync(fixture(`${host}/hooks/${file}`), 'utf8')),

@@ -1,5 +1,3 @@
-// Whatever users can call has a row in the benchmark of interfaces. The lists come from the product's own tables.
-import { basename, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { KINDS, UNTIMED } from '../../bench/interfaces/kinds.mjs';
 import { FLAGS } from '../../src/cli/gro/flags';
@@ -18,14 +16,7 @@ import { CHAT_TOOLS } from '../../src/tools/chat-tools';
 import { MEMORY_TOOLS } from '../../src/tools/memory-tools';
 import { startProvider } from '../fakes/provider.mjs';
 import { groAt, jobsDone } from '../support/gro.mjs';
-import { createSandbox, packageRoot } from '../support/sandbox.mjs';
-
-// The servers read the web app from beside their bundle.
-vi.mock('node:fs', async (original) => {
-  const fs = await original();
-  const built = (path) => (/[\\/]web\.\w+$/.test(path) ? join(packageRoot, 'dist', basename(path)) : path);
-  return { ...fs, readFileSync: (path, options) => fs.readFileSync(built(path), options) };
-});
+import { createSandbox } from '../support/sandbox.mjs';
 
 const NAMES = [...KINDS.flatMap(({ rows }) => rows.map(({ name }) => name)), ...Object.keys(UNTIMED)];
 const TOOLS = [...MEMORY_TOOLS, ...CHAT_TOOLS].map(({ name }) => name);

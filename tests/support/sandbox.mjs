@@ -1,5 +1,5 @@
 // A throwaway home with an environment built from nothing, for tests, benchmarks and the demo.
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { execFileSync, execSync, spawn, spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
@@ -12,25 +12,33 @@ export const fixture = (path) => join(packageRoot, 'tests/fixtures', path);
 /** The built file of a command. */
 export const program = (name) => join(packageRoot, 'dist', `${name === 'grov' ? 'cli' : name}.js`);
 
-function folder(dir, env) {
+const startProcess = (name, args, options) => spawn(process.execPath, [program(name), ...args], options);
+
+/** Runs each command in a new process, as a user does. */
+export const realProcesses = {
+  run(name, args, options) {
+    const limits = { encoding: 'utf8', timeout: 120_000, maxBuffer: 1 << 30 };
+    return spawnSync(process.execPath, [program(name), ...args], { ...limits, ...options });
+  },
+  runAsync: (name, args, { input, ...options }) => finished(startProcess(name, args, options), input),
+};
+
+function folder(dir, env, processes) {
   const path = (file = '.') => resolve(dir, file);
   const options = (extra = {}) => ({ ...extra, cwd: path(extra.cwd), env: { ...env, ...extra.env } });
   const git = (...args) => execFileSync('git', args, options({ encoding: 'utf8', stdio: 'pipe' })).trim();
   /** Runs a built command to its end. `extra` may hold `input`, `env` and `cwd`. */
-  const run = (name, args = [], extra = {}) => {
-    const limits = { encoding: 'utf8', timeout: 120_000, maxBuffer: 1 << 30 };
-    return spawnSync(process.execPath, [program(name), ...args], options({ ...limits, ...extra }));
-  };
-  const start = (name, args = [], extra = {}) => spawn(process.execPath, [program(name), ...args], options(extra));
+  const run = (name, args = [], extra = {}) => processes.run(name, args, options(extra));
   return {
     dir,
     env,
     path,
     git,
     run,
-    start,
+    /** Always a new process. */
+    start: (name, args = [], extra = {}) => startProcess(name, args, options(extra)),
     /** As `run`, but leaves this process free to serve a fake provider meanwhile. */
-    runAsync: (name, args = [], { input, ...extra } = {}) => finished(start(name, args, extra), input),
+    runAsync: (name, args = [], extra = {}) => processes.runAsync(name, args, options(extra)),
     /** The output of a `grov` command that must succeed. */
     grov(...args) {
       const { status, stdout, stderr } = run('grov', args);
@@ -63,7 +71,7 @@ export async function finished(child, input = '') {
 
 /** Waits for `check` to return something truthy, and returns it. */
 export async function eventually(check, timeout = 30_000) {
-  for (const deadline = Date.now() + timeout; Date.now() < deadline; await sleep(25)) {
+  for (const deadline = Date.now() + timeout; Date.now() < deadline; await sleep(10)) {
     const result = await check();
     if (result) return result;
   }
@@ -71,7 +79,7 @@ export async function eventually(check, timeout = 30_000) {
 }
 
 /** The sandbox is itself a folder (the home); `repo` and `at` give others with the same methods. */
-export function createSandbox() {
+export function createSandbox(processes = realProcesses) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'grove-')));
   const home = join(root, 'home');
   const env = {
@@ -94,11 +102,14 @@ export function createSandbox() {
     GROV_EXTRACT_MODEL: 'none',
   };
   mkdirSync(env.TMPDIR);
-  const box = folder(home, env);
-  box.write('.gitconfig', '[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n');
+  const box = folder(home, env, processes);
+  box.write(
+    '.gitconfig',
+    '[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n',
+  );
   const at = (path) => {
     mkdirSync(resolve(home, path), { recursive: true });
-    return folder(resolve(home, path), env);
+    return folder(resolve(home, path), env, processes);
   };
   return {
     ...box,
@@ -107,9 +118,10 @@ export function createSandbox() {
     /** A git repository with these files in its first commit. */
     repo(name = 'shop', files = {}) {
       const repo = at(name);
-      repo.git('init', '-q');
       for (const [file, content] of Object.entries(files)) repo.write(file, content);
-      repo.commit('Initial commit');
+      // One spawn, since each is slow in a large process.
+      const script = 'git init -q && git add -A && git commit -q --allow-empty -m "Initial commit"';
+      execSync(script, { cwd: repo.dir, env, stdio: 'pipe' });
       return repo;
     },
     remove() {

@@ -1,16 +1,11 @@
 // What the team server must do on any database. `environment` gives the variables for a new one.
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { teamApp } from '../../src/server/team/app';
 import { ulidAt } from './chat.mjs';
-import { createSandbox } from './sandbox.mjs';
 import { join, note, PROJECT, request, startServer } from './team.mjs';
-
-// The app is loaded here only to list its routes, and the web app's files exist only in the build.
-vi.mock('../../src/server/dashboard/web-app', async () => {
-  const { Hono } = await import('hono');
-  return { assetRoutes: () => new Hono() };
-});
+import { sharedSandbox } from './test-sandbox.mjs';
 
 const ROUTES = teamApp({ rate: 1 })
   .routes.filter(({ method }) => method !== 'ALL')
@@ -20,7 +15,7 @@ const ROUTES = teamApp({ rate: 1 })
 const OPEN = ['POST /api/join', 'POST /api/device', 'POST /api/device/token'];
 
 export function serverRules(environment) {
-  const box = createSandbox();
+  const box = sharedSandbox();
   let server;
   let count = 0;
   beforeAll(async () => {

@@ -12,10 +12,10 @@ import { createClient } from '../../src/sync/client';
 import { guardCorrection, makePrivate, makeSessionPrivate } from '../../src/sync/privacy';
 import { leaveAllTeams, shareProject, unshareProject } from '../../src/sync/sharing';
 import { machine, SHOP } from '../support/replica.mjs';
-import { createSandbox } from '../support/sandbox.mjs';
 import { note, startServer } from '../support/team.mjs';
+import { sharedSandbox } from '../support/test-sandbox.mjs';
 
-const box = createSandbox();
+const box = sharedSandbox();
 let server;
 let count = 0;
 beforeAll(async () => {

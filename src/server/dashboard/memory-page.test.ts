@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { createSandbox } from '../../../tests/support/sandbox.mjs';
+import { sharedSandbox } from '../../../tests/support/test-sandbox.mjs';
 import { addProject } from '../../base/project';
 import { newMemory } from '../../memory/memory';
 import { addMemories } from '../../memory/memory-store';
@@ -23,7 +23,7 @@ const all = Array.from({ length: 700 }, (_, n) =>
   }),
 );
 
-const box = createSandbox();
+const box = sharedSandbox();
 const db = openStore(box.env);
 for (const id of ['shop', 'api']) addProject(db, { id, name: id }, []);
 addMemories(db, all);

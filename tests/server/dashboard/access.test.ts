@@ -2,19 +2,14 @@ import { once } from 'node:events';
 import { chmodSync, existsSync } from 'node:fs';
 import { request as httpRequest } from 'node:http';
 import { createInterface } from 'node:readline';
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { localApp } from '../../../src/server/dashboard/local-app';
 import { startDashboard } from '../../support/dashboard.mjs';
-import { createSandbox, eventually } from '../../support/sandbox.mjs';
+import { eventually } from '../../support/sandbox.mjs';
 import { request } from '../../support/team.mjs';
+import { sharedSandbox } from '../../support/test-sandbox.mjs';
 
-// The app is made here only to list its routes, and its files lie beside the built code alone.
-vi.mock('../../../src/server/dashboard/web-app', async () => {
-  const { Hono } = await import('hono');
-  return { assetRoutes: () => new Hono(), appPage: () => '' };
-});
-
-const box = createSandbox();
+const box = sharedSandbox();
 let shop, dashboard;
 
 beforeAll(async () => {

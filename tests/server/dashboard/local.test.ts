@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { busyHome, startDashboard } from '../../support/dashboard.mjs';
-import { createSandbox } from '../../support/sandbox.mjs';
+import { sharedSandbox } from '../../support/test-sandbox.mjs';
 
-const box = createSandbox();
+const box = sharedSandbox();
 let shop, say, get, call, stop;
 
 beforeAll(async () => {

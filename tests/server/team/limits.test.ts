@@ -7,10 +7,10 @@ import { requireRoom } from '../../../src/sync/sharing';
 import { syncStatus } from '../../../src/sync/status';
 import { CAPPED, stated } from '../../support/limits.mjs';
 import { machine, SHOP } from '../../support/replica.mjs';
-import { createSandbox } from '../../support/sandbox.mjs';
 import { join, note, request, startServer } from '../../support/team.mjs';
+import { sharedSandbox } from '../../support/test-sandbox.mjs';
 
-const box = createSandbox();
+const box = sharedSandbox();
 let server;
 let owner;
 beforeAll(async () => {

@@ -1,0 +1,105 @@
+// Runs the built programs inside this process, one at a time, for runners.mjs. Each run gets its own arguments,
+// environment, folder and input, and ends as a process would: when nothing is left on the event loop.
+const childProcess = require('node:child_process');
+const { subscribe } = require('node:diagnostics_channel');
+const { EventEmitter } = require('node:events');
+const fs = require('node:fs');
+const os = require('node:os');
+const { basename, join } = require('node:path');
+
+const [folder, dist] = process.argv.slice(2);
+const [chunks] = /chunks-\w+/.exec(fs.readFileSync(join(dist, 'index.js'), 'utf8'));
+
+/** The run in progress, with all that the end of a real process would take away. */
+let run;
+
+const sqlite = require('@photostructure/sqlite');
+require.cache[require.resolve('@photostructure/sqlite')].exports = {
+  ...sqlite,
+  DatabaseSync: new Proxy(sqlite.DatabaseSync, {
+    construct(DatabaseSync, args) {
+      const db = new DatabaseSync(...args);
+      run.databases.push(db);
+      return db;
+    },
+  }),
+};
+
+for (const name of ['setTimeout', 'setInterval']) {
+  const startTimer = globalThis[name];
+  globalThis[name] = (...args) => {
+    const timer = startTimer(...args);
+    run?.timers.push(timer);
+    return timer;
+  };
+}
+
+subscribe('net.client.socket', ({ socket }) => run?.sockets.push(socket));
+
+// A hook ends right after it starts the background worker, so the worker can wait for a runner of its own until then.
+const { spawn } = childProcess;
+childProcess.spawn = (file, args, options) => {
+  const isWorker = run.name === 'hook' && basename(args[0] ?? '') === 'worker.js' && options.stdio[0] === 'ignore';
+  if (!isWorker) return spawn(file, args, options);
+  run.workers.push({ args: args.slice(1), cwd: options.cwd, env: options.env });
+  return Object.assign(new EventEmitter(), { unref() {} });
+};
+
+// A lowered priority cannot be raised again for the next run.
+os.setPriority = () => {};
+
+Object.defineProperty(process, 'stdin', {
+  get() {
+    run.stdin ??= fs.createReadStream('', { fd: 0, autoClose: false });
+    return run.stdin;
+  },
+});
+
+const listListeners = (emitter) =>
+  emitter.eventNames().flatMap((event) => emitter.rawListeners(event).map((listener) => ({ event, listener })));
+
+function begin({ name, args, cwd, env }) {
+  run = { name, databases: [], timers: [], sockets: [], workers: [], listeners: listListeners(process) };
+  // An opened file gets the lowest free descriptor.
+  fs.closeSync(0);
+  if (fs.openSync(join(folder, 'stdin'), 'r') !== 0) throw new Error('The runner could not replace its input.');
+  for (const variable of Object.keys(process.env)) delete process.env[variable];
+  Object.assign(process.env, env);
+  process.chdir(cwd);
+  process.argv = [process.execPath, join(dist, `${name}.js`), ...args];
+  process.channel.unref();
+  const entry = join(dist, chunks, `${name}.js`);
+  delete require.cache[entry];
+  require(entry);
+}
+
+function report(status, isExiting) {
+  fs.writeFileSync(join(folder, 'draft'), JSON.stringify({ status, isExiting, workers: run.workers }));
+  fs.renameSync(join(folder, 'draft'), join(folder, 'result'));
+  run = undefined;
+}
+
+function end() {
+  for (const { event, listener } of listListeners(process)) {
+    if (run.listeners.some((earlier) => earlier.listener === listener)) continue;
+    process.off(event, listener);
+    if (event === 'exit') listener(process.exitCode ?? 0);
+  }
+  for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners('error');
+  for (const timer of run.timers) clearTimeout(timer);
+  for (const socket of run.sockets) socket.destroy();
+  for (const db of run.databases) if (db.isOpen) db.close();
+  const status = process.exitCode ?? 0;
+  process.exitCode = undefined;
+  process.chdir(folder);
+  process.channel.ref();
+  report(status, false);
+}
+
+process.on('message', begin);
+process.on('beforeExit', () => run && end());
+process.on('exit', (status) => run && report(status, true));
+process.on('disconnect', () => {
+  run = undefined;
+  process.exit();
+});
