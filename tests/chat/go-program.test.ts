@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { agent, goStore, speaker, ulidAt } from '../support/chat.mjs';
+import { useRealProcesses } from '../support/runners.mjs';
 import { eventually, finished } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
@@ -19,6 +20,7 @@ test('a store in schema 1 is migrated in ULID order, with its bookmarks, and not
 });
 
 test('both programs use one file at once, which becomes private', async () => {
+  useRealProcesses();
   const box = sandbox();
   const go = goStore(box);
   go.send('gopher', '#dev', 'old', { at: 1000 });

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { agent, goStore, speaker } from '../support/chat.mjs';
+import { useRealProcesses } from '../support/runners.mjs';
 import { finished } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
@@ -152,6 +153,7 @@ test('r keeps to its budget and says what remains', () => {
 
 describe('state files', () => {
   test('sixteen follows at once keep sixteen', async () => {
+    useRealProcesses();
     const box = sandbox();
     const user = speaker(box);
     const channels = Array.from({ length: 16 }, (_, number) => `#c${number}`);

@@ -1,3 +1,4 @@
+import { useRealProcesses } from '../support/runners.mjs';
 import './rig';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
@@ -252,6 +253,7 @@ test.each(['before', 'after'])(
 );
 
 test('`grov forget` erases the goal, the actions and the verdict', async () => {
+  useRealProcesses();
   const { repo, session } = await watched([verdict(3, { reason: 'Zanzibar is elsewhere.' })]);
   await session.prompt("Fix the Zanzibar export, and don't touch zanzibar/old.js");
   await session.run('npm run zanzibar', 'Error: no');

@@ -3,7 +3,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
-import { STAND_IN } from '../../src/hosts/install/launcher-scripts';
+import { FALLBACK_SERVER } from '../../src/hosts/install/launcher-scripts';
 import { connectMcp } from '../support/mcp-client.mjs';
 import { finished } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
@@ -19,7 +19,7 @@ test('a tool that does not exist is a protocol error, and bad input is a result 
 
 test('the stand-in for an uninstalled Grove answers a hook whose text has Unicode line separators', async () => {
   const box = sandbox();
-  const child = spawn(process.execPath, [box.write('stand-in.cjs', STAND_IN)], { env: box.env });
+  const child = spawn(process.execPath, [box.write('stand-in.cjs', FALLBACK_SERVER)], { env: box.env });
   const call = line(2, 'tools/call', { name: 'hook', arguments: { tool_response: 'one\u2028two\u2029' } });
   child.stdin.write(line(1, 'ping') + call.slice(0, 30));
   await once(child.stdout, 'readable');

@@ -1,6 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { CART, hookedSession, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
+import { useRealProcesses } from '../support/runners.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
 const shop = (box = sandbox()) => box.repo('shop', { 'src/cart.js': CART });
@@ -15,6 +16,7 @@ describe.each([
   ['the hooks alone', false],
 ])('from %s', (_, transcript) => {
   test('a finished turn becomes a memory', () => {
+    useRealProcesses();
     const repo = shop();
     repo.write('README.md', 'Shop\n\nA shop.\n');
     hookedSession(repo, { transcript }).turn(
@@ -88,6 +90,7 @@ describe.each([
   });
 
   test('no secret, private text, file content or tool output reaches the store', () => {
+    useRealProcesses();
     const repo = shop();
     const key = `ghp_${'a1B2'.repeat(9)}`;
     hookedSession(repo, { transcript }).turn(
@@ -207,6 +210,7 @@ test('an exclusion covers a folder in every worktree, or the whole project', () 
 });
 
 test('forgetting erases the text from every file, and neither an import nor a follow-up brings it back', () => {
+  useRealProcesses();
   const repo = shop();
   for (let index = 0; index < 3; index++) repo.grov('remember', `Filler about invoices, number ${index}`);
   const session = hookedSession(repo);

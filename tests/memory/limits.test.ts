@@ -1,4 +1,3 @@
-import { appendFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { estimateTokens } from '../../src/base/text';
 import { readClaudeTranscript } from '../../src/hosts/transcripts/claude';
@@ -144,19 +143,6 @@ test('subagents of subagents', async () => {
   expect(calls).toBe(depth);
 });
 
-test('what a hook reads of a transcript', () => {
-  const [bytes] = stated('What a hook reads of a transcript');
-  const repo = sandbox().repo('shop', { 'a.js': CART, 'b.js': CART });
-  hookedSession(repo, { env: CAPPED.env }).turn('Raise the tax', 'Raised it.', (agent) => {
-    const pad = (size) => appendFileSync(agent.path, `{"type":"other","pad":"${' '.repeat(size - 26)}"}\n`);
-    agent.edit('a.js', '0.1', '0.2');
-    pad(8192);
-    agent.edit('b.js', '0.1', '0.2');
-    for (let n = 0; n < 64; n++) pad((bytes - 4096) / 64);
-  });
-  expect(memoriesOf(repo)).toMatchObject([{ task: 'Raise the tax', files_touched: ['b.js'] }]);
-});
-
 test('a note, its files, and a pinned file', async () => {
   const [[length], [files], [bytes]] = ['A note or correction', "Files of an agent's note", 'A pinned file'].map(
     stated,
@@ -176,22 +162,6 @@ test('a note, its files, and a pinned file', async () => {
   await expect(note('a'.repeat(length + 1))).rejects.toThrow(`${length} characters at most`);
   await expect(call('memory_correct', { id: memory.id, text: 'a'.repeat(length + 1) })).rejects.toThrow('at most');
   await expect(note('Prices', files + 1)).rejects.toThrow(`${files} items`);
-});
-
-test('an import', async () => {
-  const [[line], [document], [id]] = [
-    'A line of an import',
-    'An import as one JSON document',
-    "An imported record's id",
-  ].map(stated);
-  const { repo, add } = project();
-  const importing = (text) => repo.run('grov', ['import', '--json', repo.write('../in.json', text)], CAPPED);
-  const lines = `${'{"task":"Fits"}'.padEnd(line)}\n${'{"task":"Too long"}'.padEnd(line + 1)}\n{"task":"After"}\n`;
-  expect(JSON.parse(importing(lines).stdout)).toMatchObject({ added: 2, torn: 1 });
-  expect(JSON.parse(importing('[{"task":"Whole"}]'.padEnd(document)).stdout)).toMatchObject({ added: 1 });
-  expect(importing('[{"task":"Too large"}]'.padEnd(document + 1)).stderr).toMatch(/MB at most. Give one record a line/);
-  const { added, refused } = await add([id, id + 1].map((length) => ({ task: 'Named', id: 'i'.repeat(length) })));
-  expect([added.length, refused]).toEqual([1, [expect.stringContaining(`1 to ${id}`)]]);
 });
 
 test('a commit', () => {

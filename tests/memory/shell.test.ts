@@ -1,14 +1,18 @@
 // What a turn changes through the shell, which no host reports.
+
 import { execSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { CART, hookedSession, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
+import { useRealProcesses } from '../support/runners.mjs';
 import { eventually } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
 const RATES = 'export const shipping = { europe: 5, asia: 9 };\n';
 
 function shop(files = {}) {
+  // Edits are told apart by the times of files, whose clock is too coarse for hooks that take no time to start.
+  useRealProcesses();
   return sandbox().repo('shop', { 'src/cart.js': CART, 'src/rates.js': RATES, ...files });
 }
 

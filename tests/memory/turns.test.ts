@@ -1,8 +1,10 @@
 // Which turns belong to a task, which files, and what stays off the record.
+
 import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { openStore } from '../../src/session/store';
 import { CART, hookedSession, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
+import { useRealProcesses } from '../support/runners.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
 const shop = (files = {}) => sandbox().repo('shop', { 'src/cart.js': CART, ...files });
@@ -52,6 +54,7 @@ test('a line that was added to two files must be in both', () => {
 });
 
 test('a private turn stays off the record with its answer and its follow-ups', () => {
+  useRealProcesses();
   const repo = shop();
   const session = raiseTax(repo);
   session.turn('<private>Is my salary too low?</private>', 'Your salary is low. Shall I draft a letter?');

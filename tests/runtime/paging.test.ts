@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { call, isSummary, promptSize, toolResults } from '../support/gro.mjs';
-import { createWriter, echo, recallPlanted } from '../support/long-session.mjs';
-import { rig } from './rig';
+import { createWriter, echo } from '../support/long-session.mjs';
+import { moves, rig } from './rig';
 
 const SMALL = { contextTokens: 8000 };
 
@@ -11,22 +11,6 @@ async function chatter({ script }, gro, turns, writer = createWriter()) {
     await gro.prompt(`question-${turn} ${writer.filler(1000)}`);
   }
 }
-
-const moves = (events) => events.filter(({ type }) => type === 'move');
-
-test('a one-prompt run of 300 steps stays within its budget, with its task and its cache', async () => {
-  const { agent, script, turns, events } = await rig({ provider: { contextTokens: 6000 } });
-  script(
-    ...Array.from({ length: 300 }, (_, step) => ({ thinking: `Step ${step}.`, ...call('read', { path: 'a.txt' }) })),
-  );
-  const gro = await agent({ contextTokens: 6000 });
-  expect(await gro.prompt('Count the beans, one by one')).toMatchObject({ stop: 'done', turns: 301 });
-  expect(Math.max(...turns().map(promptSize))).toBeLessThanOrEqual(6000);
-  expect(turns().filter(({ raw }) => !raw.includes('Count the beans, one by one'))).toEqual([]);
-  const misses = turns().filter((request, at, all) => at > 0 && request.usage.cacheRead < promptSize(all[at - 1]));
-  expect(moves(events).length).toBeGreaterThan(5);
-  expect(misses).toHaveLength(moves(events).length);
-});
 
 test('a move keeps questions with their answers, and its summary is ready beforehand', async () => {
   const setup = await rig();
@@ -115,17 +99,6 @@ test('a huge prompt and huge results never pass the budget, and all of them can 
   await gro.prompt(huge('The quokka is 41 years old.'));
   expect(Math.max(...turns().map(promptSize))).toBeLessThanOrEqual(8000);
   expect(lastText()).toMatch(/73 grams.*41 years/);
-});
-
-test('planted facts come back when a prompt asks for them in other words', async () => {
-  const { agent, script, lastText } = await rig();
-  const gro = await agent({ contextTokens: 10_000, tools: [echo] });
-  expect(await recallPlanted({ agent: gro, script, lastRequest: lastText, count: 80, seed: 1 })).toBeGreaterThanOrEqual(
-    0.95,
-  );
-  await gro.compact();
-  await gro.prompt('continue');
-  expect(lastText()).not.toContain('From earlier in this session');
 });
 
 test('a reply that asks for pages gets them in the same turn; a release waits for the next move', async () => {

@@ -47,3 +47,6 @@ export async function rig({
     },
   };
 }
+
+/** The events that tell of a stretch being moved out to a page. */
+export const moves = (events) => events.filter(({ type }) => type === 'move');

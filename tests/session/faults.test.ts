@@ -1,5 +1,4 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readFaults } from '../../src/base/fault-log';
@@ -7,7 +6,8 @@ import { answerHook } from '../../src/hosts/answer-hook';
 import { openGrove } from '../../src/session/grove';
 import { openStore, storePath } from '../../src/session/store';
 import { CART, hookedSession, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
-import { eventually, finished, fixture } from '../support/sandbox.mjs';
+import { useRealProcesses } from '../support/runners.mjs';
+import { eventually, fixture } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
 const shop = () => sandbox().repo('shop', { 'src/cart.js': CART });
@@ -27,6 +27,7 @@ test('a corrupt store lets the turn finish, is reported, and is left as it is', 
 });
 
 test('a store from a newer Grove is not altered', () => {
+  useRealProcesses();
   const repo = shop();
   const db = openStore(repo.env);
   db.exec('PRAGMA user_version = 99; PRAGMA wal_checkpoint(TRUNCATE)');
@@ -37,6 +38,7 @@ test('a store from a newer Grove is not altered', () => {
 });
 
 test('with the store locked, a session is still briefed, and its turn is captured once the lock is gone', async () => {
+  useRealProcesses();
   const repo = shop();
   raiseTax(repo);
   const db = openStore(repo.env);
@@ -72,56 +74,13 @@ test('settings that cannot be read stop all capture, since they may hold an excl
 });
 
 test('many processes can open a new store at once', async () => {
+  useRealProcesses();
   const repo = shop();
   const runs = await Promise.all(
     Array.from({ length: 12 }, (_, n) => repo.runAsync('grov', ['remember', `Fact ${n}`])),
   );
   expect(runs.map(({ stderr }) => stderr).join('')).toBe('');
   expect(memoriesOf(repo)).toHaveLength(12);
-});
-
-test('twenty sessions that start at once on an empty home all have their turn captured', async () => {
-  const repo = shop();
-  const sessions = Array.from({ length: 20 }, () => hookedSession(repo, { hooks: false }));
-  const fire = async (name, fields) => {
-    const runs = sessions.map((session, n) =>
-      repo.runAsync('hook', ['claude'], { input: JSON.stringify(session.payload(name, fields(session, n))) }),
-    );
-    expect((await Promise.all(runs)).filter(({ status, stderr }) => status !== 0 || stderr)).toEqual([]);
-  };
-  await fire('SessionStart', () => ({ source: 'startup' }));
-  await fire('UserPromptSubmit', (session, n) => {
-    session.prompt(`Write the exporter for region${n}`);
-    return { prompt: `Write the exporter for region${n}` };
-  });
-  await fire('Stop', (session, n) => {
-    session.write(`src/region${n}.js`, `export const exporterFor${n} = true;\n`);
-    session.say('Written.');
-    return { last_assistant_message: 'Written.' };
-  });
-  await eventually(() => memoriesOf(repo).length === 20);
-  expect(openStore(repo.env).value('PRAGMA integrity_check')).toBe('ok');
-});
-
-test('an import that is killed at any point ends whole when run again', async () => {
-  const repo = shop();
-  const records = Array.from({ length: 2000 }, (_, n) =>
-    JSON.stringify({ id: `m${n}`, task: `Tune widget${n} for speed` }),
-  );
-  repo.write('in.jsonl', records.join('\n'));
-  const db = openStore(repo.env);
-  const count = () => db.value('SELECT count(*) FROM memories');
-  for (const delay of [0, 7, 19]) {
-    const [before, child] = [count(), repo.start('grov', ['import', 'in.jsonl'])];
-    const done = finished(child);
-    await eventually(() => count() > before || child.exitCode !== null);
-    await sleep(delay);
-    child.kill('SIGKILL');
-    await done;
-  }
-  repo.grov('import', 'in.jsonl');
-  expect([count(), db.value('PRAGMA integrity_check')]).toEqual([2000, 'ok']);
-  expect(repo.grov('recall', 'tune widget1999')).toContain('widget1999');
 });
 
 test('records of steps expire, and memories do not', () => {

@@ -1,5 +1,6 @@
 // Most of a short command's time goes to starting Node and loading code. A runner is a process that has done both, and
 // runs one built program after another. It is not the test's own process, which must stay free to serve a fake provider.
+
 import { fork } from 'node:child_process';
 import {
   closeSync,
@@ -14,6 +15,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { onTestFinished } from 'vitest';
 import { packageRoot, realProcesses } from './sandbox.mjs';
 
 const TIMEOUT_MS = 120_000;
@@ -22,6 +24,15 @@ const MAX_RUNNERS = 4;
 const OUTPUTS = ['stdout', 'stderr'];
 
 const runners = new Set();
+let isReusing = true;
+
+/** Gives each command of the running test a new process: for races, for timing, and for what an exit leaves on disk. */
+export function useRealProcesses() {
+  isReusing = false;
+  onTestFinished(() => {
+    isReusing = true;
+  });
+}
 
 function startRunner() {
   const folder = mkdtempSync(join(tmpdir(), 'runner-'));
@@ -67,7 +78,7 @@ const needsOwnProcess = (name, args, env) =>
 
 /** Undefined if the run needs a real process. */
 function begin(name, args, { cwd, env, input = '', ...spawnOptions }, state = 'awaited') {
-  if (needsOwnProcess(name, args, env) || Object.keys(spawnOptions).length > 0) return undefined;
+  if (!isReusing || needsOwnProcess(name, args, env) || Object.keys(spawnOptions).length > 0) return undefined;
   const runner = findRunner();
   if (!runner) return undefined;
   writeFileSync(runner.path('stdin'), input);

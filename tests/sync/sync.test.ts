@@ -1,6 +1,7 @@
 import { cpSync, existsSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { hookedSession, raiseTax, verifiedPart } from '../support/hooked-session.mjs';
+import { useRealProcesses } from '../support/runners.mjs';
 import { eventually } from '../support/sandbox.mjs';
 import { laptop, note } from '../support/team.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
@@ -87,6 +88,7 @@ test('only notes and finished, pinned tasks leave, with no prompt, secret or pat
 });
 
 test('forgetting, making private and retracting erase the text on the server and in every replica', async () => {
+  useRealProcesses();
   const { server, lead, peer } = await twoClones();
   const ids = [await remember(lead, 'zebraone'), await remember(lead, 'zebratwo'), await remember(peer, 'zebrathree')];
   const kept = await remember(lead, 'Prices are in cents');
@@ -162,6 +164,7 @@ test('under review a memory is withheld until approved, and a correction reaches
 });
 
 test('a log of several pages arrives whole, also when two commands pull it at once', async () => {
+  useRealProcesses();
   const { owner, lead, peer } = await twoClones();
   await remember(lead, 'The first note');
   await grov(lead, 'sync');

@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import { get } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { startGithub } from '../../fakes/github.mjs';
+import { useRealProcesses } from '../../support/runners.mjs';
 import { laptop, request } from '../../support/team.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 import { bytesUnder, grov, testServer } from '../../support/test-team.mjs';
@@ -70,6 +71,7 @@ test('GitHub signs a browser in, which joins a team and approves or denies a ter
 });
 
 test('a token is private on the machine, hashed on the server, in no log, and revoked by logout', async () => {
+  useRealProcesses();
   const server = await testServer();
   const { url } = await server.invite('acme', '--owner');
   const visit = browser(server.url);

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { importCheckpoints } from '../src/hosts/transcripts/checkpoints/import-checkpoints';
-import { openGrove } from '../src/session/grove';
-import { notePause } from '../src/session/pauses';
-import { BRANCH, checkpointBranch, claudeSession } from './support/checkpoint-branch.mjs';
-import { memoriesOf } from './support/hooked-session.mjs';
-import { fixture } from './support/sandbox.mjs';
-import { sandbox } from './support/test-sandbox.mjs';
+import { importCheckpoints } from '../../src/hosts/transcripts/checkpoints/import-checkpoints';
+import { openGrove } from '../../src/session/grove';
+import { notePause } from '../../src/session/pauses';
+import { BRANCH, checkpointBranch, claudeSession } from '../support/checkpoint-branch.mjs';
+import { memoriesOf } from '../support/hooked-session.mjs';
+import { fixture } from '../support/sandbox.mjs';
+import { sandbox } from '../support/test-sandbox.mjs';
 
 const [OLD_TAX, NEW_TAX] = ['0.1', '0.2'].map((rate) => `export const tax = ${rate};`);
 const FILES = {

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { goStore, startPeer } from '../support/chat.mjs';
-import { eventually } from '../support/sandbox.mjs';
-import { sandbox } from '../support/test-sandbox.mjs';
+import { goStore, startPeer } from '../../support/chat.mjs';
+import { eventually } from '../../support/sandbox.mjs';
+import { sandbox } from '../../support/test-sandbox.mjs';
 
 test('eight processes send into a new store while two read and some are killed: nothing is lost or skipped', async () => {
   const box = sandbox();
