@@ -51,12 +51,12 @@ function clientAddress(c: Context<PublicRoute>): string {
 
 /** Authenticates the request, and counts it against the account's rate limit, or if it is anonymous, the address's. */
 export function identify({ store, rate }: TeamNode): MiddlewareHandler<PublicRoute> {
-  const { ofAccounts, ofStrangers } = rateLimits(rate);
+  const { allowAccount, allowAnonymous } = rateLimits(rate);
   return async (c, next) => {
     const bearer = /^Bearer (\S+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
     const token = bearer ?? readCookie(c, SESSION_COOKIE);
     const principal = token ? await findPrincipal(store.sql, token, bearer ? 'command' : 'browser') : undefined;
-    if (!(principal ? ofAccounts(principal.user.id) : ofStrangers(clientAddress(c)))) {
+    if (!(principal ? allowAccount(principal.user.id) : allowAnonymous(clientAddress(c)))) {
       c.header('Retry-After', '1');
       throw httpError(429, 'Too many requests. Wait a moment.');
     }

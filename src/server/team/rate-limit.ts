@@ -19,6 +19,6 @@ function rateLimit(perSecond: number, burst: number, now: () => number): RateLim
 }
 
 export const rateLimits = (rate: number, now = () => performance.now()) => ({
-  ofAccounts: rateLimit(rate, rate * 10, now),
-  ofStrangers: rateLimit(rate / 20, rate * 3, now),
+  allowAccount: rateLimit(rate, rate * 10, now),
+  allowAnonymous: rateLimit(rate / 20, rate * 3, now),
 });

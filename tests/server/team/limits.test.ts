@@ -109,9 +109,9 @@ test('a search of the dashboard', async () => {
 test('the rate of requests', () => {
   const [rate, burst, strangerRate, strangerBurst] = stated('Requests to the team server');
   let now = 0;
-  const { ofAccounts, ofStrangers } = rateLimits(DEFAULT_RATE, () => now);
+  const { allowAccount, allowAnonymous } = rateLimits(DEFAULT_RATE, () => now);
   const taken = (limit) => Array.from({ length: 2 * burst }, () => limit('caller')).filter(Boolean).length;
-  expect([taken(ofAccounts), taken(ofStrangers)]).toEqual([burst, strangerBurst]);
+  expect([taken(allowAccount), taken(allowAnonymous)]).toEqual([burst, strangerBurst]);
   now += 1000;
-  expect([taken(ofAccounts), taken(ofStrangers)]).toEqual([rate, strangerRate]);
+  expect([taken(allowAccount), taken(allowAnonymous)]).toEqual([rate, strangerRate]);
 });
