@@ -10,24 +10,24 @@ interface MemoryRow {
   record: string;
 }
 
-const READ_AT_ONCE = 50;
+const READ_BATCH = 50;
 
 const fromRow = ({ record, project, superseded_by }: MemoryRow): Memory =>
   Object.assign(JSON.parse(record), { project, superseded_by: superseded_by ?? undefined });
 
-const one = (row: MemoryRow | undefined) => row && fromRow(row);
+const fromOptionalRow = (row: MemoryRow | undefined) => row && fromRow(row);
 
 export const memoryById = (db: Database, id: string): Memory | undefined =>
-  one(db.get('SELECT * FROM memories WHERE id = ?', id));
+  fromOptionalRow(db.get('SELECT * FROM memories WHERE id = ?', id));
 
 export const memoryByKey = (db: Database, key: number): Memory | undefined =>
-  one(db.get('SELECT * FROM memories WHERE key = ?', key));
+  fromOptionalRow(db.get('SELECT * FROM memories WHERE key = ?', key));
 
 /** In the order given. They are read in batches, because a call into SQLite costs as much as parsing a record. */
 function* memoriesByKeys(db: Database, keys: readonly number[]): Generator<Memory> {
   const sql = 'SELECT project, superseded_by, record FROM json_each(?) CROSS JOIN memories ON memories.key = value';
-  for (let at = 0; at < keys.length; at += READ_AT_ONCE)
-    yield* db.all<MemoryRow>(sql, JSON.stringify(keys.slice(at, at + READ_AT_ONCE))).map(fromRow);
+  for (let at = 0; at < keys.length; at += READ_BATCH)
+    yield* db.all<MemoryRow>(sql, JSON.stringify(keys.slice(at, at + READ_BATCH))).map(fromRow);
 }
 
 /** By its id, or by the start of one. */
@@ -42,10 +42,10 @@ export function requireMemory(db: Database, id: string): Memory {
 
 type PageCursor = { created_at: number; key: number };
 
-/** Newest first. They are read one at a time, so any number can be walked. */
+/** Newest first. They are read a page at a time, so the whole store can be listed in little memory. */
 export function* listMemories(db: Database, project: string | undefined, commits: boolean): Generator<Memory> {
   const where = [project && 'project = ?3', !commits && "(kind = 'commit') = 0", '(created_at, key) < (?1, ?2)'];
-  // Each of these indexes gives the order, so that the newest few cost no sorting of all.
+  // Both indexes are already in this order, so SQLite need not sort every memory to return the newest.
   const sql = `SELECT created_at, key FROM memories INDEXED BY memories_by_${project && !commits ? 'age' : 'time'}
     WHERE ${where.filter(Boolean).join(' AND ')} ORDER BY created_at DESC, key DESC LIMIT 500`;
   for (let after: PageCursor | undefined = { created_at: Number.MAX_SAFE_INTEGER, key: 0 }; after; ) {
@@ -68,9 +68,9 @@ export function listMemoriesByPinnedFile(
   return memoriesByKeys(db, keys);
 }
 
-/** What the index holds of a project's next few memories, in the order of their keys. */
+/** The search documents of a project's memories after the key `after`, in key order. */
 export function documentsAfter(db: Database, project: string, after: number, limit: number): SearchDocument[] {
-  // The plus keeps SQLite from sorting the whole project for each batch.
+  // The unary plus stops SQLite from using an index by project, which would sort the whole project for each batch.
   const sql = 'SELECT key, record FROM memories WHERE key > ? AND +project = ? ORDER BY key LIMIT ?';
   return db.all<MemoryRow>(sql, after, project, limit).map((row) => searchDocument(row.key, fromRow(row)));
 }
@@ -101,9 +101,9 @@ export const isForgotten = (db: Database, id: string): boolean => !!db.get('SELE
 export const hasCommit = (db: Database, project: string, hash: string): boolean =>
   !!db.get('SELECT 1 FROM memories WHERE project = ? AND commit_hash = ?', project, hash);
 
-export const searchDocument = (key: number, memory: Memory): SearchDocument => ({ key, ...searchedText(memory) });
+export const searchDocument = (key: number, memory: Memory): SearchDocument => ({ key, ...searchableText(memory) });
 
-function searchedText(memory: Memory): Omit<SearchDocument, 'key'> {
+function searchableText(memory: Memory): Omit<SearchDocument, 'key'> {
   const { task, goal, reasoning_trace, decisions, constraints, commands, request = '' } = memory;
   const said = [...[goal, request].filter((text) => text && text !== task), ...reasoning_trace].join('\n');
   const statements = [
@@ -116,17 +116,17 @@ function searchedText(memory: Memory): Omit<SearchDocument, 'key'> {
   return { time: Date.parse(memory.created_at), title: task, body: body.join('\n'), files: subjectFiles(memory) };
 }
 
-function unlistFiles(db: Database, key: number, memory: Memory): void {
+function deleteFileRows(db: Database, key: number, memory: Memory): void {
   const sql = 'DELETE FROM memory_files WHERE project = ? AND path = ? AND advises IN (0, 1) AND memory = ?';
   for (const path of memory.files_touched) db.run(sql, memory.project, path, key);
 }
 
-const recordOf = (memory: Memory) => JSON.stringify({ ...memory, project: undefined, superseded_by: undefined });
+const serialise = (memory: Memory) => JSON.stringify({ ...memory, project: undefined, superseded_by: undefined });
 
-function insert(db: Database, memory: Memory, key: number | null, record = recordOf(memory)): number {
+function insert(db: Database, memory: Memory, key: number | null, record = serialise(memory)): number {
   const { id, project, kind, author, commit = null, created_at, superseded_by = null } = memory;
   const values = [key, id, project, kind, author, commit, Date.parse(created_at), superseded_by, record];
-  // A statement that may replace keeps a journal of its own, which would slow imports.
+  // OR REPLACE makes SQLite keep a statement journal, which slows imports, so new rows go without it.
   const sql = `INSERT ${key === null ? '' : 'OR REPLACE'} INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`;
   const { rowid } = db.run(sql, ...values);
   const advises = kind === 'note' || (!memory.trivial && memory.decisions.length + memory.constraints.length > 0);
@@ -145,19 +145,19 @@ function isNew(db: Database, { id, project, commit }: Memory): boolean {
 
 /** Stores those that are neither known nor forgotten, in one transaction, and returns them. */
 export function addMemories(db: Database, memories: readonly Memory[]): Memory[] {
-  // What needs no lock is done before it is taken, which leaves hooks a gap between the batches of an import.
+  // Serialising and tokenising happen before the write lock is taken, so hooks can write between an import's batches.
   const ready = db
     .read(() => memories.filter((memory) => isNew(db, memory)))
-    .map((memory) => ({ memory, record: recordOf(memory), passages: toPassages(searchedText(memory)) }));
+    .map((memory) => ({ memory, record: serialise(memory), passages: toPassages(searchableText(memory)) }));
   if (ready.length === 0) return [];
   return db.write(() => {
     const documents = new Map<string, NewDocument[]>();
     const added: Memory[] = [];
     for (const { memory, record, passages } of ready) {
       if (!isNew(db, memory)) continue;
-      const ofProject = documents.get(memory.project) ?? [];
-      documents.set(memory.project, ofProject);
-      ofProject.push({ key: insert(db, memory, null, record), time: Date.parse(memory.created_at), passages });
+      const inProject = documents.get(memory.project) ?? [];
+      documents.set(memory.project, inProject);
+      inProject.push({ key: insert(db, memory, null, record), time: Date.parse(memory.created_at), passages });
       added.push(memory);
     }
     for (const [project, batch] of documents) openSearchIndex(db).putPassages(project, batch);
@@ -171,7 +171,7 @@ export function replaceMemory(db: Database, memory: Memory): void {
     const row = db.get<MemoryRow>('SELECT * FROM memories WHERE id = ?', memory.id);
     if (!row) return;
     const index = openSearchIndex(db);
-    unlistFiles(db, row.key, fromRow(row));
+    deleteFileRows(db, row.key, fromRow(row));
     if (row.project !== memory.project) index.remove(row.project, [row.key]);
     index.put(memory.project, [searchDocument(insert(db, memory, row.key), memory)]);
   });
@@ -181,7 +181,7 @@ export function deleteMemory(db: Database, id: string): void {
   db.write(() => {
     const row = db.get<MemoryRow>('DELETE FROM memories WHERE id = ? RETURNING *', id);
     if (!row) return;
-    unlistFiles(db, row.key, fromRow(row));
+    deleteFileRows(db, row.key, fromRow(row));
     openSearchIndex(db).remove(row.project, [row.key]);
     db.run('DELETE FROM memory_revisions WHERE id = ?', id);
     db.run('DELETE FROM rewrites WHERE id = ?', id);
@@ -200,10 +200,10 @@ export function moveMemories(db: Database, from: string, to: string, limit: numb
         deleteMemory(db, memory.id);
         return [];
       }
-      unlistFiles(db, row.key, memory);
+      deleteFileRows(db, row.key, memory);
       return searchDocument(insert(db, { ...memory, project: to }, row.key), memory);
     });
-    // All at once, since the postings of a common word would otherwise be rewritten for each.
+    // In one call, since the postings of a common word would otherwise be rewritten for each.
     const index = openSearchIndex(db);
     index.remove(
       from,
