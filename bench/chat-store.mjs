@@ -1,4 +1,4 @@
-import { cpSync, existsSync, renameSync } from 'node:fs';
+import { cpSync, existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { goStore, ulidAt } from '../tests/support/chat.mjs';
 import { createSandbox } from '../tests/support/sandbox.mjs';
@@ -47,6 +47,8 @@ function fillStore(box, size) {
  * million, so a store is kept in the folder `cache`, if given. Returns undefined when it came from there.
  */
 export async function installChatStore(box, size, cache) {
+  // An earlier command may have left a store, whose log would not match the new file.
+  rmSync(box.path('.grpvn'), { recursive: true, force: true });
   const kept = cache && join(cache, `chat-${size}`);
   if (kept && existsSync(kept)) {
     cpSync(kept, box.path('.grpvn'), { recursive: true });
