@@ -6,18 +6,22 @@ import { packageRoot } from '../tests/support/sandbox.mjs';
 
 export const requireFromPackage = createRequire(join(packageRoot, 'package.json'));
 
-/** All exports of the modules, such as `base/database`. Within them, `globals` stand in for those of the same name. */
+const { dependencies, optionalDependencies } = requireFromPackage('./package.json');
+
+/**
+ * All exports of the modules, such as `base/database`, and as `weights` the object that recall ranks by, which may be
+ * changed. Within the modules, `globals` stand in for the globals of the same name.
+ */
 export function loadSource(modules, globals = {}) {
+  const exports = modules.map((name) => `export * from './src/${name}';`);
+  const contents = [...exports, "export { default as weights } from './src/search/weights.json';"].join('\n');
   const { outputFiles } = buildSync({
-    stdin: { contents: modules.map((name) => `export * from './src/${name}';`).join(''), resolveDir: packageRoot },
+    stdin: { contents, resolveDir: packageRoot },
     bundle: true,
     platform: 'node',
     mainFields: ['module', 'main'],
     supported: { 'dynamic-import': false },
-    external: Object.keys({
-      ...requireFromPackage('./package.json').dependencies,
-      ...requireFromPackage('./package.json').optionalDependencies,
-    }),
+    external: Object.keys({ ...dependencies, ...optionalDependencies }),
     write: false,
   });
   const module = {};

@@ -15,7 +15,10 @@ export function readRepositories() {
   const names = existsSync(dataFolder)
     ? readdirSync(dataFolder).flatMap((file) => file.match(/.*(?=\.memories\.jsonl$)/) ?? [])
     : [];
-  if (names.length < 2) throw new Error(`No recall data in ${dataFolder}. Set GROVE_RECALL_DATA; see docs/recall.md.`);
+  if (names.length < 3)
+    throw new Error(
+      `No recall data for three or more repositories in ${dataFolder}. Set GROVE_RECALL_DATA; see docs/recall.md.`,
+    );
   return names.map((name) => ({
     name,
     memories: readLines(`${name}.memories.jsonl`),
@@ -38,14 +41,14 @@ export function seededRandom(seed) {
  * The real queries all follow up recent work, and a ranking fitted to them alone would bury an old memory that is asked for.
  */
 export function lookups({ memories }, count, random) {
-  const wordsOf = ({ title, text }) => `${title} ${text}`.match(/[A-Za-z]\w{3,}/g) ?? [];
-  const wordy = memories.filter((memory) => wordsOf(memory).length >= 15);
+  const longWords = ({ title, text }) => `${title} ${text}`.match(/[A-Za-z]\w{3,}/g) ?? [];
+  const wordy = memories.filter((memory) => longWords(memory).length >= 15);
   return random.some(wordy, count).map((memory) => {
-    const from = Math.floor(random.next() * (wordsOf(memory).length - 9));
-    const kept = wordsOf(memory)
+    const from = Math.floor(random.next() * (longWords(memory).length - 9));
+    const kept = longWords(memory)
       .slice(from, from + 10)
       .filter((_, at) => at === 0 || random.next() < 0.5);
-    return { text: [...kept, random.pick(wordsOf(random.pick(wordy)))].join(' '), gold: [memory.id] };
+    return { text: [...kept, random.pick(longWords(random.pick(wordy)))].join(' '), gold: [memory.id] };
   });
 }
 

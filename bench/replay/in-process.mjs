@@ -1,10 +1,11 @@
 // Reaches Grove by calling the hooks' own handler in this process, from the source, for fitting. The clock moves only
-// when it is told to and the background worker's jobs run in line, so two runs give the same result on any machine.
+// when it is told to, chance is seeded and the background worker's jobs run in line, so two runs say the same.
 import childProcess from 'node:child_process';
 import { EventEmitter } from 'node:events';
 import { PassThrough } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { loadSource, requireFromPackage } from '../load-source.mjs';
+import { seededRandom } from '../recall/data.mjs';
 import { openGitCache } from './git-cache.mjs';
 import { addedContext } from './play.mjs';
 
@@ -13,10 +14,8 @@ const MODULES = [
   'hosts/dialects/dialects',
   'jobs/handlers',
   'jobs/worker',
-  'memory/import/commits',
   'session/grove',
   'session/handle-event',
-  'session/places',
 ];
 
 /** `gitCacheFile` keeps git's answers for later runs on the same clone. */
@@ -38,7 +37,14 @@ export function openInProcess(_box, { cwd, env }, gitCacheFile) {
   const gitCache = openGitCache(gitCacheFile, cwd);
   const processes = { ...childProcess, spawn, spawnSync: gitCache.spawnSync };
   const require = (name) => (/^(node:)?child_process$/.test(name) ? processes : requireFromPackage(name));
-  const source = loadSource(MODULES, { Date: FakeDate, require: Object.assign(require, requireFromPackage) });
+  let ids = 0;
+  const source = loadSource(MODULES, {
+    Date: FakeDate,
+    // Names in chat are drawn at random, and so is the project's id, from which those of its commits are made.
+    Math: Object.create(Math, { random: { value: seededRandom(1).next } }),
+    crypto: { randomUUID: () => `00000000-0000-4000-8000-${String(++ids).padStart(12, '0')}` },
+    require: Object.assign(require, requireFromPackage),
+  });
   const grove = source.openGrove(env);
 
   async function runWorker({ args, stdin }) {
@@ -57,7 +63,6 @@ export function openInProcess(_box, { cwd, env }, gitCacheFile) {
       while (workers.length > 0) await runWorker(workers.shift());
       return addedContext(answer);
     },
-    importCommits: () => source.importCommits(grove.db, source.requirePlace(grove, cwd), env),
     close() {
       grove.close();
       gitCache.save();

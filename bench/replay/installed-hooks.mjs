@@ -68,12 +68,11 @@ export function openInstalledHooks(box, { cwd, env: hostEnv }) {
     async hook(payload) {
       const event = payload.hook_event_name;
       const context = await (event === 'UserPromptSubmit' ? timePrompt(payload) : runHandlers(payload));
+      // A start learns new commits in the background, which would race with the first prompt. In a clone that lacks
+      // a file, both stop at the commit that has it, and Grove logs the fault.
+      if (payload.source === 'startup') await box.runAsync('grov', ['import', '--git'], { cwd, env });
       if (event === 'SessionEnd') await stopServer(payload.session_id);
       return context;
-    },
-    async importCommits() {
-      const { status, stderr } = await box.runAsync('grov', ['import', '--git'], { cwd, env });
-      if (status !== 0) throw new Error(`grov import --git failed: ${stderr}`);
     },
     close: () => Promise.all([...servers.keys()].map(stopServer)),
   };

@@ -1,7 +1,8 @@
 // Plays a clone's sessions to Grove in time order, with the clock and the checkout as they were, so that nothing later
 // can leak into a briefing.
-import { appendFileSync, existsSync } from 'node:fs';
-import { relative } from 'node:path';
+import { randomBytes } from 'node:crypto';
+import { appendFileSync, existsSync, rmSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { createSandbox } from '../../tests/support/sandbox.mjs';
 import { gitIn } from './clones.mjs';
 import { createScorer } from './score.mjs';
@@ -54,7 +55,6 @@ async function playTurns(clone, box, cwd, turns, driver) {
   const checkOut = workingCopy(clone, cwd);
   const scorer = createScorer(clone.allPaths());
   const scores = new Map();
-  const faults = new Set();
   const transcriptFile = (session) => `.claude/projects/project/${session.id}.jsonl`;
   const append = (session, rows) =>
     appendFileSync(box.path(transcriptFile(session)), rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
@@ -69,9 +69,6 @@ async function playTurns(clone, box, cwd, turns, driver) {
       box.write(transcriptFile(turn.session), '');
       append(turn.session, turn.session.openingRows);
       await fireAndScore(turn, { hook_event_name: 'SessionStart', source: 'startup' });
-      // A session's start learns new commits in the background, which would otherwise race with the first prompt.
-      // It fails part of the way in a clone that lacks a file, as it would for a user.
-      await driver.importCommits().catch((error) => faults.add(error.message.trim()));
     }
     await fireAndScore(turn, { hook_event_name: 'UserPromptSubmit', prompt_id: turn.id, prompt: turn.prompt });
   }
@@ -97,23 +94,25 @@ async function playTurns(clone, box, cwd, turns, driver) {
     driver.setClock(at);
     await play();
   }
-  const logged = existsSync(box.path(FAULT_LOG)) ? box.read(FAULT_LOG).trim().split('\n') : [];
-  return { ...scorer.result(), timings: driver.timings, faults: [...faults, ...logged] };
+  const faults = existsSync(box.path(FAULT_LOG)) ? box.read(FAULT_LOG).trim().split('\n') : [];
+  return { ...scorer.result(), timings: driver.timings, faults };
 }
 
 /**
  * Replays the first `limit` prompts in a throwaway home. `openDriver(box, { cwd, env })` says how Grove is reached, and
- * gives `hook(payload)`, which returns the added context, `importCommits()`, `setClock(time)`, `close()`, and maybe
- * `timings`. Returns the scorer's result, those timings, and the faults that Grove reported.
+ * gives `hook(payload)`, which returns the added context, `setClock(time)`, `close()`, and maybe
+ * `timings`. Returns the scorer's result, those timings, and the faults that Grove logged.
  */
 export async function replay(clone, openDriver, limit) {
   const box = createSandbox();
+  // Prompts hold this path. A hexadecimal name is always one search term, where the sandbox's splits at its capitals.
+  const cwd = join(box.root, '..', `grove-0${randomBytes(4).toString('hex')}`);
   try {
-    const cwd = box.path('project');
     const turns = readTurns(clone, cwd, limit);
     const driver = await openDriver(box, { cwd, env: { ...box.env, CLAUDECODE: '1', CLAUDE_PROJECT_DIR: cwd } });
     return await playTurns(clone, box, cwd, turns, driver).finally(driver.close);
   } finally {
     box.remove();
+    rmSync(cwd, { recursive: true, force: true });
   }
 }

@@ -1,13 +1,13 @@
 // The replay benchmark, on a checkpoint branch that is small enough to score by hand.
 import { expect, test } from 'vitest';
-import { briefingsPage } from '../bench/replay/briefings-page.mjs';
-import { findClones } from '../bench/replay/clones.mjs';
-import { openInProcess } from '../bench/replay/in-process.mjs';
-import { openInstalledHooks } from '../bench/replay/installed-hooks.mjs';
-import { replay } from '../bench/replay/play.mjs';
-import { agreement, measures } from '../bench/replay/score.mjs';
-import { checkpointBranch, claudeSession } from './support/checkpoint-branch.mjs';
-import { sandbox } from './support/test-sandbox.mjs';
+import { briefingsPage } from '../../bench/replay/briefings-page.mjs';
+import { findClones } from '../../bench/replay/clones.mjs';
+import { openInProcess } from '../../bench/replay/in-process.mjs';
+import { openInstalledHooks } from '../../bench/replay/installed-hooks.mjs';
+import { replay } from '../../bench/replay/play.mjs';
+import { agreement, measures } from '../../bench/replay/score.mjs';
+import { checkpointBranch, claudeSession } from '../support/checkpoint-branch.mjs';
+import { sandbox } from '../support/test-sandbox.mjs';
 
 const FILES = {
   'src/cart.js': 'export const salesTaxRate = 0.2;\n',
@@ -46,7 +46,6 @@ function shop() {
 /** Stands in for Grove, so that the expected figures do not depend on its ranking. */
 const scripted = (answer) => () => ({
   hook: async (payload) => answer(payload) ?? '',
-  importCommits: async () => {},
   setClock() {},
   close() {},
 });

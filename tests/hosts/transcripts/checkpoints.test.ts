@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { importCheckpoints } from '../../src/hosts/transcripts/checkpoints/import-checkpoints';
-import { openGrove } from '../../src/session/grove';
-import { notePause } from '../../src/session/pauses';
-import { BRANCH, checkpointBranch, claudeSession } from '../support/checkpoint-branch.mjs';
-import { memoriesOf } from '../support/hooked-session.mjs';
-import { fixture } from '../support/sandbox.mjs';
-import { sandbox } from '../support/test-sandbox.mjs';
+import { importCheckpoints } from '../../../src/hosts/transcripts/checkpoints/import-checkpoints';
+import { openGrove } from '../../../src/session/grove';
+import { notePause } from '../../../src/session/pauses';
+import { BRANCH, checkpointBranch, claudeSession } from '../../support/checkpoint-branch.mjs';
+import { memoriesOf } from '../../support/hooked-session.mjs';
+import { fixture } from '../../support/sandbox.mjs';
+import { sandbox } from '../../support/test-sandbox.mjs';
 
 const [OLD_TAX, NEW_TAX] = ['0.1', '0.2'].map((rate) => `export const tax = ${rate};`);
 const FILES = {
@@ -74,7 +74,7 @@ test('the longest copy of each session is learned once, pinned to this clone, as
 test("every checkout of the repository is mapped onto this clone, and other folders' files are left out", async () => {
   const repo = shop();
   const sessions = {
-    subfolder: raiseTax('/Users/ann/shop/web', { prompt: 'Begun in a subfolder', file: '../src/cart.js' }),
+    subfolder: raiseTax('/Users/ann/shop/web', { prompt: 'Begun in a subfolder', file: '../../../src/cart.js' }),
     inner: raiseTax('/Users/ann/shop', { prompt: 'Work in an inner worktree', file: '.worktrees/tax/src/cart.js' }),
     beside: raiseTax('/Users/ann/shop', {
       prompt: 'Raise the tax in a sibling worktree',
