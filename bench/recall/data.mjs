@@ -1,4 +1,5 @@
-// The recall benchmark's data: per repository, NAME.memories.jsonl and NAME.queries.jsonl. docs/recall.md has the format.
+// The recall benchmark's data: per repository, NAME.memories.jsonl and NAME.queries.jsonl. docs/recall.md has the
+// format.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { packageRoot } from '../../tests/support/sandbox.mjs';
@@ -37,8 +38,9 @@ export function seededRandom(seed) {
 }
 
 /**
- * Made-up searches for one known memory of any age: about half the words of a short stretch of it, and one of another's.
- * The real queries all follow up recent work, and a ranking fitted to them alone would bury an old memory that is asked for.
+ * Made-up searches for one known memory of any age: about half the words of a short stretch of it, and one of
+ * another's. The real queries all follow up recent work, and a ranking fitted to them alone would bury an old memory
+ * that is asked for.
  */
 export function lookups({ memories }, count, random) {
   const longWords = ({ title, text }) => `${title} ${text}`.match(/[A-Za-z]\w{3,}/g) ?? [];

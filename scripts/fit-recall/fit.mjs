@@ -53,6 +53,8 @@ export function fitWeights(trials) {
   return { rank, relevance, threshold: Number(topConfidences[Math.floor(topConfidences.length * SILENCE)].toFixed(2)) };
 }
 
-/** Weights that owe nothing to a repository: not to its memories, nor to its queries as foreign ones in other stores. */
+/**
+ * Weights that owe nothing to a repository: not to its memories, nor to its queries as foreign ones in other stores.
+ */
 export const fitWithout = (trials, left) =>
   fitWeights(trials.filter(({ repository, origin }) => repository !== left && origin !== left));

@@ -1,56 +1,61 @@
-// The first stage: BM25 over every posting of every term, with a lean towards the recent, picks the passages to rank.
+// The first stage of a search. BM25 over every posting of every term, biased towards recent documents, picks the
+// passages that the second stage ranks.
 import { IMPACT_BITS, MAX_IMPACT, type PostingList } from './postings';
 import type { QueryTerm } from './query';
 import { firstPassage, type Timeline } from './timeline';
 
-export interface WeighedTerm extends QueryTerm {
+export interface WeightedTerm extends QueryTerm {
   /** How many passages hold it. */
   frequency: number;
+  /** Its inverse document frequency. */
   rarity: number;
-  /** Rarity, and how much the query stresses it. */
+  /** Its rarity, raised if the query repeats it or leads with it. */
   weight: number;
 }
 
-// A collection is taken to begin with this many imagined passages, so that rarity has a meaning in the smallest.
-const IMAGINED = 100;
-const IMAGINED_SHARE = { common: 0.15, other: 0.002 };
+// Smoothing: frequencies are counted as if there were this many more passages, of which a share hold the term. Without
+// it, every word would look common in a store of three memories.
+const PRIOR_PASSAGES = 100;
+const PRIOR_SHARE = { common: 0.15, other: 0.002 };
 const SHARE_OF_KIND = { word: 1, path: 0.3, file: 1, folder: 0.3 };
-const LEAD_STRESS = 1.5;
+const LEAD_BOOST = 1.5;
 const AGE_DAMPING = 0.13;
 
-function countSeen(list: PostingList, times: Float64Array, horizon: number): number {
+function countBeforeCutoff(list: PostingList, times: Float64Array, cutoff: number): number {
   let count = 0;
-  for (const postings of list)
+  for (const postings of [list.flushed, list.tail])
     for (let at = 0; at < postings.length; at++)
-      if ((times[firstPassage(times, (postings[at] as number) >> IMPACT_BITS)] as number) < horizon) count++;
+      if ((times[firstPassage(times, (postings[at] as number) >> IMPACT_BITS)] as number) < cutoff) count++;
   return count;
 }
 
-export function weighTerm(term: QueryTerm, list: PostingList, { times, horizon, size }: Timeline): WeighedTerm {
+export function toWeightedTerm(term: QueryTerm, list: PostingList, { times, cutoff, size }: Timeline): WeightedTerm {
   const { kind, text, hash, count, leads, common } = term;
-  const frequency = horizon === undefined ? list[0].length + list[1].length : countSeen(list, times, horizon);
-  const imagined = IMAGINED * IMAGINED_SHARE[common ? 'common' : 'other'];
-  const rarity = Math.log((Math.max(size, frequency) + IMAGINED + 1) / (frequency + imagined + 0.5));
-  const weight = rarity * (1 + Math.log(count)) * (leads ? LEAD_STRESS : 1);
+  const frequency =
+    cutoff === undefined ? list.flushed.length + list.tail.length : countBeforeCutoff(list, times, cutoff);
+  const prior = PRIOR_PASSAGES * PRIOR_SHARE[common ? 'common' : 'other'];
+  const rarity = Math.log((Math.max(size, frequency) + PRIOR_PASSAGES + 1) / (frequency + prior + 0.5));
+  const weight = rarity * (1 + Math.log(count)) * (leads ? LEAD_BOOST : 1);
   return { kind, text, hash, count, leads, common, frequency, rarity, weight };
 }
 
 /** Each passage's BM25 score, by ordinal. */
 export function scorePassages(
-  terms: readonly WeighedTerm[],
+  terms: readonly WeightedTerm[],
   lists: readonly PostingList[],
   count: number,
 ): Float32Array {
   const scores = new Float32Array(count);
-  const total = { words: 0, places: 0 };
+  const total = { words: 0, paths: 0 };
   for (const { kind, weight, frequency } of terms) {
-    if (frequency > 0) total[kind === 'word' ? 'words' : 'places'] += weight * SHARE_OF_KIND[kind];
+    if (frequency > 0) total[kind === 'word' ? 'words' : 'paths'] += weight * SHARE_OF_KIND[kind];
   }
   // A long session has touched many files. Together they never outweigh what the prompt says.
-  const placesScale = total.words > 0 && total.places > total.words ? total.words / total.places : 1;
+  const pathScale = total.words > 0 && total.paths > total.words ? total.words / total.paths : 1;
   for (const [at, term] of terms.entries()) {
-    const weight = term.weight * SHARE_OF_KIND[term.kind] * (term.kind === 'word' ? 1 : placesScale);
-    for (const postings of lists[at] ?? []) addPostings(scores, postings, weight / MAX_IMPACT);
+    const weight = term.weight * SHARE_OF_KIND[term.kind] * (term.kind === 'word' ? 1 : pathScale);
+    const { flushed, tail } = lists[at] as PostingList;
+    for (const postings of [flushed, tail]) addPostings(scores, postings, weight / MAX_IMPACT);
   }
   return scores;
 }
@@ -62,51 +67,54 @@ function addPostings(scores: Float32Array, postings: Int32Array, weight: number)
   }
 }
 
-/** The hot loop. A passage older than `lately` must pass the higher floor. */
-function lastAbove(
+/**
+ * The hot loop: the last ordinal up to `from` whose score passes `floor`, or `oldFloor` if it is older than
+ * `recentSince`.
+ */
+function findLastAbove(
   scores: Float32Array,
   times: Float64Array,
   from: number,
   floor: number,
-  lately: number,
+  recentSince: number,
   oldFloor: number,
 ): number {
   for (let at = from; at >= 0; at--) {
     const score = scores[at] as number;
-    if (score > floor && (score > oldFloor || !((times[at] as number) < lately))) return at;
+    if (score > floor && (score > oldFloor || !((times[at] as number) < recentSince))) return at;
   }
   return -1;
 }
 
-/** The best passages of the `count` most promising documents, and of the best few whatever their age. */
+/** The best passage of each of the `count` best documents after damping by age, and of the best few without it. */
 export function pickCandidates(scores: Float32Array, timeline: Timeline, count: number): number[] {
-  const { times, landmarks, horizon = Number.POSITIVE_INFINITY } = timeline;
-  const factors = [...landmarks.map(timeline.countNewer), 0].map((newer) => (1 + newer / 10) ** -AGE_DAMPING);
-  // All but the newest thirtieth is damped at least as much as at this landmark.
+  const { times, ageSteps, cutoff = Number.POSITIVE_INFINITY } = timeline;
+  const factors = [...ageSteps.map(timeline.countNewer), 0].map((newer) => (1 + newer / 10) ** -AGE_DAMPING);
+  // Documents older than the newest thirtieth are damped by at least this factor, so most can be passed over quickly.
   const old = factors.findIndex((factor) => factor >= (1 + timeline.size / 300) ** -AGE_DAMPING);
-  const lately = landmarks[old] ?? horizon;
+  const recentSince = ageSteps[old] ?? cutoff;
   const oldFactor = factors[old] ?? 1;
-  const recent = new Leaders(count);
-  const ageless = new Leaders(Math.ceil(count / 4));
+  const damped = new TopScores(count);
+  const undamped = new TopScores(Math.ceil(count / 4));
   for (let first = scores.length; ; ) {
-    const floor = Math.min(recent.floor, ageless.floor);
-    const oldFloor = Math.min(recent.floor / oldFactor, ageless.floor);
-    const last = lastAbove(scores, times, first - 1, floor, lately, oldFloor);
-    if (last < 0) return [...new Set([...recent.ordinals(), ...ageless.ordinals()])];
+    const floor = Math.min(damped.floor, undamped.floor);
+    const oldFloor = Math.min(damped.floor / oldFactor, undamped.floor);
+    const last = findLastAbove(scores, times, first - 1, floor, recentSince, oldFloor);
+    if (last < 0) return [...new Set([...damped.ordinals(), ...undamped.ordinals()])];
     first = firstPassage(times, last);
     const time = times[first] as number;
-    if (time >= horizon) continue;
+    if (time >= cutoff) continue;
     let best = last;
     for (let at = first; at < last; at++) if ((scores[at] as number) > (scores[best] as number)) best = at;
-    let landmark = 0;
-    while (landmark < landmarks.length && (landmarks[landmark] as number) < time) landmark++;
-    ageless.add(best, scores[best] as number);
-    recent.add(best, (scores[best] as number) * (factors[landmark] as number));
+    let step = 0;
+    while (step < ageSteps.length && (ageSteps[step] as number) < time) step++;
+    undamped.add(best, scores[best] as number);
+    damped.add(best, (scores[best] as number) * (factors[step] as number));
   }
 }
 
-/** The highest few of many scores; of equal ones, the first added. */
-class Leaders {
+/** Keeps the `count` highest scores. Of equal scores, the first that was added wins. */
+class TopScores {
   /** What a score must pass to be worth adding. */
   floor = 0;
   readonly #entries: { ordinal: number; score: number }[] = [];

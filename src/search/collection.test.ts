@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { sandbox } from '../../tests/support/test-sandbox.mjs';
 import { Database } from '../base/database';
-import { pickCandidates, scorePassages, weighTerm } from './candidates';
+import { pickCandidates, scorePassages, toWeightedTerm } from './candidates';
 import { findCollection } from './collection';
 import { BODY, PATHS, passageField, TITLE, toPassages } from './passages';
 import { impact } from './postings';
@@ -27,7 +27,7 @@ const change = fc.oneof(
   fc.record({ collection, put: fc.array(document, { maxLength: 2 }) }),
   fc.record({ collection, remove: fc.array(key, { maxLength: 4 }) }),
 );
-// Small enough that a few documents cross shards and eras.
+// Small enough that a few documents cross shards and segments.
 const layout = fc.record({ tailTerms: fc.integer({ min: 10, max: 400 }), eraBits: fc.integer({ min: 1, max: 5 }) });
 const open = (path) => new Database(path, [(db) => db.exec(searchSchema)]);
 
@@ -70,7 +70,7 @@ test('after any writes from two connections, scores are those of a naive scorer'
     const source = openRankingSource(one, findCollection(one, name('ours')), before);
     const query = parseQuery({ text });
     const lists = source.postings(query.terms.map(({ hash }) => hash));
-    const terms = query.terms.map((term, at) => weighTerm(term, lists[at], source.timeline));
+    const terms = query.terms.map((term, at) => toWeightedTerm(term, lists[at], source.timeline));
     const scores = scorePassages(terms, lists, source.timeline.times.length);
     const found = source.passages(pickCandidates(scores, source.timeline, 100));
     const seen = [...kept.values()].filter(({ time }) => time < (before ?? Infinity));

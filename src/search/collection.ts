@@ -1,11 +1,12 @@
-// How a collection lies in SQLite.
+// How a collection is stored in SQLite.
 //
-// A new passage is one row. The newest passages, the tail, are searched by reading them all. Terms fall into shards,
-// and a write moves the shards that lag most from the tail into posting lists. So a write's work follows its own
-// size, whatever the collection's, and there is never a merge. A list is cut into eras, to keep writes close together.
+// A new passage is one row. The newest passages, the tail, are searched by scanning them. Terms are sharded by hash,
+// and each write flushes the shards that are furthest behind from the tail into posting lists. So the cost of a write
+// depends on its own size and not on the collection's, and there is never a merge. Each list is cut into segments by
+// ordinal, so that a flush touches only the pages of the newest segment.
 import type { Database } from '../base/database';
 import { asBytes, HEADER, numbersIn, type Passage } from './passages';
-import { IMPACT_BITS, invert, type PostingList, SIEVE_SHIFT, SIEVE_SIZE } from './postings';
+import { FILTER_SHIFT, FILTER_SLOTS, IMPACT_BITS, invert, type PostingList } from './postings';
 
 export const collectionSchema = `
   CREATE TABLE IF NOT EXISTS search_collections (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, state TEXT NOT NULL);
@@ -17,14 +18,14 @@ export const collectionSchema = `
 export interface Layout {
   /** How many terms may wait in the tail. */
   tailTerms: number;
-  /** An era is two to this power passages. */
+  /** A segment holds two to this power passages. The name is part of the stored state. */
   eraBits: number;
 }
 
 export const LAYOUT: Layout = { tailTerms: 64_000, eraBits: 14 };
 
-/** A place in the sequence of all that was written. */
-interface Mark {
+/** How many passages and terms had been written at some moment. */
+interface WritePosition {
   ordinal: number;
   terms: number;
 }
@@ -32,9 +33,9 @@ interface Mark {
 export interface Collection {
   id: number;
   layout: Layout;
-  end: Mark;
+  end: WritePosition;
   /** For each shard, where its posting lists end. */
-  shards: Mark[];
+  shards: WritePosition[];
 }
 
 export interface NewDocument {
@@ -51,19 +52,20 @@ export interface StoredPassage {
 const SHARDS = 32;
 const MAX_PASSAGES = 2 ** 23;
 const TIMES_PER_ROW = 1000;
-const NEVER = MAX_PASSAGES;
-/** The time of a passage that was removed, which no query's horizon lies after. */
+const SKIP_SLOT = MAX_PASSAGES;
+/** The time of a removed passage. It is later than any cutoff, so no query sees the passage. */
 const REMOVED = Number.POSITIVE_INFINITY;
-// The id of a row of postings, from the collection ?1, an era and a term.
-const listId = (era: string, term: string) => `((?1 << 42) | (${era} << 32) | (${term} & 0xffffffff))`;
+// The id of a row of postings, from the collection ?1, a segment and a term.
+const listId = (segment: string, term: string) => `((?1 << 42) | (${segment} << 32) | (${term} & 0xffffffff))`;
 const LIST = listId('?2', '?3');
-const joined = (column: string) => `CAST(group_concat(${column}, '') AS BLOB)`;
+const concatBlobs = (column: string) => `CAST(group_concat(${column}, '') AS BLOB)`;
 
 const rowId = ({ id }: Collection, ordinal: number): number => id * MAX_PASSAGES + ordinal;
 // A shard is a range of hashes, so its lists lie together in the file.
-const shardAt = (slot: number): number => Math.floor((slot * SHARDS) / SIEVE_SIZE);
-const shardOf = ({ shards }: Collection, term: number): Mark => shards[shardAt(term >>> SIEVE_SHIFT)] as Mark;
-const eraOf = ({ layout }: Collection, ordinal: number): number => ordinal >> layout.eraBits;
+const shardAt = (slot: number): number => Math.floor((slot * SHARDS) / FILTER_SLOTS);
+const shardForTerm = ({ shards }: Collection, term: number): WritePosition =>
+  shards[shardAt(term >>> FILTER_SHIFT)] as WritePosition;
+const segmentAt = ({ layout }: Collection, ordinal: number): number => ordinal >> layout.eraBits;
 
 export function findCollection(db: Database, name: string): Collection | undefined {
   const row = db.get<{ id: number; state: string }>('SELECT id, state FROM search_collections WHERE name = ?', name);
@@ -98,49 +100,49 @@ export function appendDocuments(db: Database, collection: Collection, added: rea
       end.terms += passage.length;
     }
   writeTimes(db, collection, times);
-  shortenTail(db, collection, end.terms - termsBefore);
+  flushTail(db, collection, end.terms - termsBefore);
   db.run('UPDATE search_collections SET state = ? WHERE id = ?', JSON.stringify(state), id);
 }
 
-function shortenTail(db: Database, collection: Collection, addedTerms: number): void {
+function flushTail(db: Database, collection: Collection, addedTerms: number): void {
   const { end, shards, layout } = collection;
-  // A little faster than the tail grows.
+  // Flush a little more than was added, or the tail would grow without bound.
   const steps = Math.ceil((1.25 * SHARDS * addedTerms) / layout.tailTerms);
   const due = shards
     .filter(({ terms }) => end.terms - terms > layout.tailTerms)
     .sort((a, b) => a.terms - b.terms)
     .slice(0, steps);
   if (!due[0]) return;
-  const starts = shards.map((shard) => (due.includes(shard) ? shard.ordinal : NEVER));
-  const sieve = new Int32Array(SIEVE_SIZE).map((_, slot) => starts[shardAt(slot)] as number);
+  const starts = shards.map((shard) => (due.includes(shard) ? shard.ordinal : SKIP_SLOT));
+  const firstOrdinals = new Int32Array(FILTER_SLOTS).map((_, slot) => starts[shardAt(slot)] as number);
 
   for (let from = due[0].ordinal; from < end.ordinal; ) {
-    const era = eraOf(collection, from);
-    const to = (era + 1) << layout.eraBits;
-    extendLists(db, collection, era, invert(readRange(db, collection, from, to), sieve));
+    const segment = segmentAt(collection, from);
+    const to = (segment + 1) << layout.eraBits;
+    extendLists(db, collection, segment, invert(readRange(db, collection, from, to), firstOrdinals));
     from = to;
   }
   for (const shard of due) Object.assign(shard, end);
 }
 
-/** In one statement, since a call into SQLite costs more than a row. */
-function extendLists(db: Database, collection: Collection, era: number, lists: Map<number, number[]>): void {
+/** Appends to all lists in one statement, since a call into SQLite costs more than a row. */
+function extendLists(db: Database, collection: Collection, segment: number, lists: Map<number, number[]>): void {
   const all: number[] = [];
   const slices: string[] = [];
   for (const term of Uint32Array.from(lists.keys()).sort()) {
     const postings = lists.get(term | 0) ?? [];
-    // Where its bytes start, and in the lowest 20 bits how many they are.
+    // One number for each term: the offset of its bytes in `all`, and in the lowest 20 bits their length.
     slices.push(`"${term}":${(all.length * 4 + 1) * 2 ** 20 + postings.length * 4}`);
     for (const posting of postings) all.push(posting);
   }
   const sql = `INSERT INTO search_postings
     SELECT ${listId('?2', 'key')}, substr(?4, value >> 20, value & 0xfffff) FROM json_each(?3) WHERE true
     ON CONFLICT DO UPDATE SET postings = CAST(postings || excluded.postings AS BLOB)`;
-  db.run(sql, collection.id, era, `{${slices.join()}}`, asBytes(Int32Array.from(all)));
+  db.run(sql, collection.id, segment, `{${slices.join()}}`, asBytes(Int32Array.from(all)));
 }
 
 function readRange(db: Database, collection: Collection, from: number, to: number): Int32Array {
-  const sql = `SELECT ${joined('terms')} FROM search_passages WHERE id >= ? AND id < ?`;
+  const sql = `SELECT ${concatBlobs('terms')} FROM search_passages WHERE id >= ? AND id < ?`;
   return numbersIn(db.value(sql, rowId(collection, from), rowId(collection, to)));
 }
 
@@ -162,7 +164,7 @@ function writeTimes(db: Database, collection: Collection, times: Map<number, num
 /** Each document's time, at the ordinal of its first passage. */
 export function readTimes(db: Database, collection: Collection): Float64Array {
   const first = rowId(collection, 0);
-  const sql = `SELECT ${joined('times')} FROM search_times WHERE id >= ? AND id < ?`;
+  const sql = `SELECT ${concatBlobs('times')} FROM search_times WHERE id >= ? AND id < ?`;
   const blob = db.value<Uint8Array | null>(sql, first, first + MAX_PASSAGES);
   return blob ? new Float64Array(blob.buffer, blob.byteOffset, collection.end.ordinal) : new Float64Array();
 }
@@ -180,19 +182,21 @@ export function readTimesAmong(db: Database, collection: Collection, keys: reado
 
 /** Each term's postings. */
 export function readPostings(db: Database, collection: Collection, terms: readonly number[]): PostingList[] {
-  const sieve = new Int32Array(SIEVE_SIZE).fill(NEVER);
-  for (const term of terms) sieve[term >>> SIEVE_SHIFT] = shardOf(collection, term).ordinal;
+  const firstOrdinals = new Int32Array(FILTER_SLOTS).fill(SKIP_SLOT);
+  for (const term of terms) firstOrdinals[term >>> FILTER_SHIFT] = shardForTerm(collection, term).ordinal;
   const tailStart = Math.min(...collection.shards.map(({ ordinal }) => ordinal));
-  const tail = invert(readRange(db, collection, tailStart, collection.end.ordinal), sieve);
-  const eras = JSON.stringify(Array.from({ length: eraOf(collection, collection.end.ordinal) + 1 }, (_, era) => era));
-  const sql = `SELECT ${joined('postings')} FROM json_each(?2) AS era
-      CROSS JOIN search_postings AS list ON list.id = ${listId('era.value', '?3')}`;
+  const tail = invert(readRange(db, collection, tailStart, collection.end.ordinal), firstOrdinals);
+  const segments = JSON.stringify(
+    Array.from({ length: segmentAt(collection, collection.end.ordinal) + 1 }, (_, segment) => segment),
+  );
+  const sql = `SELECT ${concatBlobs('postings')} FROM json_each(?2) AS segment
+      CROSS JOIN search_postings AS list ON list.id = ${listId('segment.value', '?3')}`;
   return terms.map((term) => {
-    const isListed = shardOf(collection, term).ordinal > 0;
-    return [
-      numbersIn(isListed ? db.value(sql, collection.id, eras, term) : undefined),
-      new Int32Array(tail.get(term) ?? []),
-    ];
+    const isFlushed = shardForTerm(collection, term).ordinal > 0;
+    return {
+      flushed: numbersIn(isFlushed ? db.value(sql, collection.id, segments, term) : undefined),
+      tail: new Int32Array(tail.get(term) ?? []),
+    };
   });
 }
 
@@ -212,26 +216,26 @@ export const passagesAt = (db: Database, collection: Collection, ordinals: reado
     JSON.stringify(ordinals.map((at) => rowId(collection, at))),
   );
 
-const passagesOf = (db: Database, collection: Collection, keys: readonly number[]): StoredPassage[] =>
+const passagesByKey = (db: Database, collection: Collection, keys: readonly number[]): StoredPassage[] =>
   selectPassages(db, 'collection = ? AND key IN (SELECT value FROM json_each(?))', collection.id, JSON.stringify(keys));
 
-/** Takes the documents' postings out too: even the hashes of forgotten words could be guessed. */
+/** Deletes the documents' postings too, since a forgotten word could be recovered from its hash by guessing. */
 export function removeDocuments(db: Database, collection: Collection, keys: readonly number[]): void {
   const removed = new Map<number, number>();
-  const termsByEra = new Map<number, Set<number>>();
-  for (const { passage } of passagesOf(db, collection, keys)) {
+  const termsBySegment = new Map<number, Set<number>>();
+  for (const { passage } of passagesByKey(db, collection, keys)) {
     const ordinal = passage[0] as number;
-    const era = eraOf(collection, ordinal);
-    const terms = termsByEra.get(era) ?? new Set();
-    termsByEra.set(era, terms);
-    for (const term of passage.subarray(HEADER)) if (ordinal < shardOf(collection, term).ordinal) terms.add(term);
+    const segment = segmentAt(collection, ordinal);
+    const terms = termsBySegment.get(segment) ?? new Set();
+    termsBySegment.set(segment, terms);
+    for (const term of passage.subarray(HEADER)) if (ordinal < shardForTerm(collection, term).ordinal) terms.add(term);
     removed.set(ordinal, REMOVED);
     db.run('DELETE FROM search_passages WHERE id = ?', rowId(collection, ordinal));
   }
   writeTimes(db, collection, removed);
-  for (const [era, terms] of termsByEra) {
+  for (const [segment, terms] of termsBySegment) {
     for (const term of terms) {
-      const list = [collection.id, era, term];
+      const list = [collection.id, segment, term];
       const postings = numbersIn(db.value(`SELECT postings FROM search_postings WHERE id = ${LIST}`, ...list));
       const kept = postings.filter((posting) => !removed.has(posting >> IMPACT_BITS));
       if (kept.length === 0) db.run(`DELETE FROM search_postings WHERE id = ${LIST}`, ...list);
@@ -240,7 +244,7 @@ export function removeDocuments(db: Database, collection: Collection, keys: read
   }
 }
 
-/** Gives a collection another name, or with null retires it. */
+/** Renames a collection. The name null retires it, and `shrinkRetired` then deletes its rows. */
 export function renameCollection(db: Database, name: string, to: string | null): void {
   db.run('UPDATE search_collections SET name = ? WHERE name = ?', to, name);
 }

@@ -1,7 +1,7 @@
-// Describes each candidate by a few numbers. The weights that turn them into a rank and a verdict are in weights.json.
-import { pickCandidates, scorePassages, type WeighedTerm, weighTerm } from './candidates';
+// Computes each candidate's features. The weights that turn them into a score and a confidence are in weights.json.
+import { pickCandidates, scorePassages, toWeightedTerm, type WeightedTerm } from './candidates';
 import type { StoredPassage } from './collection';
-import { createExaminer, type Evidence } from './evidence';
+import { createEvidenceGatherer, type Evidence } from './evidence';
 import { BODY, FILES, fieldSize, passageField, TITLE } from './passages';
 import type { PostingList } from './postings';
 import type { ParsedQuery } from './query';
@@ -12,7 +12,7 @@ export type RankFeatures = typeof weights.rank;
 type RelevanceFeatures = typeof weights.relevance;
 
 export interface Candidate extends StoredPassage {
-  words: WeighedTerm[];
+  words: WeightedTerm[];
   rank: RankFeatures;
   relevance: RelevanceFeatures;
 }
@@ -33,20 +33,22 @@ interface Match extends StoredPassage, Evidence {
 
 export const CANDIDATES = 100;
 
-/** The size from which a store's statistics are fully trusted, and the most that the weights were fitted on. */
+/** From this many passages on, a store's term statistics get full weight. No store in the fit was much larger. */
 const LARGE_STORE = 4000;
-/** The newest few documents are about equally fresh. */
-const FRESH = 4;
-/** The squared rarity that a title's unmatched term is taken to have. */
+/** Age is a rank among documents, in steps of this many, so that the newest few count as about equally new. */
+const AGE_STEP = 4;
+/** The squared rarity that a title's unmatched term is assumed to have. */
 const USUAL_RARITY = 20;
-/** How much age counts among documents that name no files. Work on code goes stale; what was said once mostly does not. */
+/**
+ * How much age counts when the matches name no files. Work on code goes out of date faster than a conversation does.
+ */
 const AGE_WITHOUT_FILES = 0.1;
 
 const sum = <Item>(items: readonly Item[], value: (item: Item) => number): number =>
   items.reduce((total, item) => total + value(item), 0);
 const share = (part: number, whole: number): number => (whole > 0 ? part / whole : 0);
 
-/** For each match, how far the other strong matches are about its files. */
+/** For each match, how much the other strong matches share its files. Each match votes for the files that it has. */
 function fileAgreement(matches: readonly Match[]): number[] {
   const strengths = matches.map(({ overall, age }) => Math.exp(8 * overall - 0.4 * age));
   const total = sum(strengths, Number);
@@ -54,7 +56,7 @@ function fileAgreement(matches: readonly Match[]): number[] {
     ({ passage }, at) => (strengths[at] as number) / total / Math.sqrt(fieldSize(passage, FILES)),
   );
   const tallies = new Map<number, { votes: number; voters: number }>();
-  const ballots = matches.map(({ passage }, at) =>
+  const talliesByMatch = matches.map(({ passage }, at) =>
     Array.from(passageField(passage, FILES), (file) => {
       const tally = tallies.get(file) ?? { votes: 0, voters: 0 };
       tallies.set(file, tally);
@@ -63,8 +65,10 @@ function fileAgreement(matches: readonly Match[]): number[] {
       return tally;
     }),
   );
-  return ballots.map((ballot, at) =>
-    Math.log1p(sum(ballot, (tally) => (tally.votes - (votes[at] as number)) * Math.log1p(CANDIDATES / tally.voters))),
+  return talliesByMatch.map((fileTallies, at) =>
+    Math.log1p(
+      sum(fileTallies, (tally) => (tally.votes - (votes[at] as number)) * Math.log1p(CANDIDATES / tally.voters)),
+    ),
   );
 }
 
@@ -77,18 +81,23 @@ function countNewerAndBetter(bestFirst: readonly Match[], { age, overall }: Matc
 export function findCandidates(source: RankingSource, query: ParsedQuery, limit: number): Candidate[] {
   const { timeline } = source;
   const lists = source.postings(query.terms.map(({ hash }) => hash));
-  const terms = query.terms.map((term, at) => weighTerm(term, lists[at] as PostingList, timeline));
+  const terms = query.terms.map((term, at) => toWeightedTerm(term, lists[at] as PostingList, timeline));
   const scores = scorePassages(terms, lists, timeline.times.length);
   const ordinals = pickCandidates(scores, timeline, Math.max(CANDIDATES, limit));
   const bestScore = ordinals.reduce((best, ordinal) => Math.max(best, scores[ordinal] as number), 0);
-  const examine = createExaminer(terms, query.sequence);
+  const gatherEvidence = createEvidenceGatherer(terms, query.sequence);
   const matches = source.passages(ordinals).map(({ key, passage }): Match => {
     const ordinal = passage[0] as number;
     const time = timeline.times[firstPassage(timeline.times, ordinal)] as number;
-    const age = Math.log1p(timeline.countNewer(time) / FRESH);
-    return Object.assign(examine(passage), { key, passage, age, overall: (scores[ordinal] as number) / bestScore });
+    const age = Math.log1p(timeline.countNewer(time) / AGE_STEP);
+    return Object.assign(gatherEvidence(passage), {
+      key,
+      passage,
+      age,
+      overall: (scores[ordinal] as number) / bestScore,
+    });
   });
-  return describe(
+  return computeFeatures(
     matches.sort((a, b) => b.overall - a.overall),
     terms,
     timeline.size,
@@ -96,29 +105,30 @@ export function findCandidates(source: RankingSource, query: ParsedQuery, limit:
 }
 
 /** `matches` are best first. */
-function describe(matches: readonly Match[], terms: readonly WeighedTerm[], size: number): Candidate[] {
-  const ofKind = (kind: WeighedTerm['kind']) => terms.filter((term) => term.kind === kind);
+function computeFeatures(matches: readonly Match[], terms: readonly WeightedTerm[], size: number): Candidate[] {
+  const ofKind = (kind: WeightedTerm['kind']) => terms.filter((term) => term.kind === kind);
   const words = ofKind('word');
   const files = ofKind('file').length;
   const folders = ofKind('folder').length;
-  const telling = (some: readonly WeighedTerm[]) => sum(some, (term) => (term.common ? 0 : term.weight));
-  const leading = (some: readonly WeighedTerm[]) => sum(some, (term) => (term.leads && !term.common ? term.rarity : 0));
-  const tellingWeight = telling(words);
-  const leadingWeight = leading(words);
+  const distinctiveWeight = (some: readonly WeightedTerm[]) => sum(some, (term) => (term.common ? 0 : term.weight));
+  const leadWeight = (some: readonly WeightedTerm[]) =>
+    sum(some, (term) => (term.leads && !term.common ? term.rarity : 0));
+  const totalDistinctive = distinctiveWeight(words);
+  const totalLead = leadWeight(words);
   const norm = Math.sqrt(sum(words, (term) => (term.frequency > 0 ? term.weight ** 2 : 0)));
   const bestText = matches.reduce((best, { text }) => Math.max(best, text), 0);
   const withFiles = share(
     sum(matches, ({ passage }) => Math.sign(fieldSize(passage, FILES))),
     matches.length,
   );
-  const aging = AGE_WITHOUT_FILES + (1 - AGE_WITHOUT_FILES) * withFiles;
+  const ageFactor = AGE_WITHOUT_FILES + (1 - AGE_WITHOUT_FILES) * withFiles;
   const length = Math.log1p(words.length);
   const agreement = fileAgreement(matches);
-  const largeness = Math.min(1, Math.log(Math.max(1, size)) / Math.log(LARGE_STORE));
+  const storeScale = Math.min(1, Math.log(Math.max(1, size)) / Math.log(LARGE_STORE));
   const strongest = matches.slice(0, 10);
   const otherTitles = sum(strongest, (match) => match.titleTerms / (fieldSize(match.passage, TITLE) + 1)) / 10;
-  const unknownLead = share(leading(words.filter(({ frequency }) => frequency === 0)), leadingWeight);
-  const unknown = share(telling(words.filter(({ frequency }) => frequency === 0)), tellingWeight);
+  const unknownLead = share(leadWeight(words.filter(({ frequency }) => frequency === 0)), totalLead);
+  const unknown = share(distinctiveWeight(words.filter(({ frequency }) => frequency === 0)), totalDistinctive);
   const uncommon = words.filter(({ common }) => !common);
   const familiar = share(
     sum(uncommon, ({ frequency }) => Math.log1p(frequency)),
@@ -127,7 +137,7 @@ function describe(matches: readonly Match[], terms: readonly WeighedTerm[], size
 
   return matches.map((match, at) => {
     const { key, passage, age } = match;
-    const coverage = share(telling(match.words), tellingWeight);
+    const coverage = share(distinctiveWeight(match.words), totalDistinctive);
     const title = match.titleTerms / (fieldSize(passage, TITLE) + 1);
     const phrases = Math.log1p(share(match.phrases, norm));
     return {
@@ -148,29 +158,29 @@ function describe(matches: readonly Match[], terms: readonly WeighedTerm[], size
         filesOfOtherMatches: agreement[at] as number,
         breadth: Math.log1p(Math.min(12, Math.max(1, fieldSize(passage, FILES)))),
         length: Math.log1p(fieldSize(passage, BODY)),
-        age: age * aging,
-        newerAndBetter: aging * Math.log1p(countNewerAndBetter(matches, match)),
-        ageOfLongQuery: (age * aging * length) / 3,
+        age: age * ageFactor,
+        newerAndBetter: ageFactor * Math.log1p(countNewerAndBetter(matches, match)),
+        ageOfLongQuery: (age * ageFactor * length) / 3,
       },
       relevance: {
         bias: 1,
         coverage,
-        leadCoverage: share(leading(match.words), leadingWeight),
-        evidence: Math.log1p(telling(match.words)),
+        leadCoverage: share(leadWeight(match.words), totalLead),
+        evidence: Math.log1p(distinctiveWeight(match.words)),
         title,
         phrases,
         files: Math.sign(match.files),
         untitled: Number(fieldSize(passage, TITLE) === 0),
-        evidenceInLargeStore: Math.log1p(telling(match.words)) * largeness,
-        titleInLargeStore: title * largeness,
-        queryLengthInLargeStore: length * largeness,
-        filesOfOtherMatches: (agreement[at] as number) * largeness,
-        otherTitles: otherTitles * largeness,
-        unknownLead: unknownLead * largeness,
+        evidenceInLargeStore: Math.log1p(distinctiveWeight(match.words)) * storeScale,
+        titleInLargeStore: title * storeScale,
+        queryLengthInLargeStore: length * storeScale,
+        filesOfOtherMatches: (agreement[at] as number) * storeScale,
+        otherTitles: otherTitles * storeScale,
+        unknownLead: unknownLead * storeScale,
         queryLength: length,
-        largeStore: largeness,
-        unknownWords: unknown * largeness,
-        familiarWords: familiar * largeness,
+        largeStore: storeScale,
+        unknownWords: unknown * storeScale,
+        familiarWords: familiar * storeScale,
       },
     };
   });

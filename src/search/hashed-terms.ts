@@ -1,10 +1,10 @@
-// The terms of many texts. A text is cut wherever no word can go on, and a piece that was seen before is known by two
-// hashes, so that no string is made or compared for it.
+// Fast tokenising for indexing. A text is split at characters that no word can contain, and each piece's terms are
+// cached under two hashes of it, so that a repeated piece needs no substring, no string comparison and no stemming.
 import { contentTerms, hashTerm, once } from './terms';
 
 const SLOT_BITS = 16;
 
-const remembered = once(() => ({
+const pieceCache = once(() => ({
   hashes: new Int32Array(2 << SLOT_BITS),
   terms: new Array<number[] | undefined>(1 << SLOT_BITS),
 }));
@@ -19,7 +19,7 @@ const mayBeInWord = (code: number): boolean =>
 
 /** `contentTerms` as hashes. */
 export function hashedTerms(text: string): number[] {
-  const { hashes, terms } = remembered();
+  const { hashes, terms } = pieceCache();
   const all: number[] = [];
   for (let at = 0; at < text.length; at++) {
     const start = at;

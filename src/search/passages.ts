@@ -1,4 +1,5 @@
-// A document is indexed as passages of bounded length, so that a fact buried in a long one counts as it would in a short one.
+// A document is indexed as passages of bounded length, so that a fact buried in a long one counts as it would in a
+// short one.
 import { hashedTerms } from './hashed-terms';
 import { hashTerm } from './terms';
 
@@ -13,7 +14,7 @@ export interface SearchDocument {
 
 /**
  * A passage is a run of 32-bit numbers: its ordinal in the collection, the offset at which each field ends, and the
- * fields' term hashes in order. Passages laid end to end can be told apart.
+ * fields' term hashes in order. The last offset is its length, so passages can be concatenated.
  */
 export type Passage = Int32Array;
 
@@ -21,8 +22,9 @@ export const TITLE = 1;
 export const BODY = 2;
 /** The words in the files' paths. */
 export const PATHS = 3;
-/** One term for each file, and below one for each folder above them. */
+/** One term for each file. */
 export const FILES = 4;
+/** One term for each folder that holds any of the files. */
 export const FOLDERS = 5;
 export const HEADER = 6;
 
@@ -51,17 +53,17 @@ function foldersAbove(paths: readonly string[]): string[] {
 /** The ordinals are left for the store to fill in. */
 export function toPassages({ title, body, files }: Omit<SearchDocument, 'key'>): Passage[] {
   const titleTerms = hashedTerms(title);
-  // A "title" may be a whole prompt. What does not fit is text like any other.
+  // A "title" may be a whole prompt. What does not fit is indexed as part of the body.
   const text = titleTerms.splice(TITLE_TERMS).concat(hashedTerms(body));
   const paths = [...new Set(files)].slice(0, MAX_FILES);
   const pathTerms = [...new Set(hashedTerms(paths.join(' ')))];
   const all = text.concat(pathTerms.splice(PATH_TERMS));
-  const places = [pathTerms, paths.map(fileTerm), foldersAbove(paths).slice(0, MAX_FILES).map(folderTerm)];
+  const pathFields = [pathTerms, paths.map(fileTerm), foldersAbove(paths).slice(0, MAX_FILES).map(folderTerm)];
   const count = Math.max(1, Math.ceil((all.length - OVERLAP_TERMS) / (BODY_TERMS - OVERLAP_TERMS)));
   const stride = Math.ceil((all.length - OVERLAP_TERMS) / count);
-  if (count === 1) return [pack([titleTerms, all, ...places])];
+  if (count === 1) return [pack([titleTerms, all, ...pathFields])];
   return Array.from({ length: count }, (_, at) =>
-    pack([titleTerms, all.slice(at * stride, (at + 1) * stride + OVERLAP_TERMS), ...places]),
+    pack([titleTerms, all.slice(at * stride, (at + 1) * stride + OVERLAP_TERMS), ...pathFields]),
   );
 }
 
@@ -76,7 +78,7 @@ function pack(fields: number[][]): Passage {
   return passage;
 }
 
-/** Numbers over a blob's bytes, which the driver hands out in a buffer of their own. */
+/** A view, not a copy. The driver gives each blob its own buffer, so the offset is aligned. */
 export const numbersIn = (blob: Uint8Array | null | undefined): Int32Array =>
   blob ? new Int32Array(blob.buffer, blob.byteOffset, blob.length / 4) : new Int32Array();
 

@@ -1,49 +1,51 @@
-// Rebuilds a collection beside the old one, which answers searches until the new one is whole. A kill loses nothing.
-import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
+// Rebuilds a collection beside the old one, which answers searches until the new one is whole. So it is safe to kill.
+import { setTimeout as sleep, setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Database } from '../base/database';
 import { createCollection, findCollection, LAYOUT, type Layout, renameCollection, shrinkRetired } from './collection';
 import { rebuildingName, replaceDocuments, type SearchDocument, searchSchema, toDocuments } from './search-index';
 
 const ROWS_PER_STEP = 500;
 
-/** Repeats a transaction until it returns false. The store stays free half of the time, since hooks do not queue. */
+/**
+ * Repeats a transaction until it returns false. It sleeps between them, since a hook waits only briefly for the lock.
+ */
 export async function inSteps(db: Database, step: () => boolean): Promise<void> {
   for (let start = performance.now(); db.write(step); start = performance.now()) {
     await sleep(Math.min(20, performance.now() - start));
   }
 }
 
-/** `after` gives the owner's next few documents in the order of their keys. Returns how many there were. */
+/** `readAfter` gives the owner's next few documents in the order of their keys. Returns how many there were. */
 export async function rebuildCollection(
   db: Database,
   name: string,
-  after: (key: number) => SearchDocument[],
+  readAfter: (key: number) => SearchDocument[],
   { layout = LAYOUT, progress }: { layout?: Layout; progress?(done: number): void } = {},
 ): Promise<number> {
-  const successor = rebuildingName(name);
+  const rebuilding = rebuildingName(name);
   const { id } = db.write(() => {
     db.exec(searchSchema);
-    renameCollection(db, successor, null);
-    return createCollection(db, successor, layout);
+    renameCollection(db, rebuilding, null);
+    return createCollection(db, rebuilding, layout);
   });
   let count = 0;
   let last = Number.MIN_SAFE_INTEGER;
   const version = () => db.value('PRAGMA data_version');
-  for (let isWhole = false; !isWhole; await breathe()) {
-    // Finding the words takes as long as storing them, and meanwhile the store is free for hooks.
-    const [seen, prepared] = db.read(() => [version(), toDocuments(after(last))] as const);
+  for (let isComplete = false; !isComplete; await yieldToEventLoop()) {
+    // Tokenising takes as long as storing, so it is done without the lock, and again only if the store has changed.
+    const prepared = db.read(() => ({ version: version(), documents: toDocuments(readAfter(last)) }));
     db.write(() => {
-      const collection = findCollection(db, successor);
+      const collection = findCollection(db, rebuilding);
       if (collection?.id !== id) throw new Error('Another process has taken over rebuilding the index.');
-      const documents = version() === seen ? prepared : toDocuments(after(last));
+      const documents = version() === prepared.version ? prepared.documents : toDocuments(readAfter(last));
       const keys = documents.map(({ key }) => key);
       replaceDocuments(db, collection, keys, documents);
       count += keys.length;
       last = keys.at(-1) ?? last;
-      isWhole = keys.length === 0;
-      if (!isWhole) return;
+      isComplete = keys.length === 0;
+      if (!isComplete) return;
       renameCollection(db, name, null);
-      renameCollection(db, successor, name);
+      renameCollection(db, rebuilding, name);
     });
     progress?.(count);
   }

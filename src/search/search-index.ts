@@ -29,7 +29,7 @@ export const searchSchema = collectionSchema + vectorSchema;
 export interface SearchIndex {
   /** Adds or replaces documents, in the caller's transaction. */
   put(collection: string, documents: readonly SearchDocument[]): void;
-  /** As `put`, for documents whose words were worked out before the store was locked. */
+  /** As `put`, for documents that were tokenised before the store was locked. */
   putPassages(collection: string, documents: readonly NewDocument[]): void;
   /** Removes documents, and leaves none of their words in the store. */
   remove(collection: string, keys: readonly number[]): void;
@@ -43,7 +43,7 @@ export const openRankingSource = (
   before?: number,
   among?: readonly number[],
 ): RankingSource => ({
-  // With a horizon, postings are checked against the times, which is also what leaves out those that are not among the keys.
+  // Documents outside `among` get the time of a removed one. Only a cutoff makes the search check times, so one is set.
   timeline: among
     ? toTimeline(readTimesAmong(db, collection, among), before ?? Number.MAX_VALUE)
     : toTimeline(readTimes(db, collection), before),
@@ -99,8 +99,8 @@ export function rankRetrieved({ query, parsed, candidates }: Retrieved): SearchH
 export function openSearchIndex(db: Database, layout = LAYOUT): SearchIndex {
   const write = (name: string, keys: readonly number[], documents: readonly NewDocument[]) =>
     db.write(() => {
-      const successor = findCollection(db, rebuildingName(name));
-      if (successor) replaceDocuments(db, successor, keys, documents);
+      const rebuilding = findCollection(db, rebuildingName(name));
+      if (rebuilding) replaceDocuments(db, rebuilding, keys, documents);
       replaceDocuments(db, findCollection(db, name) ?? createCollection(db, name, layout), keys, documents);
       removeVectors(db, name, keys);
     });

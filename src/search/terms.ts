@@ -18,7 +18,7 @@ const ASCII_WORDS = /[A-Za-z\d]{1,80}(?:(?:[.-]|_{1,3})[A-Za-z\d]{1,80}){0,12}/g
 const ASCII_PARTS = /[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g;
 const PLAIN_WORD = /^[A-Z]?[a-z]+$/;
 const HEXADECIMAL = /^(?:0x[\da-f]+|(?=.*\d)[\da-f]{7,})$/i;
-/** In an alphabet that has no stemmer here, a word's first letters stand for it. */
+/** In an alphabet that has no stemmer here, a word is cut to this many letters. */
 const PREFIX_LETTERS = 5;
 
 export function once<Value>(make: () => Value): () => Value {
@@ -63,8 +63,8 @@ function characterPairs(run: string): string[] {
   return run >= '\uac00' ? [run.charAt(0), ...pairs] : pairs;
 }
 
-/** The parts of a word, then each whole that they form, so that `refreshToken`, `refresh_token` and "refresh token" meet. */
-function termsOfWord(word: string): string[] {
+/** An identifier's parts and their joined form, so that `refreshToken`, `refresh_token` and "refresh token" match. */
+function splitWord(word: string): string[] {
   if (PLAIN_WORD.test(word)) {
     const lower = word.toLowerCase();
     return stopWords().has(lower) ? [] : [stemmer(lower)];
@@ -93,7 +93,7 @@ function termsOfWord(word: string): string[] {
 /** A text's terms in order: stemmed, without accents or stop words, code words both split and whole. */
 export function contentTerms(text: string): string[] {
   const terms: string[] = [];
-  for (const word of words(text)) for (const term of termsOfWord(word)) terms.push(term);
+  for (const word of words(text)) for (const term of splitWord(word)) terms.push(term);
   return terms;
 }
 
@@ -101,7 +101,7 @@ export function contentTerms(text: string): string[] {
 export function isCommonTerm(term: string): boolean {
   if (/^(?:\d\d?|[a-z]|[\u3041-\u309f]+)$/.test(term)) return true;
   if (NOT_ASCII.test(term)) return commonForeignTerms().has(term);
-  // Only the few words that begin alike are stemmed; stemming the whole list would slow every hook.
+  // Only the few words with the same prefix are stemmed; stemming the whole list would slow every hook.
   const start = ` ${term.slice(0, Math.max(2, term.length - 1))}`;
   for (let at = COMMON_WORDS.indexOf(start); at >= 0; at = COMMON_WORDS.indexOf(start, at + 1)) {
     if (stemmer(COMMON_WORDS.slice(at, COMMON_WORDS.indexOf(' ', at + 1)).trim()) === term) return true;
@@ -113,6 +113,6 @@ export function isCommonTerm(term: string): boolean {
 export function hashTerm(term: string): number {
   let hash = 0x811c9dc5;
   for (let at = 0; at < term.length; at++) hash = Math.imul(hash ^ term.charCodeAt(at), 0x01000193);
-  // Terms are sharded by their highest bits, which the last character has barely reached.
+  // Terms are sharded by their highest bits, which FNV's last character barely affects, so they are mixed again.
   return Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d);
 }

@@ -1,6 +1,8 @@
-// What is known of words before any store is seen. It is all there is to go on in a store of a few documents.
+// Built-in word lists. A store of a few documents has no statistics that could show which words are common.
 
-/** Grammar and politeness, without accents. Foreign words that also mean something in English or in code are left out. */
+/**
+ * Grammar and politeness, without accents. Foreign words that also mean something in English or in code are left out.
+ */
 export const STOP_WORDS = `a about above after again against all almost along already also although always am among an and
   another any anything anyway are aren around as at be because been before being below between both but by can cannot could
   couldn d did didn do does doesn doing don during e each either else etc even ever every everything few for from further g
@@ -21,7 +23,10 @@ export const STOP_WORDS = `a about above after again against all almost along al
 /** Chinese characters that are grammar. They also mark where a word ends. */
 export const STOP_CHARACTERS = '的了是在我你他她们吗呢吧啊这那哪什么怎为把被和与请谢嗎這麼為們請謝';
 
-/** Words of any software project's daily work, and of steering an agent. Sharing them says little. Latin script first. */
+/**
+ * Words of any software project's daily work, and of steering an agent. A match on them is weak evidence. Latin script
+ * first.
+ */
 export const COMMON_WORDS = `
   able actually add address agree ahead allow amend answer app apply approve ask avoid awesome back
   bad begin best better bit branch break broken bug build call carry case cause change check clean cleanup clear close code

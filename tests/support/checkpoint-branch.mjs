@@ -59,8 +59,8 @@ export function claudeSession(cwd, start = '2026-03-01T10:00Z') {
 }
 
 /**
- * Commits a checkpoint for each `{ session, text?, files?, committed?, author?, id? }`. `files` are the files of the session's
- * folder, in place of `full.jsonl` with `text`; `committed` are those of the code's commit.
+ * Commits a checkpoint for each `{ session, text?, files?, committed?, author?, id? }`. `files` are the files of the
+ * session's folder, in place of `full.jsonl` with `text`; `committed` are those of the code's commit.
  */
 export function checkpointBranch(repo, checkpoints, ref = `refs/heads/${BRANCH}`) {
   const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;

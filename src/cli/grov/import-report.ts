@@ -45,7 +45,7 @@ export function checkpointSummary({
     added > 0 && 'Memories from checkpoints are private: no team is sent them.',
     missing > 0 && `Skipped ${plural(missing, 'session')} whose transcript is not in this clone.`,
     incomplete > 0 && `${plural(incomplete, 'session')} may be cut short: this clone lacks some copies.`,
-    unsupported > 0 && `Skipped ${plural(unsupported, 'session')} in another format than Claude Code's or Codex's.`,
+    unsupported > 0 && `Skipped ${plural(unsupported, 'session')} of another agent, or of a subagent.`,
     torn > 0 && `Skipped ${plural(torn, 'torn line')} (not valid JSON, or too long).`,
   ];
   return sentences.filter(Boolean).join('\n');

@@ -1,4 +1,4 @@
-// Claude Code's transcripts as events. The format is its own affair and changes, so unknown rows are passed over.
+// Claude Code's transcripts as events. The format is undocumented and changes, so unknown rows are ignored.
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { EventBody, EventSource, SessionEvent, ToolUse } from '../../base/events';
@@ -15,7 +15,7 @@ const MAX_SUBAGENT_DEPTH = 4;
 
 const ORIGINS = new Map<unknown, 'peer' | 'wake'>().set('peer', 'peer').set('task_notification', 'wake');
 
-function textOf(content: unknown): string {
+function contentText(content: unknown): string {
   if (typeof content === 'string') return content;
   const blocks = asArray(content).map(asObject);
   return blocks.flatMap(({ type, text }) => (type === 'text' && asString(text)) || []).join('\n');
@@ -27,7 +27,7 @@ function setBounded<Value>(map: Map<string, Value>, key: string, value: Value, l
 }
 
 /** A subagent's edits come without a diff. This makes one from what the transcript has shown of the file. */
-function editTracker(): (tool: ToolUse, input: JsonObject) => ToolUse {
+function createDiffBuilder(): (tool: ToolUse, input: JsonObject) => ToolUse {
   const seen = new Map<string, { start: number; text: string }>();
   return (tool, input) => {
     for (const { path, start = 1, text } of tool.reads ?? [])
@@ -48,7 +48,7 @@ function editTracker(): (tool: ToolUse, input: JsonObject) => ToolUse {
   };
 }
 
-function promptOf(row: JsonObject, text: string): EventBody | undefined {
+function promptEvent(row: JsonObject, text: string): EventBody | undefined {
   if (text.startsWith('[Request interrupted by user')) return { type: 'interrupt' };
   const declared = ORIGINS.get(row.turnOrigin);
   const { origin, resumes } = promptOrigin(text);
@@ -65,11 +65,11 @@ async function* readFile(
   depth: number,
 ): AsyncGenerator<SessionEvent> {
   const calls = new Map<string, { name: string; input: JsonObject }>();
-  const withDiff = editTracker();
+  const withDiff = createDiffBuilder();
   let { turn } = known;
   let isInherited = false;
 
-  async function* subagent(id: string | undefined, source: EventSource): AsyncGenerator<SessionEvent> {
+  async function* readSubagent(id: string | undefined, source: EventSource): AsyncGenerator<SessionEvent> {
     const file = join(subagents, `agent-${basename(id ?? '')}.jsonl`);
     if (!id || depth >= MAX_SUBAGENT_DEPTH || !existsSync(file)) return;
     const own = { offset: 0, torn: 0 };
@@ -77,7 +77,11 @@ async function* readFile(
     cursor.torn += own.torn;
   }
 
-  async function* results(row: JsonObject, blocks: JsonObject[], source: EventSource): AsyncGenerator<SessionEvent> {
+  async function* readToolResults(
+    row: JsonObject,
+    blocks: JsonObject[],
+    source: EventSource,
+  ): AsyncGenerator<SessionEvent> {
     for (const block of blocks) {
       const id = asString(block.tool_use_id) ?? '';
       const call = calls.get(id);
@@ -85,7 +89,7 @@ async function* readFile(
       calls.delete(id);
       const result = {
         response: asObject(row.toolUseResult),
-        text: textOf(block.content),
+        text: contentText(block.content),
         failed: block.is_error === true,
       };
       const plain = claudeTool(id, call.name, call.input, result);
@@ -94,9 +98,9 @@ async function* readFile(
       const isDelegation = ['Agent', 'Task'].includes(call.name) && !tool.background && !tool.failed;
       const agent =
         isDelegation && (asString(result.response.agentId) ?? /agentId: (\w+)/.exec(result.text)?.[1] ?? id);
-      if (agent) yield* subagent(agent, source);
-      // The report is in the result too, which is all there is once the subagent's own file is gone.
-      if (agent) yield { ...source, agent, type: 'say', text: textOf(result.response.content) };
+      if (agent) yield* readSubagent(agent, source);
+      // The tool's result repeats the subagent's report, and is the only copy once the subagent's own file is deleted.
+      if (agent) yield { ...source, agent, type: 'say', text: contentText(result.response.content) };
       yield { ...source, type: 'afterTool', tool };
     }
   }
@@ -110,7 +114,9 @@ async function* readFile(
     const toolResults = blocks.filter(({ type }) => type === 'tool_result');
     const agent = known.agent ?? (row.isSidechain ? (asString(row.agentId) ?? 'subagent') : undefined);
     const prompt =
-      row.type === 'user' && toolResults.length === 0 && !agent ? promptOf(row, textOf(message.content)) : undefined;
+      row.type === 'user' && toolResults.length === 0 && !agent
+        ? promptEvent(row, contentText(message.content))
+        : undefined;
     // A forked session opens with a copy of its parent's turns, all under the id of the fork's own first prompt.
     if (prompt?.type === 'prompt') isInherited = !!row.turnPromptId && row.turnPromptId !== row.promptId;
     if (isInherited || row.forkedFrom) continue;
@@ -120,20 +126,22 @@ async function* readFile(
     const source = { host: 'claude', session, agent, turn, cwd, at, branch: asString(row.gitBranch) };
 
     if (prompt) yield { ...source, ...prompt };
-    if (prompt?.type === 'prompt') yield* subagent(prompt.resumes, source);
-    if (row.type === 'user') yield* results(row, toolResults, source);
+    if (prompt?.type === 'prompt') yield* readSubagent(prompt.resumes, source);
+    if (row.type === 'user') yield* readToolResults(row, toolResults, source);
 
     // What arrives in the middle of a turn: a message that the user typed ahead, or the end of background work.
     const attachment = asObject(row.attachment);
     const queued =
-      attachment.type === 'queued_command' && !agent ? promptOf(attachment, textOf(attachment.prompt)) : undefined;
+      attachment.type === 'queued_command' && !agent
+        ? promptEvent(attachment, contentText(attachment.prompt))
+        : undefined;
     if (queued?.type === 'prompt') yield { ...source, ...queued };
-    if (queued?.type === 'prompt') yield* subagent(queued.resumes, source);
+    if (queued?.type === 'prompt') yield* readSubagent(queued.resumes, source);
 
     if (row.type !== 'assistant') continue;
     if (row.isApiErrorMessage) yield { ...source, type: 'interrupt' };
     if (row.isApiErrorMessage || message.model === '<synthetic>') continue;
-    const text = textOf(message.content);
+    const text = contentText(message.content);
     if (text) yield { ...source, type: 'say', text };
     for (const block of blocks.filter(({ type }) => type === 'tool_use')) {
       const id = asString(block.id) ?? '';

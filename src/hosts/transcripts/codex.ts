@@ -1,4 +1,4 @@
-// Codex's rollout files as events. Unknown rows are passed over.
+// Codex's rollout files as events. Unknown rows are ignored.
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, resolve, win32 } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -14,12 +14,12 @@ import { readRows, rowTime } from './rows';
 
 const MAX_SUBAGENT_DEPTH = 4;
 
-const textOf = (content: unknown) =>
+const contentText = (content: unknown) =>
   asArray(content)
     .flatMap((part) => asString(asObject(part).text) ?? [])
     .join('\n');
 
-function changeOf([path, value]: [string, unknown]): FileChange {
+function toFileChange(path: string, value: unknown): FileChange {
   const change = asObject(value);
   if (change.type === 'delete') return { path, hunks: [], deleted: true };
   if (change.type === 'add') return { path, hunks: [hunkBetween('', asString(change.content) ?? '', 1)] };
@@ -30,8 +30,8 @@ function changeOf([path, value]: [string, unknown]): FileChange {
   };
 }
 
-/** A URL of another system, or one that is not valid, names no folder here. */
-function folderOf(cwd: string): string {
+/** Empty for a `file:` URL that is not valid on this system. */
+function toFolderPath(cwd: string): string {
   try {
     return cwd.startsWith('file:') ? fileURLToPath(cwd) : cwd;
   } catch {
@@ -39,11 +39,11 @@ function folderOf(cwd: string): string {
   }
 }
 
-function commandOf(item: JsonObject): ToolUse {
+function toCommandUse(item: JsonObject): ToolUse {
   const words = asArray(item.command).flatMap((word) => asString(word) ?? []);
   const command = asString(item.command) ?? scriptFromArgv(words);
   const output = asString(item.aggregated_output);
-  const folder = folderOf(asString(item.cwd) ?? '');
+  const folder = toFolderPath(asString(item.cwd) ?? '');
   // A checkpoint may come from Windows, whatever system reads it.
   const inFolder = (path: string) => (isWindowsPath(folder) ? win32.resolve : resolve)(folder, path);
   const reads = shellReads(command, output).map((read) => (folder ? { ...read, path: inFolder(read.path) } : read));
@@ -51,9 +51,9 @@ function commandOf(item: JsonObject): ToolUse {
   return { name: 'Bash', command, folder, reads, failed, output, error: failed ? output : undefined };
 }
 
-function bodyOf(payload: JsonObject): EventBody | undefined {
+function toEventBody(payload: JsonObject): EventBody | undefined {
   const item = payload.type === 'item_completed' ? asObject(payload.item) : payload;
-  const text = textOf(item.content) || (asString(item.message) ?? '');
+  const text = contentText(item.content) || (asString(item.message) ?? '');
   const ran = (tool: ToolUse): EventBody => ({ type: 'afterTool', tool: { id: asString(item.id), ...tool } });
   switch (item.type) {
     case 'UserMessage':
@@ -63,11 +63,11 @@ function bodyOf(payload: JsonObject): EventBody | undefined {
     case 'agent_message':
       return { type: 'say', text };
     case 'CommandExecution':
-      return ran(commandOf(item));
+      return ran(toCommandUse(item));
     case 'FileChange':
       return ran({
         name: 'apply_patch',
-        changes: Object.entries(asObject(item.changes)).map(changeOf),
+        changes: Object.entries(asObject(item.changes)).map(([path, change]) => toFileChange(path, change)),
         failed: item.status !== 'completed',
       });
     case 'McpToolCall':
@@ -83,7 +83,7 @@ function bodyOf(payload: JsonObject): EventBody | undefined {
 }
 
 /** A subagent's file is beside its parent's, or in the folder of the day on which it ran. */
-function subagentFile(parent: string, thread: string, at: number): string | undefined {
+function findSubagentFile(parent: string, thread: string, at: number): string | undefined {
   const dayFolder = (time: number) =>
     join(dirname(parent), '../../..', ...new Date(time).toISOString().slice(0, 10).split('-'));
   for (const folder of [dirname(parent), ...[0, -1, 1].map((days) => dayFolder(at + days * 86_400_000))]) {
@@ -113,7 +113,7 @@ async function* readFile(
       remote = asString(asObject(payload.git).repository_url);
     }
     if (row.type === 'session_meta' || row.type === 'turn_context') cwd = asString(payload.cwd) ?? cwd;
-    const body = row.type === 'event_msg' ? bodyOf(payload) : undefined;
+    const body = row.type === 'event_msg' ? toEventBody(payload) : undefined;
     hasTurnIds ||= !!payload.turn_id;
     if (!known.agent)
       turn = asString(payload.turn_id) ?? (body?.type === 'prompt' && !hasTurnIds ? asString(row.timestamp) : turn);
@@ -127,7 +127,7 @@ async function* readFile(
 
     const item = asObject(payload.item);
     const agent = item.type === 'SubAgentActivity' && item.kind === 'completed' && asString(item.agent_thread_id);
-    const file = agent && depth < MAX_SUBAGENT_DEPTH && subagentFile(path, agent, at);
+    const file = agent && depth < MAX_SUBAGENT_DEPTH && findSubagentFile(path, agent, at);
     if (!agent || !file) continue;
     const own = { offset: 0, torn: 0 };
     yield* readFile(file, own, { ...source, agent }, depth + 1);

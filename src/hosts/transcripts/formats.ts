@@ -30,7 +30,7 @@ export const TRANSCRIPT_FORMATS: readonly TranscriptFormat[] = [
 
 const ROWS_TO_RECOGNISE = 1000;
 
-/** Told by the content, whatever the file is called. */
+/** Goes by the content, not the file's name. `records` is an export of memories. */
 export async function detectFormat(path: string): Promise<TranscriptFormat | 'records' | undefined> {
   for await (const { row, line } of readRows(path, { offset: 0, torn: 0 })) {
     const format = 'task' in row ? 'records' : TRANSCRIPT_FORMATS.find(({ recognises }) => recognises(row));

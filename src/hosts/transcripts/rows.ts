@@ -35,7 +35,7 @@ export async function* readRows(path: string, cursor: TranscriptCursor): AsyncGe
   }
 }
 
-/** When a row was written, unless it gives no time with a year of four digits. */
+/** When a row was written. A timestamp that is missing or has no four-digit year gives `otherwise`. */
 export function rowTime({ timestamp }: JsonObject, otherwise = Date.now()): number {
   return Date.parse(/^\d{4}-.*/.exec(asString(timestamp) ?? '')?.[0] ?? '') || otherwise;
 }

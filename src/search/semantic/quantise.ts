@@ -1,10 +1,10 @@
-/** A byte a dimension. The scale is dropped, which a cosine does not need. */
+/** One byte for each dimension. The scale is dropped, which a cosine does not need. */
 export function toBytes(vector: readonly number[]): Int8Array {
   const largest = vector.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
   return Int8Array.from(vector, (value) => Math.round((127 * value) / largest));
 }
 
-/** `key`, and then a bit a dimension. */
+/** `key`, followed by the sign bit of each dimension. */
 export function toSigns(key: number, vector: Int8Array): Int32Array {
   const signs = new Int32Array(1 + Math.ceil(vector.length / 32));
   signs[0] = key;

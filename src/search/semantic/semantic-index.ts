@@ -4,13 +4,15 @@ import { asBytes } from '../passages';
 import { parseQuery, type Similar } from '../query';
 import { nearest, type Shortlist } from './nearest';
 import { toBytes, toSigns } from './quantise';
-import { enterSpace, findSpace, unembeddedKeys } from './vector-store';
+import { findOrCreateSpace, findSpace, unembeddedKeys } from './vector-store';
 
-/** Search by meaning in one collection. The word index's `put` and `remove` drop a document's vectors. */
+/** Search by embeddings in one collection. The word index's `put` and `remove` drop a document's vectors. */
 export interface SemanticIndex {
-  /** Embeds the documents that lack a vector, and returns how many. `textOf` is undefined for one that is gone. */
-  catchUp(textOf: (key: number) => string | undefined, signal?: AbortSignal): Promise<number>;
-  /** For `SearchQuery.similar`. Throws if the embedder fails, or has not answered at `deadline` on `performance.now()`. */
+  /** Embeds the documents that lack a vector, and returns how many. `readText` is undefined for one that is gone. */
+  catchUp(readText: (key: number) => string | undefined, signal?: AbortSignal): Promise<number>;
+  /**
+   * For `SearchQuery.similar`. Throws if the embedder fails, or has not answered at `deadline` on `performance.now()`.
+   */
   similar(text: string, deadline: number): Promise<Similar[]>;
 }
 
@@ -20,7 +22,7 @@ const OVERLAP_CHARACTERS = 150;
 const MAX_PARTS = 32;
 const DOCUMENTS_PER_CALL = 32;
 
-function partsOf(text: string): string[] {
+function splitIntoParts(text: string): string[] {
   const stride = PART_CHARACTERS - OVERLAP_CHARACTERS;
   const length = Math.min(MAX_PARTS, Math.max(1, Math.ceil((text.length - OVERLAP_CHARACTERS) / stride)));
   return Array.from(
@@ -41,12 +43,12 @@ export function openSemanticIndex(
 ): SemanticIndex {
   async function embedDocuments(
     keys: number[],
-    textOf: (key: number) => string | undefined,
+    readText: (key: number) => string | undefined,
     signal?: AbortSignal,
   ): Promise<number> {
     const documents = keys.flatMap((key) => {
-      const text = textOf(key);
-      return text === undefined ? [] : { key, text, parts: partsOf(text) };
+      const text = readText(key);
+      return text === undefined ? [] : { key, text, parts: splitIntoParts(text) };
     });
     const vectors = await embedder.embed(
       documents.flatMap(({ parts }) => parts),
@@ -60,9 +62,9 @@ export function openSemanticIndex(
       vectors: vectors.splice(0, document.parts.length).map(toBytes),
     }));
     return db.write(() => {
-      const space = enterSpace(db, collection, embedder.name, dimensions);
+      const space = findOrCreateSpace(db, collection, embedder.name, dimensions);
       // One that was forgotten or changed during the call must not get the vector of its old text.
-      const unchanged = embedded.filter(({ key, text }) => textOf(key) === text);
+      const unchanged = embedded.filter(({ key, text }) => readText(key) === text);
       for (const { key, vectors } of unchanged) {
         db.run('DELETE FROM search_vectors WHERE space = ? AND key = ?', space.id, key);
         for (const vector of vectors) {
@@ -80,13 +82,13 @@ export function openSemanticIndex(
   }
 
   return {
-    async catchUp(textOf, signal) {
+    async catchUp(readText, signal) {
       let total = 0;
-      // Each round takes up what was written during the last.
+      // Documents may be added while a round waits for the embedder, so it goes on until a round finds none.
       for (let before = -1; total > before; ) {
         before = total;
         const keys = unembeddedKeys(db, collection, embedder.name);
-        while (keys.length > 0) total += await embedDocuments(keys.splice(0, DOCUMENTS_PER_CALL), textOf, signal);
+        while (keys.length > 0) total += await embedDocuments(keys.splice(0, DOCUMENTS_PER_CALL), readText, signal);
       }
       return total;
     },
@@ -98,7 +100,7 @@ export function openSemanticIndex(
       const signal = AbortSignal.timeout(Math.max(0, Math.floor(deadline - performance.now())));
       const [vector = []] = await embedder.embed([ends.toWellFormed()], 'query', signal);
       if (vector.length === space.dimensions) return nearest(db, space, toBytes(vector), shortlist);
-      db.writeSoon(() => enterSpace(db, collection, embedder.name, vector.length));
+      db.writeSoon(() => findOrCreateSpace(db, collection, embedder.name, vector.length));
       return [];
     },
   };

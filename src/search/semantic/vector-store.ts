@@ -1,4 +1,4 @@
-// Vectors lie in spaces, one for each collection and model, so those of different models never meet.
+// Stored embeddings. There is a space for each collection and model, so vectors of different models are never compared.
 import type { Database } from '../../base/database';
 
 // `signs` is the row's key and one bit a dimension. Its index is all that a search scans.
@@ -20,8 +20,8 @@ export interface Space {
 export const findSpace = (db: Database, collection: string, model: string): Space | undefined =>
   db.get('SELECT id, dimensions FROM search_spaces WHERE collection = ? AND model = ?', collection, model);
 
-/** A model that now gives vectors of another length is another model: the old space is set aside. */
-export function enterSpace(db: Database, collection: string, model: string, dimensions: number): Space {
+/** A model that now gives vectors of another length counts as another model, and gets a new space. */
+export function findOrCreateSpace(db: Database, collection: string, model: string, dimensions: number): Space {
   const known = findSpace(db, collection, model);
   if (known?.dimensions === dimensions) return known;
   if (known) db.run(`UPDATE search_spaces SET model = 'replaced ' || id WHERE id = ?`, known.id);

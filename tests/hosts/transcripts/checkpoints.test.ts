@@ -74,7 +74,7 @@ test('the longest copy of each session is learned once, pinned to this clone, as
 test("every checkout of the repository is mapped onto this clone, and other folders' files are left out", async () => {
   const repo = shop();
   const sessions = {
-    subfolder: raiseTax('/Users/ann/shop/web', { prompt: 'Begun in a subfolder', file: '../../../src/cart.js' }),
+    subfolder: raiseTax('/Users/ann/shop/web', { prompt: 'Begun in a subfolder', file: '../src/cart.js' }),
     inner: raiseTax('/Users/ann/shop', { prompt: 'Work in an inner worktree', file: '.worktrees/tax/src/cart.js' }),
     beside: raiseTax('/Users/ann/shop', {
       prompt: 'Raise the tax in a sibling worktree',

@@ -1,5 +1,5 @@
-// The sessions on the branch where the Entire CLI keeps agents' transcripts. A checkpoint is a folder `AB/CDEF…`, with a
-// numbered subfolder for each session in it. That holds `metadata.json`, and the whole transcript up to the checkpoint.
+// The sessions on the branch where the Entire CLI keeps agents' transcripts. A checkpoint is a folder `AB/CDEF…`, with
+// a numbered subfolder for each of its sessions, which holds `metadata.json` and the whole transcript so far.
 import { posix } from 'node:path';
 import { git } from '../../../base/git';
 import { asArray, asObject, asString, type JsonObject, tryParse } from '../../../base/json';

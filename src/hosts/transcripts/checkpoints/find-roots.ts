@@ -1,6 +1,5 @@
 // Where the repository was on the machine that ran a session. A transcript does not say: it may begin in a subfolder or
 // above the repository, and go into worktrees, or into other repositories. So it is told from the files that it used.
-import { posix } from 'node:path';
 import type { SessionEvent } from '../../../base/events';
 import { pathBelow, portablePath } from './foreign-paths';
 
@@ -15,8 +14,8 @@ export interface RepositoryPaths {
 export function repositoryPaths(files: Iterable<string>): RepositoryPaths {
   const paths = { files: new Set(files), folders: new Set(['']) };
   for (const file of paths.files)
-    for (let folder = posix.dirname(file); folder.length > 1 || /[^./]/.test(folder); folder = posix.dirname(folder))
-      paths.folders.add(folder);
+    for (let slash = file.indexOf('/'); slash > 0; slash = file.indexOf('/', slash + 1))
+      paths.folders.add(file.slice(0, slash));
   return paths;
 }
 
@@ -54,7 +53,10 @@ function candidateRoots(used: Iterable<string>, isKnown: (file: string) => boole
   return candidates;
 }
 
-/** The folders that were checkouts of this repository, longest first. `committed` are the files that the session's commits had. */
+/**
+ * The folders that were checkouts of this repository, longest first. `committed` are the files that the session's
+ * commits had.
+ */
 export function findRoots(
   { cwds, used, changed }: SessionPaths,
   repository: RepositoryPaths,
@@ -65,7 +67,7 @@ export function findRoots(
   const candidates = candidateRoots(used, (file) => repository.files.has(file) || committed.has(file));
   const startsIn = (root: string) => repository.folders.has(pathBelow(root, start) ?? '..');
 
-  function isAnotherCheckout(root: string, files: readonly string[]): boolean {
+  function isCheckout(root: string, files: readonly string[]): boolean {
     const below = [...used].filter((path) => pathBelow(root, path) !== undefined);
     if (files.length < below.length / 2 || DEPENDENCY_FOLDER.test(`${root}/`)) return false;
     if (files.some((file) => committed.has(file) && changed.has(`${root}/${file}`))) return true;
@@ -74,12 +76,12 @@ export function findRoots(
     return distinctive.length >= (cwds.has(root) ? 1 : 2);
   }
 
-  const roots = [...candidates].filter(([root, files]) => isAnotherCheckout(root, files)).map(([root]) => root);
-  if (!roots.some((root) => pathBelow(root, start) !== undefined)) {
-    const [likeliest] = [...candidates].filter(([root]) => startsIn(root)).sort((a, b) => b[1].length - a[1].length);
-    // With no file to go by, it began at the root, unless the checkouts that it did use lie below where it began.
-    const isAbove = roots.some((root) => pathBelow(start, root) !== undefined);
-    if (likeliest || (!isAbove && start !== '/')) roots.push(likeliest?.[0] ?? start);
-  }
-  return roots.sort((a, b) => b.length - a.length);
+  const roots = new Set([...candidates].flatMap(([root, files]) => (isCheckout(root, files) ? root : [])));
+  // A session that begins in a folder of the repository needs no more evidence than one file.
+  const [likeliest] = [...candidates].filter(([root]) => startsIn(root)).sort((a, b) => b[1].length - a[1].length);
+  if (likeliest) roots.add(likeliest[0]);
+  // With no file to go by, it is taken to have begun at the root, unless a checkout lies above or below that folder.
+  const isNested = (root: string) => (pathBelow(root, start) ?? pathBelow(start, root)) !== undefined;
+  if (start !== '/' && ![...roots].some(isNested)) roots.add(start);
+  return [...roots].sort((a, b) => b.length - a.length);
 }

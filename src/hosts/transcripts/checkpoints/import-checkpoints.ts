@@ -31,7 +31,7 @@ export interface CheckpointImport {
   incomplete: number;
   /** This clone has no copy. */
   missing: number;
-  /** Not a transcript of Claude Code or Codex. */
+  /** Other agents' sessions, and those of Codex's subagents, which have no prompt of a person's. */
   unsupported: number;
   /** Lines that could not be read. */
   torn: number;
@@ -77,7 +77,9 @@ async function importOne(
   if (!format || format === 'records') return void result.unsupported++;
 
   const cursor = { offset: 0, torn: 0 };
-  const roots = findRoots(await collectPaths(format.read(path, cursor)), clone.paths, committedFiles);
+  const sessionPaths = await collectPaths(format.read(path, cursor));
+  if (sessionPaths.cwds.size === 0) return void result.unsupported++;
+  const roots = findRoots(sessionPaths, clone.paths, committedFiles);
   const settings = grove.settings();
   const relocate = createRelocator(roots, clone.root, (cwd) => isExcluded(cwd, grove.env, settings));
   async function* relocated(events: AsyncIterable<SessionEvent>) {

@@ -9,8 +9,9 @@ const REDACTED = 'REDACTED';
 const escapeRegExp = (text: string) => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 
 /**
- * `roots` are the session's checkouts, longest first, and each becomes `here`. The code in reads and changes is left as it
- * is, since pins are hashes of it. `keepsCwd` picks the folders outside the roots that must not be replaced by `here`.
+ * `roots` are the session's checkouts, longest first, and each becomes `here`. The code in reads and changes is left as
+ * it is, since pins are hashes of it. `keepsCwd` picks the folders outside the roots that must not be replaced by
+ * `here`.
  */
 export function createRelocator(
   roots: readonly string[],

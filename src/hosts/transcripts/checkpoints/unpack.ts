@@ -24,7 +24,9 @@ function subagentRow(line: Buffer): { agent: string; row: string } | undefined {
     : undefined;
 }
 
-/** Writes into an empty `folder`, and returns the transcript's path. `subagents` has the blob of each one's own file. */
+/**
+ * Writes into an empty `folder`, and returns the transcript's path. `subagents` has the blob of each one's own file.
+ */
 export async function unpackSession(
   objects: GitObjects,
   chunks: readonly string[],
