@@ -31,28 +31,20 @@ const programs = readdirSync(join(src, 'cli/bin')).map((file) => basename(file, 
 const programSource = (name) => join(src, 'cli/bin', `${name}.ts`);
 
 /**
- * Left to itself the bundler makes a chunk for each set of importers, and a hook would open some sixty files. So all
- * that each of these modules imports goes into one chunk, but for what a chunk further up the list holds.
+ * Puts all that `grpvn` imports at its start in one chunk. The bundler would spread it over twenty, and opening those
+ * takes a chat command up to its limit of 1.8 times an empty Node process.
  */
-const SHARED_CHUNKS = {
-  'shared-chat': programSource('grpvn'),
-  'shared-session': programSource('hook'),
-  'shared-runtime': join(src, 'runtime/agent.ts'),
-};
-
-function chunkOfImports(name, importer) {
+function chatChunk() {
   let imported;
-  return {
-    debugName: name,
-    name(id, graph) {
-      if (!imported) {
-        imported = new Set(graph.getModuleInfo(importer).importedIds);
-        for (const found of imported)
-          for (const next of graph.getModuleInfo(found)?.importedIds ?? []) imported.add(next);
-      }
-      return imported.has(id) ? name : null;
-    },
-  };
+  function name(id, graph) {
+    if (!imported) {
+      const imports = (importer) => graph.getModuleInfo(importer)?.importedIds ?? [];
+      imported = new Set(imports(programSource('grpvn')));
+      for (const importer of imported) for (const next of imports(importer)) imported.add(next);
+    }
+    return imported.has(id) ? 'chat' : null;
+  }
+  return { name, debugName: 'chat' };
 }
 
 async function bundleChunks() {
@@ -75,9 +67,7 @@ async function bundleChunks() {
       comments: false,
       dynamicImportInCjs: false,
       chunkFileNames: '[name].js',
-      codeSplitting: {
-        groups: Object.entries(SHARED_CHUNKS).map(([name, importer]) => chunkOfImports(name, importer)),
-      },
+      codeSplitting: { groups: [chatChunk()] },
     })
     .finally(() => bundle.close());
   return {

@@ -18,5 +18,6 @@ export async function forwardAgent(url: URL, env: Env): Promise<Agent | undefine
   const proxy = forwardProxyFor(url, env);
   if (!proxy) return undefined;
   if (!URL.canParse(proxy) || !proxy.startsWith('http')) throw new Error('HTTPS_PROXY must be an http or https URL.');
-  return (await import('./tunnel')).tunnelAgent(proxy);
+  const { HttpsProxyAgent } = await import('https-proxy-agent');
+  return new HttpsProxyAgent(proxy, { keepAlive: true });
 }

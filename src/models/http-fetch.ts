@@ -1,6 +1,7 @@
 // Requests go through `node:http`, because Node 20's own fetch ignores HTTPS_PROXY, and gives up on a local model that
 // thinks for five minutes. Neither can be configured without a second copy of its HTTP client.
-import type { IncomingMessage } from 'node:http';
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
 import { Readable } from 'node:stream';
 import type { Env } from '../base/paths';
 import { WEB_PAGE } from './failure';
@@ -20,15 +21,14 @@ export async function httpRequest(
   { method, headers, body, signal }: RequestInit = {},
 ): Promise<IncomingMessage> {
   const agent = await forwardAgent(new URL(url), env);
-  const { request } = await (url.startsWith('https:') ? import('node:https') : import('node:http'));
+  const { request } = url.startsWith('https:') ? https : http;
   return new Promise((resolve, reject) => {
     const options = { agent, method, headers: headers as Record<string, string>, signal: signal ?? undefined };
     // A host with several addresses, as localhost has, fails with a list of errors and no message.
     const fail = (error: Error) => reject(error instanceof AggregateError ? error.errors.at(-1) : error);
     const call = request(url, options, resolve).on('error', fail);
     call.setTimeout(SILENCE_MS, () => call.destroy(new Error('nothing arrived for 15 minutes')));
-    // Given a string, Node would walk it twice: to measure it, and to encode it.
-    call.end(Buffer.from(withoutHalfPairs(String(body ?? ''))));
+    call.end(withoutHalfPairs(String(body ?? '')));
   });
 }
 

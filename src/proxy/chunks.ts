@@ -1,4 +1,4 @@
-// A body as the list of chunks that it came in. Joining them would cost more than sending them on.
+// A body as the list of chunks that it arrived in, which can be compared, edited and sent on without being joined.
 import type { JsonEdit } from './json-spans';
 
 export const totalLength = (chunks: readonly Buffer[]): number => chunks.reduce((sum, { length }) => sum + length, 0);

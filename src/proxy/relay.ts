@@ -70,22 +70,14 @@ export function receive(req: IncomingMessage, res: ServerResponse, take: (chunk:
 export const refuseTooLarge = (res: ServerResponse): void =>
   refuse(res, 413, 'request_too_large', 'a request may hold at most 64 MB.');
 
-/**
- * Sends on, in one write, all that came in one turn of the event loop. A pipe would stop the reading after each chunk,
- * and the limit on a body already bounds what can pile up.
- */
-async function forward(req: IncomingMessage, res: ServerResponse, call: ClientRequest, copy?: Buffer[]): Promise<void> {
-  const waiting: Buffer[] = [];
-  const flush = () => {
-    for (const chunk of waiting.splice(0)) if (!call.destroyed) call.write(chunk);
-  };
+/** Streams the request's body upstream. There is no backpressure, since the limit on a body bounds what can pile up. */
+async function forwardBody(req: IncomingMessage, res: ServerResponse, call: ClientRequest, copy?: Buffer[]) {
   const isWhole = await receive(req, res, (chunk) => {
     copy?.push(chunk);
-    if (waiting.push(chunk) === 1) setImmediate(flush);
+    if (!call.destroyed) call.write(chunk);
   });
-  if (!isWhole) return void copy?.splice(0);
-  flush();
-  call.end();
+  if (isWhole) call.end();
+  else copy?.splice(0);
 }
 
 /** Settles when the client has the whole answer or is gone, with the copy of it if one was asked for. */
@@ -138,7 +130,7 @@ export function relay(
     for (const piece of body.splice(0)) call.write(piece);
     call.end();
   } else {
-    void forward(req, res, call, passage.copy);
+    void forwardBody(req, res, call, passage.copy);
   }
 
   let timer: NodeJS.Timeout | undefined;

@@ -1,7 +1,9 @@
 // The adapter that makes gro one of Grove's hosts: it sends gro's events to session/, and offers the memory and chat
 // tools.
+
 import type { Advice, Endpoint, EventBody } from '../base/events';
 import type { SpendAccount } from '../models/ledger';
+import { untilWoken, wakeIsOn } from '../session/chat/wake';
 import { isActiveAt } from '../session/gate';
 import { type Grove, openGrove } from '../session/grove';
 import { handleEvent } from '../session/handle-event';
@@ -55,7 +57,6 @@ export function openHost(
     },
     account: () => ({ host: source.host, session, project: findSession(grove.db, source)?.project }),
     async untilWoken(signal) {
-      const { wakeIsOn, untilWoken } = await import('../session/chat/wake');
       const wakeUp = wakeIsOn(grove, cwd)
         ? await untilWoken(grove, { host: source.host, session }, cwd, signal)
         : undefined;

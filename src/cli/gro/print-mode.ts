@@ -1,4 +1,5 @@
 // One prompt, one answer. Standard output holds the answer and nothing else.
+import { createInterface } from 'node:readline/promises';
 import { isatty } from 'node:tty';
 import { errorMessage } from '../../base/errors';
 import { printable } from '../../base/text';
@@ -9,7 +10,6 @@ import type { OutputFormat } from './flags';
 import { approvalQuestion, eventLines, readApproval, TURN_ENDINGS } from './render';
 
 async function askOnTerminal(request: ToolRequest, stop: AbortController): Promise<Approval> {
-  const { createInterface } = await import('node:readline/promises');
   const reader = createInterface({ input: process.stdin, output: process.stderr });
   const abort = () => stop.abort();
   reader.on('close', abort);

@@ -1,3 +1,4 @@
+import { confirm } from '@clack/prompts';
 import { plural } from '../../base/text';
 import { hostEnvironment, modelForHost } from '../../hosts/own-models';
 import { findAuthorName } from '../../memory/author';
@@ -66,7 +67,6 @@ function estimateBatch({ asker: { model }, states }: RewriteBatch) {
 
 async function isConfirmed(): Promise<boolean> {
   if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
-  const { confirm } = await import('@clack/prompts');
   return (await confirm({ message: 'Send them?', initialValue: false, output: process.stderr })) === true;
 }
 

@@ -8,6 +8,7 @@ import { wireReplacingOlder } from '../../older/wiring';
 import { defineCommand } from '../command';
 import { print, tell } from '../output';
 import { DRY_RUN_OPTION, editHosts, HOST_NAMES, hostsNamed } from './edit-hosts';
+import { offerImport } from './offer-import';
 import { applyProxyFlags, PROXY_OPTIONS } from './route-hosts';
 import { shortPath } from './short-path';
 
@@ -51,6 +52,6 @@ export const command = defineCommand({
     }
     if (isRunFromCache()) notes.push(FROM_NPX);
     if (changed.length > 0) await print(['', ...notes, NEXT_STEPS].join('\n'));
-    if (!flags['no-import']) await (await import('./offer-import')).offerImport(env, cwd);
+    if (!flags['no-import']) await offerImport(env, cwd);
   },
 });

@@ -1,3 +1,5 @@
+import { writeLauncher } from '../../hosts/install/launcher';
+import { passGate } from '../../hosts/proxy/gate';
 import { GATE_VARIABLE } from '../../hosts/proxy/routes';
 import { startMcp } from '../../mcp/start';
 import { defineCommand } from '../command';
@@ -14,9 +16,9 @@ export const command = defineCommand({
     if (plugin !== undefined && plugin !== 'active' && plugin !== 'idle')
       throw new Error(`--plugin takes active or idle, not "${plugin}".`);
     // If npx fetched this package for the plugin, its hooks can find it only through the launcher.
-    if (plugin === 'active') (await import('../../hosts/install/launcher')).writeLauncher(env, false);
+    if (plugin === 'active') writeLauncher(env, false);
     const routed = env[GATE_VARIABLE];
-    if (routed && !(await (await import('../../hosts/proxy/gate')).passGate(env, routed))) return;
+    if (routed && !(await passGate(env, routed))) return;
     await startMcp(env, cwd, { host, plugin });
   },
 });

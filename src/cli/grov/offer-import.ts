@@ -1,5 +1,7 @@
 // The last step of `grov init`: learning from the sessions that came before Grove.
+
 import { statSync } from 'node:fs';
+import { confirm, isCancel, multiselect } from '@clack/prompts';
 import { findCheckout } from '../../base/checkout';
 import type { Env } from '../../base/paths';
 import { cloneFolder } from '../../base/project';
@@ -38,7 +40,6 @@ function findBacklogs({ db, env }: Grove, projects: Map<string, string[]>): Back
 }
 
 async function chooseProjects(offered: Backlog[]): Promise<Backlog[]> {
-  const { isCancel, multiselect } = await import('@clack/prompts');
   const answer = await multiselect({
     message: 'Learn from past sessions in these projects? It all stays on this machine.',
     options: offered.map((value) => ({ value, label: `${value.label} (${plural(value.files.length, 'transcript')})` })),
@@ -75,7 +76,6 @@ async function offerTranscripts(grove: Grove, projects: Map<string, string[]>, c
 async function offerCheckpoints(grove: Grove, root: string): Promise<void> {
   const found = `This repository has agents' sessions on its branch ${CHECKPOINT_BRANCH}.`;
   if (!isInteractive()) return tell(`${found} \`grov import --checkpoints\` learns from them.`);
-  const { confirm } = await import('@clack/prompts');
   const answer = await confirm({ message: `${found} Learn from them?`, output: process.stderr });
   if (answer !== true) return tell('`grov import --checkpoints` learns from them later.');
   const result = await withProgress('Checkpoints', (progress) => importCheckpoints(grove, root, progress));

@@ -5,6 +5,7 @@ import { toJsonRecord } from '../../session/memory/export-record';
 import { requirePlace } from '../../session/places';
 import { defineCommand, JSON_OPTION } from '../command';
 import { print, printJson, tell } from '../output';
+import { answerBatch } from './recall-batch';
 import { describeVerdicts, explainResult, resultLine } from './recall-results';
 import { withGrove } from './with-grove';
 
@@ -58,8 +59,7 @@ export const command = defineCommand({
       const given = { query: args.join(' '), files: flags.file, before: flags.before, limit: flags.limit };
       const ask = (input: RecallInput) =>
         consult(grove, place, { ...toQuestion(input, place, cwd), explain: flags.explain });
-      if (flags.batch)
-        return (await import('./recall-batch')).answerBatch((line) => ask({ ...given, query: undefined, ...line }));
+      if (flags.batch) return answerBatch((line) => ask({ ...given, query: undefined, ...line }));
 
       const { results, briefing } = await ask(given);
       const showsRanking = flags.explain || flags.limit !== undefined;

@@ -1,6 +1,8 @@
 // `grov init --proxy` and `--no-proxy`.
+
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { confirm } from '@clack/prompts';
 import { errorMessage } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { saveSetting } from '../../base/save-setting';
@@ -45,7 +47,6 @@ async function agreesToTerms({ host }: Routable, { yes, dryRun }: RouteOptions):
   );
   if (yes || dryRun) return true;
   if (!process.stdin.isTTY) throw new Error('there is no terminal to ask on. Add --yes to route it all the same.');
-  const { confirm } = await import('@clack/prompts');
   return (await confirm({ message: `Route ${host.title} all the same?`, initialValue: false })) === true;
 }
 

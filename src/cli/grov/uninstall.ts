@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { confirm } from '@clack/prompts';
 import { HOSTS } from '../../hosts/install/hosts';
 import { listDataToDelete } from '../../hosts/install/own-data';
 import { serverHome } from '../../server/team/store';
@@ -10,7 +11,6 @@ import { shortPath } from './short-path';
 
 async function isConfirmed(list: string): Promise<boolean> {
   if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
-  const { confirm } = await import('@clack/prompts');
   const message = `Delete all memories, chat, gro sessions and settings for good? They are in ${list}.`;
   return (await confirm({ message, initialValue: false, output: process.stderr })) === true;
 }

@@ -2,6 +2,7 @@ import { errorMessage } from '../../base/errors';
 import type { Advice, SessionEvent } from '../../base/events';
 import { readText } from '../../base/files';
 import type { Env } from '../../base/paths';
+import { ensureProxy } from './ensure-proxy';
 import type { Visit } from './handshake';
 import { ROUTED_HOST, type Route, readRoutes } from './routes';
 
@@ -20,7 +21,6 @@ export async function findRouteProblem(env: Env, host: string, visit?: Visit): P
     .map((route) => route.host === host && portInUse(route, env))
     .find(Boolean);
   if (!port) return undefined;
-  const { ensureProxy } = await import('./ensure-proxy');
   return ensureProxy(env, { host: ROUTED_HOST, port }, visit).catch(
     (error) => `Grove cannot check its proxy: ${errorMessage(error)}`,
   );

@@ -1,5 +1,6 @@
 // Makes memories when a live turn ends. The host's transcript is preferred, because it also holds the agent's messages
 // and the text that it read. The steps that the hooks logged are used for turns that the transcript lacks.
+
 import { statSync } from 'node:fs';
 import { findCheckout, indexBytes } from '../../base/checkout';
 import type { Database } from '../../base/database';
@@ -9,6 +10,7 @@ import type { Place } from '../../base/place';
 import { workingFiles } from '../pins/working-files';
 import { promptKind } from './prompt-kind';
 import { saveTask } from './save-task';
+import { shellEdits } from './shell-edits';
 import { mayHaveEdited, type Step, toStep } from './step';
 import { type Capture, eraseSteps, readCapture, saveCapture, waitingSteps } from './step-log';
 import { turnBuilder } from './turn-builder';
@@ -103,7 +105,6 @@ async function withShellEdits(
   // A bare clone with worktrees has no index there, and may be of any size.
   if (isHurried && git && (index ?? (git.commonDir.startsWith(place.root) ? 0 : Infinity)) > LARGE_INDEX_BYTES)
     return undefined;
-  const { shellEdits } = await import('./shell-edits');
   const checkout = { db, env, place, session: event, cwd: event.cwd, inGit: !!git };
   for (const turn of new Set(writing.map((step) => step.turn))) {
     const own = steps.filter((step) => step.turn === turn);

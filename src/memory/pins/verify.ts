@@ -12,6 +12,7 @@ import {
   type TokenSpan,
 } from './pin';
 import type { Relocations } from './relocations';
+import { relocations } from './relocations';
 import { keepsSurroundings } from './surroundings';
 import { workingFiles } from './working-files';
 
@@ -85,7 +86,7 @@ export function openVerifier(root: string, env: Env, timeoutMs = Number.POSITIVE
   let moves: Relocations | undefined;
 
   async function findMovedTo(memory: Memory, path: string, blocks: readonly Block[]): Promise<string | undefined> {
-    moves ??= (await import('./relocations')).relocations(root, env, Date.now() + timeoutMs);
+    moves ??= relocations(root, env, Date.now() + timeoutMs);
     const { candidates, textBefore } = moves;
     const since = Date.parse(memory.created_at);
     const holdsAll = (text: CodeText | undefined) => !!text && blocks.every((block) => holds(text, block));

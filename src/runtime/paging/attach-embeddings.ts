@@ -1,5 +1,6 @@
 import { embeddingModel, openEmbedder, siblingEmbeddingModel } from '../../models/embedder';
 import type { Session } from '../session';
+import { openPageEmbeddings } from './embeddings';
 
 /** Turns on embedding search for the pages, with the user's embedding model or else that of the session's provider. */
 export async function attachEmbeddings(session: Session): Promise<void> {
@@ -12,7 +13,6 @@ export async function attachEmbeddings(session: Session): Promise<void> {
     notify('There is no embedding model, so hnsw recalls from the lexical index. GROV_EMBED_MODEL names one.');
   }
   if (!policy.digest || !model()) return;
-  const { openPageEmbeddings } = await import('./embeddings');
   pages.embeddings = await openPageEmbeddings({
     run: pages.run,
     embedder() {

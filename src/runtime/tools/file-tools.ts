@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { structuredPatch } from 'diff';
+import writeAtomically from 'write-file-atomic';
 import * as z from 'zod';
 import type { FileChange } from '../../base/events';
 import { hunkBetween, splitLines } from '../../base/hunks';
@@ -83,7 +84,6 @@ function defineWritingTool<Shape extends z.ZodRawShape>(
     ...tool,
     preview: (input) => ({ changes: plan(input).changes }),
     async run(input) {
-      const { default: writeAtomically } = await import('write-file-atomic');
       const { real, after, changes } = plan(input);
       mkdirSync(dirname(real), { recursive: true });
       await writeAtomically(real, after);

@@ -5,6 +5,7 @@ import type { Pages } from '../paging/pages';
 import { fileTools } from './file-tools';
 import { pageTools } from './page-tools';
 import { searchTools } from './search-tools';
+import { openShell } from './shell-tool';
 import type { AgentTool } from './tool';
 import type { Workspace } from './workspace';
 
@@ -22,7 +23,6 @@ export async function gatherTools({ options, workspace, pages, host, emit }: Sou
   const notice = (text: string) => emit({ type: 'notice', text });
   const tools: AgentTool[] = [...fileTools(workspace), ...searchTools(workspace), ...pageTools(pages), ...host.tools];
   if (options.bash) {
-    const { openShell } = await import('./shell-tool');
     const shell = openShell(workspace, { ...env, GRO_SESSION_ID: pages.run.id }, options.sandbox ?? true);
     cleanups.push(shell.close);
     tools.push(shell.tool);

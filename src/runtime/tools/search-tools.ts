@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { defineAgentTool } from './define-agent-tool';
+import { ripgrep } from './ripgrep';
 import type { AgentTool } from './tool';
 import type { Workspace } from './workspace';
 
@@ -10,7 +11,6 @@ export const searchTools = (workspace: Workspace): AgentTool[] => [
     input: { pattern: z.string(), path: z.string().optional() },
     readOnly: true,
     async run({ pattern, path }, { signal }) {
-      const { ripgrep } = await import('./ripgrep');
       return ripgrep(workspace, { flags: ['--files'], path, glob: pattern }, signal);
     },
   }),
@@ -25,7 +25,6 @@ export const searchTools = (workspace: Workspace): AgentTool[] => [
     },
     readOnly: true,
     async run({ pattern, path, glob, context = 0 }, { signal }) {
-      const { ripgrep } = await import('./ripgrep');
       const layout = ['-nH', '--crlf', '--max-columns=400', '--max-columns-preview', '--no-context-separator'];
       const flags = [...layout, `--context=${context}`, `--regexp=${pattern}`];
       return ripgrep(workspace, { flags, path, glob }, signal);
