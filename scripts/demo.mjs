@@ -31,10 +31,8 @@ function newSession(prompt) {
 
 function memory() {
   heading('An agent finishes a turn. (A script plays Claude Code, and fires the real hooks.)');
-  const [prompt, answer] = [
-    'Raise the tax to 0.2',
-    'Raised the tax to 0.2. I kept it a constant because the invoices import it.',
-  ];
+  const prompt = 'Raise the tax to 0.2';
+  const answer = 'Raised the tax to 0.2. I kept it a constant because the invoices import it.';
   hookedSession(repo).turn(prompt, answer, (agent) => agent.edit('src/cart.js', '0.1', '0.2'));
   console.log(`> ${prompt}\n< ${answer}\n`);
   shell('grov', 'status');
@@ -51,7 +49,8 @@ function memory() {
 async function chat() {
   heading('Two agents open another project, and find each other with no set-up.');
   const api = box.repo('api', { 'config.js': 'export const port = 3000;\n' });
-  const [claude, codex] = [chatSession(api), chatSession(api, { host: 'codex' })];
+  const claude = chatSession(api);
+  const codex = chatSession(api, { host: 'codex' });
   const grpvn = (agent, ...args) => {
     console.log(`${agent.name}$ grpvn ${args.map((arg) => (/\s/.test(arg) ? `'${arg}'` : arg)).join(' ')}`);
     const output = agent.grpvn.ok(...args);
@@ -59,14 +58,14 @@ async function chat() {
     return output;
   };
   show(codex.introduction);
-  const [old, mine, theirs] = [3000, 4010, 8080].map((port) => `export const port = ${port};`);
+  const portLine = (port) => `export const port = ${port};`;
   claude.prompt('Move the server off port 3000');
-  claude.edit('config.js', old, mine);
+  claude.edit('config.js', portLine(3000), portLine(4010));
   claude.stop();
   grpvn(codex, 'who');
 
   heading("One is about to overwrite the other's line, and is stopped once.");
-  show(codex.edit('config.js', mine, theirs).deny);
+  show(codex.edit('config.js', portLine(4010), portLine(8080)).deny);
 
   heading('It asks. The idle agent is woken, and answers.');
   const waiter = claude.startWaiter();
@@ -111,7 +110,7 @@ async function gro() {
 }
 
 try {
-  for (const scene of [memory, chat, gro]) await scene();
+  for (const part of [memory, chat, gro]) await part();
 } finally {
   box.remove();
 }

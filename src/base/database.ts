@@ -8,7 +8,7 @@ export { isLocked };
 
 export type SqlValue = string | number | bigint | Uint8Array | null;
 
-/** Takes a store from format N, its place in the list, to N + 1. */
+/** The migration at index N of a store's list upgrades it from format N to N + 1. */
 export type Migration = (db: Database) => void;
 
 type Connection = InstanceType<typeof DatabaseSync>;
@@ -38,8 +38,8 @@ export class Database {
   ) {
     this.#format = migrations.length;
     this.#lockTimeoutMs = lockTimeoutMs;
-    this.#deferred = deferredWrites(path, (change, waits) =>
-      this.withLockTimeout(waits ? this.#lockTimeoutMs : 0, () => this.write(change)),
+    this.#deferred = deferredWrites(path, (change, waitForLock) =>
+      this.withLockTimeout(waitForLock ? this.#lockTimeoutMs : 0, () => this.write(change)),
     );
     let connection: Connection | undefined;
     try {
@@ -50,20 +50,20 @@ export class Database {
       this.#connection = connection = new DatabaseSync(path, { timeout: lockTimeoutMs });
       // With secure_delete, text that is replaced or forgotten does not linger in free pages.
       this.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON');
-      if (this.#storedFormat() < this.#format) this.#migrate(migrations);
+      if (this.#checkFormat() < this.#format) this.#migrate(migrations);
     } catch (cause) {
-      // A server tries again at every call, and would run out of files.
+      // A server tries to open the store again at every call, and would leak a file descriptor each time.
       connection?.close();
       throw cannotOpen(path, cause);
     }
   }
 
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
-    return this.#use('get', sql, values) as Row | undefined;
+    return this.#execute('get', sql, values) as Row | undefined;
   }
 
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
-    return this.#use('all', sql, values) as Row[];
+    return this.#execute('all', sql, values) as Row[];
   }
 
   /** The first column of the first row. */
@@ -72,9 +72,9 @@ export class Database {
     return row && Object.values(row)[0];
   }
 
-  /** One changing statement, in the current transaction or else in its own. */
+  /** Runs one statement that writes, in the current transaction or else in its own. */
   run(sql: string, ...values: SqlValue[]): { changes: number; rowid: number } {
-    const { changes, lastInsertRowid } = this.write(() => this.#use('run', sql, values));
+    const { changes, lastInsertRowid } = this.write(() => this.#execute('run', sql, values));
     return { changes: Number(changes), rowid: Number(lastInsertRowid) };
   }
 
@@ -94,12 +94,12 @@ export class Database {
       if (!this.#connection.isTransaction) throw new Error(`A change to ${this.path} failed halfway, and was undone.`);
       return change();
     }
-    this.#use('run', 'BEGIN IMMEDIATE');
+    this.#execute('run', 'BEGIN IMMEDIATE');
     this.#writing = true;
     try {
-      this.#storedFormat();
+      this.#checkFormat();
       const result = change();
-      this.#use('run', 'COMMIT');
+      this.#execute('run', 'COMMIT');
       return result;
     } catch (error) {
       if (this.#connection.isTransaction) this.exec('ROLLBACK');
@@ -109,34 +109,34 @@ export class Database {
     }
   }
 
-  /** Runs `look` on one state of the store, whatever other processes write meanwhile. It must not write. */
-  read<Result>(look: () => Result): Result {
-    if (this.#connection.isTransaction) return look();
-    this.#use('run', 'BEGIN');
+  /** Runs `query` on one snapshot of the store, whatever other processes write meanwhile. It must not write. */
+  read<Result>(query: () => Result): Result {
+    if (this.#connection.isTransaction) return query();
+    this.#execute('run', 'BEGIN');
     try {
-      return look();
+      return query();
     } finally {
-      if (this.#connection.isTransaction) this.#use('run', 'COMMIT');
+      if (this.#connection.isTransaction) this.#execute('run', 'COMMIT');
     }
   }
 
-  /** For a write that nobody waits on: made now if the store is free and has room, and otherwise as soon as it can be. */
+  /** A write that never blocks: it is made at once if it can be, and queued while the store is locked or the disk full. */
   writeSoon(change: () => void): void {
     this.#deferred.add(change);
   }
 
-  /** Makes the writes that were put off, waiting for the store as `write` does. */
+  /** Makes the writes that `writeSoon` has queued, waiting for the lock as `write` does. */
   flush(): void {
     this.#deferred.flush();
   }
 
   withLockTimeout<Result>(lockTimeoutMs: number, work: () => Result): Result {
-    const usual = this.#lockTimeoutMs;
+    const previous = this.#lockTimeoutMs;
     this.#setLockTimeout(lockTimeoutMs);
     try {
       return work();
     } finally {
-      this.#setLockTimeout(usual);
+      this.#setLockTimeout(previous);
     }
   }
 
@@ -171,7 +171,7 @@ export class Database {
     this.#lockTimeoutMs = lockTimeoutMs;
   }
 
-  #use<Method extends 'get' | 'all' | 'run'>(method: Method, sql: string, values: SqlValue[] = []) {
+  #execute<Method extends 'get' | 'all' | 'run'>(method: Method, sql: string, values: SqlValue[] = []) {
     try {
       const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
       this.#statements.set(sql, statement);
@@ -181,7 +181,8 @@ export class Database {
     }
   }
 
-  #storedFormat(): number {
+  /** Returns the store's format, and throws if it is newer than this build's. */
+  #checkFormat(): number {
     const stored = this.value<number>('PRAGMA user_version') ?? 0;
     if (stored <= this.#format) return stored;
     throw new Error(`the store was written by a newer Grove (format ${stored}); upgrade Grove and restart the session`);
@@ -201,7 +202,7 @@ export class Database {
       }
     }
     this.write(() => {
-      for (const migrate of migrations.slice(this.#storedFormat())) migrate(this);
+      for (const migrate of migrations.slice(this.#checkFormat())) migrate(this);
       this.exec(`PRAGMA user_version = ${this.#format}`);
     });
   }

@@ -1,68 +1,69 @@
-// Writes that nobody waits on. They are kept, in order, for as long as the store is locked or its disk is full.
+// The queue behind `Database.writeSoon`. It holds writes, in order, while the store is locked or its disk is full.
 import { statfsSync } from 'node:fs';
 import { isDiskFull, isLocked } from './store-error';
 
 type DeferredWrite = () => void;
 
-const MOST_KEPT = 10_000;
+const MAX_QUEUED = 10_000;
 const RETRY_LOCKED_MS = 10;
 const RETRY_FULL_MS = 1000;
-const ROOM_WORTH_A_TRY_BYTES = 1024 * 1024;
+const MIN_FREE_BYTES = 1024 * 1024;
 
-function hasRoom(path: string): boolean {
+function hasFreeSpace(path: string): boolean {
   const { bavail, bsize } = statfsSync(path);
-  return bavail * bsize >= ROOM_WORTH_A_TRY_BYTES;
+  return bavail * bsize >= MIN_FREE_BYTES;
 }
 
-/** `transact` runs a change as one transaction of the store at `path`, and waits for its lock only if it is told to. */
-export function deferredWrites(path: string, transact: (change: DeferredWrite, waits: boolean) => void) {
+/** `transact` runs a change as one transaction of the store at `path`. */
+export function deferredWrites(path: string, transact: (change: DeferredWrite, waitForLock: boolean) => void) {
   const queue: DeferredWrite[] = [];
-  let obstacle: unknown;
+  /** The error that keeps the queue waiting. */
+  let blockedBy: unknown;
   let timer: NodeJS.Timeout | undefined;
 
-  function make(changes: DeferredWrite[], waits: boolean): void {
+  function commitTogether(changes: DeferredWrite[], waitForLock: boolean): void {
     try {
       transact(() => {
         for (const change of changes) change();
-      }, waits);
+      }, waitForLock);
     } catch (error) {
       if (isLocked(error) || isDiskFull(error)) {
-        obstacle = error;
+        blockedBy = error;
         queue.push(...changes);
-      } else if (changes.length > 1) makeEach(changes, waits);
+      } else if (changes.length > 1) commitSeparately(changes, waitForLock);
       else throw error;
     }
   }
 
-  /** So that a change that fails takes no other with it. */
-  function makeEach(changes: DeferredWrite[], waits: boolean): void {
-    const faults = changes.flatMap((change) => {
+  /** One transaction for each change, so that one that fails does not roll back the others. */
+  function commitSeparately(changes: DeferredWrite[], waitForLock: boolean): void {
+    const errors = changes.flatMap((change) => {
       try {
-        if (obstacle) queue.push(change);
-        else make([change], waits);
+        if (blockedBy) queue.push(change);
+        else commitTogether([change], waitForLock);
         return [];
       } catch (error) {
         return [error];
       }
     });
-    if (faults.length > 0) throw faults[0];
+    if (errors.length > 0) throw errors[0];
   }
 
-  function attempt(waits: boolean): void {
+  function drain(waitForLock: boolean): void {
     clearTimeout(timer);
     try {
-      // A full disk shows only at the commit, when all the work has been done in vain.
-      if (queue.length === 0 || (!waits && isDiskFull(obstacle) && !hasRoom(path))) return;
-      obstacle = undefined;
-      make(queue.splice(0), waits);
+      // A full disk fails only the commit, so free space is checked before all the queued work is done again.
+      if (queue.length === 0 || (!waitForLock && isDiskFull(blockedBy) && !hasFreeSpace(path))) return;
+      blockedBy = undefined;
+      commitTogether(queue.splice(0), waitForLock);
     } finally {
-      if (queue.length > 0) timer = setTimeout(retry, isLocked(obstacle) ? RETRY_LOCKED_MS : RETRY_FULL_MS).unref();
+      if (queue.length > 0) timer = setTimeout(retry, isLocked(blockedBy) ? RETRY_LOCKED_MS : RETRY_FULL_MS).unref();
     }
   }
 
   function retry(): void {
     try {
-      attempt(false);
+      drain(false);
     } catch {
       // A store that cannot be written fails the next direct write too, whose caller reports it.
     }
@@ -70,12 +71,12 @@ export function deferredWrites(path: string, transact: (change: DeferredWrite, w
 
   return {
     add(change: DeferredWrite): void {
-      if (queue.push(change) > MOST_KEPT) queue.shift();
-      attempt(false);
+      if (queue.push(change) > MAX_QUEUED) queue.shift();
+      drain(false);
     },
     flush(): void {
-      attempt(true);
-      if (queue.length > 0) throw obstacle;
+      drain(true);
+      if (queue.length > 0) throw blockedBy;
     },
     abandon(): void {
       clearTimeout(timer);

@@ -5,7 +5,7 @@ import { asObject, tryParse } from '../base/json';
 import type { Env } from '../base/paths';
 import type { Settings } from '../base/settings';
 import { ASSUMED_PRICE } from '../models/daily-cap';
-import { chooseModel, type ModelChoice, modelLabel, type Purpose, withKey } from '../models/own-model';
+import { chooseModel, modelLabel, type OwnModel, type Purpose, withKey } from '../models/own-model';
 import { dollars } from '../models/usage';
 import { DIALECTS } from './dialects/dialects';
 import { claude, type Host } from './install/hosts';
@@ -23,7 +23,7 @@ export const endpointOfHost = async (host: string, env: Env): Promise<Endpoint |
     ?.endpoint?.(env)
     .catch(() => undefined);
 
-export async function modelForHost(purpose: Purpose, host: string, env: Env, settings: Settings): Promise<ModelChoice> {
+export async function modelForHost(purpose: Purpose, host: string, env: Env, settings: Settings): Promise<OwnModel> {
   return withKey(chooseModel(purpose, await endpointOfHost(host, env), env, settings), env);
 }
 
@@ -32,7 +32,7 @@ const WORK = {
   extract: { title: 'written memories', setting: 'memory' },
 } as const;
 
-function outcome({ model, none }: ModelChoice): string {
+function outcome({ model, none }: OwnModel): string {
   if (!model) return `no model, as ${none}`;
   const { input, output } = ASSUMED_PRICE;
   const price =

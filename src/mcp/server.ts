@@ -1,4 +1,4 @@
-// The one server that each host session runs: the agent's tools, and the answer to its tool hooks.
+// The MCP server that each host session runs. It serves the agent's tools, and answers the host's tool hooks.
 import { ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { HOOK_LOCK_TIMEOUT_MS } from '../base/database';
@@ -19,7 +19,7 @@ import type { ToolContext } from '../tools/tool';
 /** Not listed, so that the model never sees it. */
 const HOOK_TOOL = 'hook';
 const TOOL_LOCK_TIMEOUT_MS = 5000;
-/** A hook carries a tool's whole result, and a message past this ends the connection. */
+/** High, because a hook carries a tool's whole result, and the SDK closes the connection on a larger message. */
 const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 
 const INSTRUCTIONS = `Grove remembers what earlier sessions and commits learned about this project. Before exploring unfamiliar \
@@ -46,33 +46,37 @@ export interface McpOptions {
 export function serveMcp(env: Env, cwd: string, options: McpOptions): void {
   const offered = options.letters ? [...withGrpvnNames(CHAT_TOOLS), ...MEMORY_TOOLS] : [...MEMORY_TOOLS, ...CHAT_TOOLS];
   const tools = options.plugin === 'idle' ? [] : offered;
-  // Hooks must not wait for the store, and tools must.
-  const forHooks = openGrove(env, HOOK_LOCK_TIMEOUT_MS);
-  const forTools = openGrove(env, TOOL_LOCK_TIMEOUT_MS);
-  // Only hooks tell the session truly, and one comes before each tool call. Codex shares a server between threads.
+  // Two connections, because a hook must give up on a locked store at once, while a tool call should wait for it.
+  const hookGrove = openGrove(env, HOOK_LOCK_TIMEOUT_MS);
+  const toolGrove = openGrove(env, TOOL_LOCK_TIMEOUT_MS);
+  // A tool call does not say which session made it, but the hook just before it does. Codex shares one server
+  // between its threads, so the last caller is kept for each thread id.
   const callers = new Map<string | undefined, ToolCaller>();
 
   async function onHook(payload: JsonObject, meta: JsonObject): Promise<string> {
-    // Where both are installed, Codex sends the plugin's hooks to the server of `grov init`, beside that one's own.
+    // With both the plugin and `grov init` installed, Codex sends each hook twice, and the plugin's copy is ignored.
     if (payload.plugin && options.plugin !== 'active') return '';
     const host = asString(payload.host) ?? '';
     const caller = { cwd: asString(payload.cwd) ?? cwd, host, session: asString(payload.session_id) };
     callers.set(asString(meta.threadId), caller);
-    // Codex names a subagent only as the thread of the call.
-    return answerHook(forHooks, host, meta.threadId ? { ...payload, agent_id: meta.threadId } : payload);
+    // Codex identifies a subagent only by the call's thread id.
+    return answerHook(hookGrove, host, meta.threadId ? { ...payload, agent_id: meta.threadId } : payload);
   }
 
-  /** Codex names the thread on each call, which is all there is to go by where its hooks do not run. */
-  function callerOf(meta: JsonObject, input: unknown): ToolCaller {
-    if (options.host) return hostCaller(forTools, options.host, cwd, asString(asObject(input)[SESSION_FIELD]));
+  /** Where Codex's hooks do not run, the thread id that it sends with each call stands in for the session. */
+  function findCaller(meta: JsonObject, input: unknown): ToolCaller {
+    if (options.host) return hostCaller(toolGrove, options.host, cwd, asString(asObject(input)[SESSION_FIELD]));
     const thread = asString(meta.threadId);
     // A plugin's server runs in the plugin's own folder, which must not be taken for the project.
     if (thread && options.plugin && !callers.has(thread)) throw new Error(UNTRUSTED_HOOKS);
     return callers.get(thread) ?? (thread ? { cwd, host: 'codex', session: thread } : { cwd });
   }
 
-  /** The server writes a result before the next turn of the event loop, and an empty write settles after it. */
-  function onceWritten(work: (() => void)[], signal: AbortSignal): void {
+  /**
+   * Runs `work` once the reply has reached the host. The SDK writes the reply before the next turn of the event loop, so
+   * the callback of an empty write after that tells when it has gone out.
+   */
+  function runAfterReply(work: (() => void)[], signal: AbortSignal): void {
     const finish = (error: Error | null | undefined) => {
       try {
         if (!error) for (const step of work) step();
@@ -103,16 +107,16 @@ export function serveMcp(env: Env, cwd: string, options: McpOptions): void {
       if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool "${params.name}".`);
       try {
         const { signal } = mcpReq;
-        const later: (() => void)[] = [];
-        const afterDelivery = (work: () => void) => later.push(work);
+        const deferred: (() => void)[] = [];
+        const afterDelivery = (work: () => void) => deferred.push(work);
         const context = {
-          ...callerOf(asObject(params._meta), params.arguments),
-          grove: forTools,
+          ...findCaller(asObject(params._meta), params.arguments),
+          grove: toolGrove,
           signal,
           afterDelivery,
         };
         const text = await tool.run(context, params.arguments);
-        if (later.length > 0) onceWritten(later, signal);
+        if (deferred.length > 0) runAfterReply(deferred, signal);
         return textResult(text);
       } catch (error) {
         return textResult(errorMessage(error), true);
@@ -127,9 +131,9 @@ export function serveMcp(env: Env, cwd: string, options: McpOptions): void {
     if (isExiting) return;
     isExiting = true;
     try {
-      await reportEnd(forTools, options.host, hostPid);
-      forTools.close();
-      forHooks.close();
+      await reportEnd(toolGrove, options.host, hostPid);
+      toolGrove.close();
+      hookGrove.close();
     } catch (error) {
       logFault(env, 'mcp', error);
     }
@@ -143,7 +147,7 @@ export function serveMcp(env: Env, cwd: string, options: McpOptions): void {
   // Hosts do not start a crashed server again, and would report a failed hook at every tool call.
   process.on('uncaughtException', (error) => logFault(env, 'mcp', error));
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, exit);
-  // Work that has begun gets a moment to finish.
+  // Calls that are still running when the input ends get a second to finish.
   process.stdin.on('end', () => setTimeout(exit, 1000).unref());
   process.on('beforeExit', exit);
 }

@@ -11,10 +11,10 @@ interface AdapterSettings {
 /** What each file in `adapters/` exports. */
 export interface Adapter {
   open(id: string, endpoint: AdapterSettings): LanguageModelV3;
-  /** What every tool must say to this provider. */
+  /** Fields that this provider needs on every tool's definition. */
   toolFields?: { strict: boolean };
-  /** Where a provider wants the `cacheKey`, if not among the options. */
+  /** The header that carries `cacheKey`, for a provider that does not take it among the options. */
   cacheHeader?: string;
   /** `cacheKey` names a conversation, for a provider that routes its cache by it. */
-  options(wishes: { effort?: Effort; cacheKey?: string }): SharedV3ProviderOptions;
+  options(request: { effort?: Effort; cacheKey?: string }): SharedV3ProviderOptions;
 }

@@ -1,4 +1,4 @@
-// One question of Grove's own to a model, answered in JSON, within the daily cap.
+// Asks a model one question for Grove's own purposes, within the daily cap, and validates its JSON answer.
 import type { ZodType } from 'zod';
 import { tryParse } from '../base/json';
 import { estimateTokens } from '../base/text';
@@ -23,17 +23,19 @@ export const isCapReached = (error: unknown): boolean => error instanceof Error 
 
 export const inputTokens = ({ system, text }: ModelQuestion): number => estimateTokens(system) + estimateTokens(text);
 
-/** As the cap counts it. */
+/** US dollars as the daily cap counts them: a model without a price is assumed to be expensive. */
 export const estimateCost = (model: Model, input: number, output: number): number =>
   usageCost({ ...ASSUMED_PRICE, ...model.info }, { input, output, cacheRead: 0, cacheWrite: 0 }) ?? 0;
 
 /** Models wrap JSON in fences and remarks, and local ones think aloud before it. */
-function jsonIn(reply: string): unknown {
-  const said = reply.split('</think>').at(-1) ?? '';
-  return tryParse(said.slice(said.indexOf('{'), said.lastIndexOf('}') + 1));
+function extractJson(reply: string): unknown {
+  const answer = reply.split('</think>').at(-1) ?? '';
+  return tryParse(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1));
 }
 
-/** Undefined for a refusal, or an answer that does not fit the schema. Throws if no answer came or the cap is in the way. */
+/**
+ * Undefined for a refusal, or an answer that does not fit the schema. Throws if the call fails or the cap is reached.
+ */
 export async function ask<Answer>(
   asker: Asker,
   question: ModelQuestion,
@@ -45,8 +47,9 @@ export async function ask<Answer>(
   function checkCap(): void {
     if (cost > 0) checkDailyCap(db, dailyCap);
   }
-  // The most that the call can cost stands in the ledger while it runs, so calls side by side cannot pass the cap.
-  const held = db.write(() => {
+  // The call's highest possible cost is reserved in the ledger while it runs, so concurrent calls cannot exceed the
+  // cap.
+  const reservationId = db.write(() => {
     const tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
     recordSpend(db, { ...account, ...tokens, at: Date.now(), model: model.id, cost, detail: 'reserved' });
     checkCap();
@@ -65,8 +68,8 @@ export async function ask<Answer>(
       },
       { ...asker, onRetry: checkCap },
     );
-    return finish === 'content-filter' ? undefined : schema.safeParse(jsonIn(replyText(parts))).data;
+    return finish === 'content-filter' ? undefined : schema.safeParse(extractJson(replyText(parts))).data;
   } finally {
-    db.run('DELETE FROM spend WHERE id = ?', held);
+    db.run('DELETE FROM spend WHERE id = ?', reservationId);
   }
 }

@@ -17,7 +17,7 @@ import type { Model } from './resolve-model';
 import { type Usage, usageCost } from './usage';
 
 export interface ModelRequest extends Pick<LanguageModelV3CallOptions, 'prompt' | 'tools' | 'maxOutputTokens'> {
-  /** Ignored for a model that takes none. */
+  /** Ignored for a model that has no such setting. */
   effort?: Effort;
   cacheKey?: string;
   /** How much of the prompt the caller expects to be cached. It stands in if the provider reports no usage. */
@@ -32,31 +32,31 @@ export interface CallContext {
   signal?: AbortSignal;
   attempts?: number;
   onDelta?: DeltaListener;
-  /** Whatever `onDelta` was given before this is void. */
+  /** The reply starts again, so the listener must discard the deltas that it has had. */
   onRetry?(failure: ModelFailure, waitMs: number): void;
-  /** Hears of every row of the ledger, those of replies that broke off included. */
+  /** Called for each row that is added to the ledger, including those of replies that broke off. */
   onSpend?(spend: Spend): void;
 }
 
 export type Reply = Required<PartialReply>;
 
-const ATTEMPTS = 10;
-/** An endpoint that cannot be reached, and that has cached nothing of ours, is more often mistyped than down. */
+const MAX_ATTEMPTS = 10;
+/** Fewer for an unreachable endpoint that has not answered this conversation yet: its URL is probably mistyped. */
 const UNREACHABLE_ATTEMPTS = 3;
 const RETRY: Backoff = { firstMs: 500, maxMs: 60_000, jitter: 0.25 };
-const LONGEST_WAIT_MS = 15 * 60_000;
+const MAX_WAIT_MS = 15 * 60_000;
 
 export const replyText = (parts: readonly ReplyPart[]): string =>
   parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 
-function estimateUsage({ prompt, tools, cachedTokens = 0 }: ModelRequest, draft: PartialReply): Usage {
+function estimateUsage({ prompt, tools, cachedTokens = 0 }: ModelRequest, partial: PartialReply): Usage {
   const input = Math.max(0, estimateTokens(JSON.stringify([prompt, tools])) - cachedTokens);
-  return { input, cacheWrite: 0, cacheRead: cachedTokens, output: estimateTokens(JSON.stringify(draft.parts)) };
+  return { input, cacheWrite: 0, cacheRead: cachedTokens, output: estimateTokens(JSON.stringify(partial.parts)) };
 }
 
 /** Throws a `ModelFailure`, or the signal's reason. */
 export async function callModel(model: Model, request: ModelRequest, context: CallContext): Promise<Reply> {
-  const { db, env, account, signal, attempts = ATTEMPTS } = context;
+  const { db, env, account, signal, attempts = MAX_ATTEMPTS } = context;
   const { effort, cacheKey, cachedTokens, ...call } = request;
   const apiKey = await requireKey(model.provider, env);
   const { adapter } = await PROVIDERS[model.provider].load();
@@ -67,20 +67,20 @@ export async function callModel(model: Model, request: ModelRequest, context: Ca
     [OWN_CALL_HEADER]: account.purpose,
     ...(adapter.cacheHeader && { [adapter.cacheHeader]: cacheKey }),
   };
-  // A listener's own error is no fault of the provider's, and must not be paid for with another attempt.
-  let listenerFault: { error: unknown } | undefined;
+  // An error thrown by the caller's listener is not the provider's, so it must not cause a retry, which costs money.
+  let listenerError: { error: unknown } | undefined;
   const onDelta: DeltaListener = (kind, delta) => {
     try {
       context.onDelta?.(kind, delta);
     } catch (error) {
-      listenerFault = { error };
+      listenerError = { error };
       throw error;
     }
   };
 
-  const bill = (draft: PartialReply): Usage => {
-    const usage = draft.usage ?? estimateUsage(request, draft);
-    const detail = draft.usage ? undefined : 'estimated';
+  const recordUsage = (partial: PartialReply): Usage => {
+    const usage = partial.usage ?? estimateUsage(request, partial);
+    const detail = partial.usage ? undefined : 'estimated';
     const spend = { ...account, ...usage, at: Date.now(), model: model.id, cost: usageCost(model.info, usage), detail };
     context.onSpend?.(spend);
     db.writeSoon(() => recordSpend(db, spend));
@@ -88,25 +88,25 @@ export async function callModel(model: Model, request: ModelRequest, context: Ca
   };
 
   for (let attempt = 1; ; attempt++) {
-    const draft: PartialReply = { parts: [] };
+    const partial: PartialReply = { parts: [] };
     try {
       const { stream } = await client.doStream({ ...call, tools, headers, providerOptions, abortSignal: signal });
-      await readReply(stream, draft, onDelta);
+      await readReply(stream, partial, onDelta);
     } catch (error) {
-      if (draft.usage || draft.parts.length > 0) bill(draft);
+      if (partial.usage || partial.parts.length > 0) recordUsage(partial);
       signal?.throwIfAborted();
-      if (listenerFault) throw listenerFault.error;
+      if (listenerError) throw listenerError.error;
       const failure = explainFailure(error, model, apiKey);
       const allowed = failure.failure === 'network' && !cachedTokens ? UNREACHABLE_ATTEMPTS : attempts;
-      if (!failure.mayPass || attempt >= Math.min(allowed, attempts)) throw failure;
+      if (!failure.isRetryable || attempt >= Math.min(allowed, attempts)) throw failure;
       const wait = failure.retryAfterMs ?? backoffDelay(RETRY, attempt);
-      if (wait > LONGEST_WAIT_MS) {
+      if (wait > MAX_WAIT_MS) {
         throw modelFailure('quota', `${failure.message} It asks for a wait of ${Math.round(wait / 60_000)} minutes.`);
       }
       context.onRetry?.(failure, wait);
       await sleep(wait, undefined, { signal });
       continue;
     }
-    return { parts: draft.parts, finish: draft.finish ?? 'other', usage: bill(draft) };
+    return { parts: partial.parts, finish: partial.finish ?? 'other', usage: recordUsage(partial) };
   }
 }

@@ -21,7 +21,7 @@ export interface ModelInfo {
   longOutput?: number;
   /** Whether a request may set the reasoning effort. */
   effort?: boolean;
-  /** Only for a model whose name does not tell. */
+  /** Needed only where the provider cannot be inferred from the model's name. */
   provider?: string;
   baseUrl?: string;
 }
@@ -35,7 +35,10 @@ const gemini = { window: 1_048_576, maxOutput: 65_536, effort: true };
 const grok = { effort: true, longAfter: 199_999, longInput: 2, longOutput: 2 };
 const oss = { window: 131_072, maxOutput: 32_768, effort: true };
 
-/** List prices for the standard tier. Newest first within a family, since a later version borrows that row's limits. */
+/**
+ * List prices for the standard tier. Newest first within a family, since an unlisted later version inherits that row's
+ * limits.
+ */
 const BUILT_IN: Readonly<Record<string, ModelInfo>> = {
   'claude-fable-5-2': { ...claude, input: 8, output: 40, cacheRead: 0.2 },
   'claude-fable-5-1': { ...claude, input: 10, output: 50, cacheRead: 0.25 },
@@ -115,19 +118,19 @@ export function loadCatalog(env: Env): Catalog {
 }
 
 const VERSION = /-[\d.]+(?=-|$)/g;
-const familyOf = (id: string): string => id.replace(VERSION, '');
-const versionOf = (id: string): string => (id.match(VERSION) ?? []).join('').replaceAll('.', '-');
+const modelFamily = (id: string): string => id.replace(VERSION, '');
+const modelVersion = (id: string): string => (id.match(VERSION) ?? []).join('').replaceAll('.', '-');
 
-/** A version after the newest that is listed can be taken to do as much. Its price cannot be guessed. */
-function borrowedLimits(id: string): ModelInfo {
-  const [known, row] = Object.entries(BUILT_IN).find(([listed]) => familyOf(listed) === familyOf(id)) ?? [];
-  return known && row && versionOf(id) > versionOf(known)
+/** A model newer than any listed one of its family is assumed to have that one's limits, but not its price. */
+function inheritedLimits(id: string): ModelInfo {
+  const [known, row] = Object.entries(BUILT_IN).find(([listed]) => modelFamily(listed) === modelFamily(id)) ?? [];
+  return known && row && modelVersion(id) > modelVersion(known)
     ? { window: row.window, maxOutput: row.maxOutput, effort: row.effort }
     : {};
 }
 
-/** What is known of an id as a request spells it, which may be nothing. */
+/** Looks up an id as a request spells it, with or without a date suffix. Empty for an unknown model. */
 export function describeModel(catalog: Catalog, id: string): ModelInfo {
   const bare = id.replace(/\[1m\]$/, '').replace(/-(\d{8}|\d{4}-\d\d-\d\d|latest)$/, '');
-  return { ...(!Object.hasOwn(BUILT_IN, bare) && borrowedLimits(bare)), ...catalog.get(bare), ...catalog.get(id) };
+  return { ...(!Object.hasOwn(BUILT_IN, bare) && inheritedLimits(bare)), ...catalog.get(bare), ...catalog.get(id) };
 }

@@ -1,7 +1,7 @@
 import type { Database } from '../base/database';
 import { dollars } from './usage';
 
-/** Picks the ledger's rows that Grove spent unasked. An agent's turns, and the summaries that keep `gro` going, are the user's. */
+/** SQL for the ledger's rows that count against the cap. An agent's turns and `gro`'s summaries are the user's own. */
 export const IS_OWN_CALL = "purpose NOT IN ('turn', 'summary')";
 
 /** Marks every call that Grove enters in the ledger itself, so that its proxy neither counts one again nor takes it for a session. */
@@ -14,7 +14,7 @@ export const ASSUMED_EMBEDDING_PRICE = { input: 0.15, output: 0 };
 const ASSUMED_COST = `iif(purpose = 'embedding', input * ${ASSUMED_EMBEDDING_PRICE.input},
   (input + cache_write + cache_read) * ${ASSUMED_PRICE.input} + output * ${ASSUMED_PRICE.output}) / 1e6`;
 
-/** US dollars that Grove's own calls have cost since local midnight, to be held against the `dailyCap` setting. */
+/** US dollars that Grove's own calls have cost since local midnight, to compare with the `dailyCap` setting. */
 export function spentToday(db: Database, now: number): number {
   // The day has an end too, or a clock that was once set ahead would use up the cap of every day until then.
   const day = [0, 24].map((hour) => new Date(now).setHours(hour, 0, 0, 0));

@@ -1,4 +1,5 @@
-// Embeddings, in OpenAI's format or Google's. No SDK is loaded: a prompt gives the whole call 150 ms.
+// Embeddings, in OpenAI's format or Google's. The AI SDK is not used, since a prompt hook has 150 ms for the whole
+// call.
 import { text as readText } from 'node:stream/consumers';
 import type { Database } from '../base/database';
 import { asArray, asNumber, asObject, type JsonObject, tryParse } from '../base/json';
@@ -21,7 +22,7 @@ export interface Embedder {
   embed(texts: readonly string[], role: EmbeddingRole, signal?: AbortSignal): Promise<number[][]>;
 }
 
-interface Wire {
+interface EmbeddingApi {
   request(
     id: string,
     key: string,
@@ -31,14 +32,14 @@ interface Wire {
   vectors(reply: JsonObject): unknown[];
 }
 
-/** What a model that can shorten its vectors is asked for. */
+/** The vector length that is requested from models that let the caller choose. */
 const DIMENSIONS = 768;
 /** Google takes 100 texts in a call. OpenAI takes 300,000 tokens, and no token is shorter than a byte. */
 const TEXTS_PER_CALL = 100;
 const BYTES_PER_CALL = 300_000;
 const CALL_TIMEOUT_MS = 120_000;
 
-const OPENAI: Wire = {
+const OPENAI: EmbeddingApi = {
   request: (model, key, input) => ({
     path: '/embeddings',
     headers: key ? { authorization: `Bearer ${key}` } : ({} as Record<string, string>),
@@ -51,7 +52,7 @@ const OPENAI: Wire = {
       .map(({ embedding }) => embedding),
 };
 
-const GOOGLE: Wire = {
+const GOOGLE: EmbeddingApi = {
   request: (id, key, texts, role) => ({
     path: `/models/${encodeURIComponent(id)}:batchEmbedContents`,
     headers: { 'x-goog-api-key': key },
@@ -67,7 +68,7 @@ const GOOGLE: Wire = {
   vectors: ({ embeddings }) => asArray(embeddings).map((embedding) => asObject(embedding).values),
 };
 
-const OWN_MODELS: Partial<Record<ProviderName, string>> = {
+const DEFAULT_MODELS: Partial<Record<ProviderName, string>> = {
   openai: 'text-embedding-3-small',
   google: 'gemini-embedding-001',
 };
@@ -79,17 +80,17 @@ export function embeddingModel(name: string, env: Env): Model {
     return resolveModel({ model: name }, env, /^text-embedding-(3-|ada-)/.test(name) ? 'openai' : 'local');
   }
   const model = resolveModel({ model: rest, provider: first }, env);
-  if (OWN_MODELS[model.provider] || PROVIDERS[model.provider].local) return model;
+  if (DEFAULT_MODELS[model.provider] || PROVIDERS[model.provider].local) return model;
   throw new Error(`${first} has no embedding models. Name one of OpenAI's, Google's or a local server's.`);
 }
 
 /** The embedding model at the endpoint that `model` is served from, if its provider has one. */
 export function siblingEmbeddingModel({ provider, baseUrl }: Model, env: Env): Model | undefined {
-  const model = OWN_MODELS[provider];
+  const model = DEFAULT_MODELS[provider];
   return model ? resolveModel({ model, provider, baseUrl }, env) : undefined;
 }
 
-function checked(vectors: unknown[], count: number): number[][] {
+function validateVectors(vectors: unknown[], count: number): number[][] {
   const length = asArray(vectors[0]).length;
   const isVector = (vector: unknown): vector is number[] =>
     Array.isArray(vector) && vector.length === length && vector.every(Number.isFinite);
@@ -97,7 +98,7 @@ function checked(vectors: unknown[], count: number): number[][] {
   throw new Error('the reply does not hold one vector for each text');
 }
 
-function batchesOf(texts: readonly string[]): string[][] {
+function splitIntoBatches(texts: readonly string[]): string[][] {
   const batches: string[][] = [];
   let bytes = Infinity;
   for (const text of texts) {
@@ -120,9 +121,10 @@ export interface Payer {
 }
 
 export function openEmbedder(model: Model, { db, env, account, dailyCap }: Payer): Embedder {
-  const usageOf = (input: number) => ({ input, cacheWrite: 0, cacheRead: 0, output: 0 });
-  const priceOf = (tokens: number) => usageCost({ ...ASSUMED_EMBEDDING_PRICE, ...model.info }, usageOf(tokens)) ?? 0;
-  const wire = model.provider === 'google' ? GOOGLE : OPENAI;
+  const inputUsage = (input: number) => ({ input, cacheWrite: 0, cacheRead: 0, output: 0 });
+  const estimateCost = (tokens: number) =>
+    usageCost({ ...ASSUMED_EMBEDDING_PRICE, ...model.info }, inputUsage(tokens)) ?? 0;
+  const api = model.provider === 'google' ? GOOGLE : OPENAI;
 
   async function call(
     texts: readonly string[],
@@ -130,9 +132,9 @@ export function openEmbedder(model: Model, { db, env, account, dailyCap }: Payer
     signal = AbortSignal.timeout(CALL_TIMEOUT_MS),
   ): Promise<number[][]> {
     const estimate = estimateTokens(texts.join(''));
-    if (priceOf(estimate) > 0) checkDailyCap(db, dailyCap, priceOf(estimate));
+    if (estimateCost(estimate) > 0) checkDailyCap(db, dailyCap, estimateCost(estimate));
     const key = await requireKey(model.provider, env);
-    const { path, headers, body } = wire.request(model.id, key, texts, role);
+    const { path, headers, body } = api.request(model.id, key, texts, role);
     try {
       const options = {
         method: 'POST',
@@ -146,7 +148,7 @@ export function openEmbedder(model: Model, { db, env, account, dailyCap }: Payer
       if (statusCode !== 200)
         throw { statusCode, responseBody, message: asObject(reply.error).message ?? reply.error ?? statusMessage };
       const counted = asNumber(asObject(reply.usage).prompt_tokens);
-      const usage = usageOf(counted ?? estimate);
+      const usage = inputUsage(counted ?? estimate);
       const spend = {
         ...account,
         ...usage,
@@ -156,7 +158,7 @@ export function openEmbedder(model: Model, { db, env, account, dailyCap }: Payer
         cost: usageCost({ output: 0, ...model.info }, usage),
       };
       db.writeSoon(() => recordSpend(db, { ...spend, detail: counted === undefined ? 'estimated' : undefined }));
-      return checked(wire.vectors(reply), texts.length);
+      return validateVectors(api.vectors(reply), texts.length);
     } catch (error) {
       throw signal.aborted ? new Error(`${model.id} did not answer in time.`) : explainFailure(error, model, key);
     }
@@ -166,7 +168,7 @@ export function openEmbedder(model: Model, { db, env, account, dailyCap }: Payer
     name: `${model.id} at ${new URL(model.baseUrl).host}`,
     async embed(texts, role, signal) {
       const vectors: number[][] = [];
-      for (const batch of batchesOf(texts)) vectors.push(...(await call(batch, role, signal)));
+      for (const batch of splitIntoBatches(texts)) vectors.push(...(await call(batch, role, signal)));
       return vectors;
     },
   };

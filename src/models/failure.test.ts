@@ -27,18 +27,18 @@ test.each([
   [429, 'Your team has either used all available credits or reached its monthly spending limit', 'quota'],
   [529, 'Overloaded', 'busy'],
 ])('%i "%s" is %s', (status, message, failure) => {
-  expect(explain(status, message)).toMatchObject({ failure, mayPass: failure === 'busy' });
+  expect(explain(status, message)).toMatchObject({ failure, isRetryable: failure === 'busy' });
 });
 
 test('a garbled tool call is tried again, whatever the model wrote in it', () => {
   const fields = { code: 'tool_use_failed', failed_generation: 'warn at the spend limit' };
-  expect(explain(400, 'Failed to call a function', fields)).toMatchObject({ failure: 'busy', mayPass: true });
+  expect(explain(400, 'Failed to call a function', fields)).toMatchObject({ failure: 'busy', isRetryable: true });
 });
 
 test('a refusal inside a stream, or one that the provider calls final, is not tried again', () => {
   const inStream = explainFailure({ type: 'error', error: { code: 'invalid_prompt', message: 'No' } }, model, '');
-  expect(inStream).toMatchObject({ mayPass: false, message: 'openai refused the request: No.' });
-  expect(explain(500, 'Broken', {}, { 'x-should-retry': 'false' }).mayPass).toBe(false);
+  expect(inStream).toMatchObject({ isRetryable: false, message: 'openai refused the request: No.' });
+  expect(explain(500, 'Broken', {}, { 'x-should-retry': 'false' }).isRetryable).toBe(false);
 });
 
 test("a time to try again is read by the provider's clock", () => {

@@ -10,10 +10,10 @@ export type FailureKind = 'key' | 'model' | 'quota' | 'overflow' | 'request' | '
 export interface ModelFailure extends Error {
   failure: FailureKind;
   /** Whether the same request may succeed later. */
-  mayPass?: boolean;
-  /** How long the provider asked to be left alone. */
+  isRetryable?: boolean;
+  /** How long the provider asked the client to wait before retrying. */
   retryAfterMs?: number;
-  /** For an `overflow` of a rate limit: the tokens allowed, which must hold the longest reply too. */
+  /** For an `overflow` of a rate limit: the tokens allowed for the prompt and the longest reply together. */
   allowedTokens?: number;
 }
 
@@ -31,20 +31,20 @@ const QUOTA =
 const OVERFLOW =
   /prompt is too long|context[_ ](length|window|size|limit)|too many tokens|token count.*exceeds|maximum prompt length|request[_ ]too[_ ]large|reduce the length of the messages/i;
 /** OpenAI sends this as a 429, although no wait would help. */
-const OVER_RATE = /request too large.*\bLimit (\d+)/i;
-const RETIRED = /model_not_found|decommissioned|model.{0,80}(not found|does not exist|retired|no longer)/i;
+const OVER_RATE_LIMIT = /request too large.*\bLimit (\d+)/i;
+const UNKNOWN_MODEL = /model_not_found|decommissioned|model.{0,80}(not found|does not exist|retired|no longer)/i;
 const BAD_KEY = /API_KEY_INVALID|(incorrect|invalid) api key|authentication_error/i;
 /** Groq answers 400 when it cannot parse what the model wrote, and quotes that text, which may say anything. */
-const GARBLED = /tool_use_failed|output_parse_failed/;
+const UNPARSABLE_OUTPUT = /tool_use_failed|output_parse_failed/;
 
-function kindOf(status: number | undefined, text: string): FailureKind {
-  if (GARBLED.test(text)) return 'busy';
+function classify(status: number | undefined, text: string): FailureKind {
+  if (UNPARSABLE_OUTPUT.test(text)) return 'busy';
   if (status === 402 || QUOTA.test(text)) return 'quota';
   if (status === 401 || status === 403 || BAD_KEY.test(text)) return 'key';
-  if (OVER_RATE.test(text)) return 'overflow';
+  if (OVER_RATE_LIMIT.test(text)) return 'overflow';
   if (status === 408 || status === 409 || status === 429) return 'busy';
   if (status === 413 || OVERFLOW.test(text)) return 'overflow';
-  if (status === 404 || RETIRED.test(text)) return 'model';
+  if (status === 404 || UNKNOWN_MODEL.test(text)) return 'model';
   if (UNREACHABLE.test(text) || text.includes(WEB_PAGE)) return 'network';
   // An error inside a stream has no status.
   const isRefusal = status === undefined ? /invalid_(request|prompt)/.test(text) : status >= 300 && status < 500;
@@ -56,7 +56,7 @@ function retryAfterMs(headers: JsonObject, body: string): number | undefined {
   const waits = [
     Number(exact),
     Number(usual) * 1000,
-    // By the provider's clock, since this machine's may be wrong.
+    // Retry-After as a date is compared with the provider's Date header, since this machine's clock may be wrong.
     Date.parse(String(usual)) - (Date.parse(String(date)) || Date.now()),
     Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
   ];
@@ -72,21 +72,21 @@ export function explainFailure(error: unknown, { id, provider, baseUrl }: Model,
   const body = asString(fields.responseBody) ?? (error instanceof Error ? '' : JSON.stringify(error));
   const status = asNumber(fields.statusCode);
   const raw = asString(fields.message) ?? asString(inner.message) ?? (body || errorMessage(error));
-  const said = clip(oneLine(key.length > 7 ? raw.replaceAll(key, '[key]') : raw), 300).replace(/\.$/, '');
-  const kind = kindOf(status, `${raw} ${body}`);
+  const detail = clip(oneLine(key.length > 7 ? raw.replaceAll(key, '[key]') : raw), 300).replace(/\.$/, '');
+  const kind = classify(status, `${raw} ${body}`);
   const messages: Record<FailureKind, string> = {
-    key: `${provider} refused the key: ${said}. Check it, or run \`gro --set-key ${provider}\`.`,
-    model: `${provider} has no model "${id}"; it may be retired (${said}). Name another model.`,
-    quota: `The ${provider} quota is spent: ${said}.`,
-    overflow: `The request is too large for ${id}: ${said}.`,
-    request: `${provider} refused the request${status ? ` (${status})` : ''}: ${said}.`,
-    busy: `${provider} failed to answer${status && status >= 400 ? ` (${status})` : ''}: ${said}.`,
-    network: `Cannot reach ${provider} at ${new URL(baseUrl).origin}: ${said.replace('Cannot connect to API: ', '')}. Check the address, and that its server is up.`,
+    key: `${provider} refused the key: ${detail}. Check it, or run \`gro --set-key ${provider}\`.`,
+    model: `${provider} has no model "${id}"; it may be retired (${detail}). Name another model.`,
+    quota: `The ${provider} quota is spent: ${detail}.`,
+    overflow: `The request is too large for ${id}: ${detail}.`,
+    request: `${provider} refused the request${status ? ` (${status})` : ''}: ${detail}.`,
+    busy: `${provider} failed to answer${status && status >= 400 ? ` (${status})` : ''}: ${detail}.`,
+    network: `Cannot reach ${provider} at ${new URL(baseUrl).origin}: ${detail.replace('Cannot connect to API: ', '')}. Check the address, and that its server is up.`,
   };
   const headers = asObject(fields.responseHeaders);
   return Object.assign(modelFailure(kind, messages[kind], error), {
-    mayPass: (kind === 'busy' || kind === 'network') && headers['x-should-retry'] !== 'false',
+    isRetryable: (kind === 'busy' || kind === 'network') && headers['x-should-retry'] !== 'false',
     retryAfterMs: retryAfterMs(headers, body),
-    allowedTokens: Number(OVER_RATE.exec(raw)?.[1]) || undefined,
+    allowedTokens: Number(OVER_RATE_LIMIT.exec(raw)?.[1]) || undefined,
   });
 }

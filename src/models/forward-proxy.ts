@@ -2,7 +2,7 @@ import type { Agent } from 'node:http';
 import type { Env } from '../base/paths';
 
 /** The value of `HTTPS_PROXY`, unless `NO_PROXY` exempts this URL. */
-function forwardProxyFor(url: URL, env: Env): string | undefined {
+function findForwardProxy(url: URL, env: Env): string | undefined {
   const proxy = env.https_proxy || env.HTTPS_PROXY;
   if (!proxy || url.protocol !== 'https:') return undefined;
   const names = [url.hostname, `${url.hostname}:${url.port || 443}`];
@@ -15,7 +15,7 @@ function forwardProxyFor(url: URL, env: Env): string | undefined {
 
 /** An agent that reaches `url` through the user's forward proxy, if one applies. */
 export async function forwardAgent(url: URL, env: Env): Promise<Agent | undefined> {
-  const proxy = forwardProxyFor(url, env);
+  const proxy = findForwardProxy(url, env);
   if (!proxy) return undefined;
   if (!URL.canParse(proxy) || !proxy.startsWith('http')) throw new Error('HTTPS_PROXY must be an http or https URL.');
   const { HttpsProxyAgent } = await import('https-proxy-agent');

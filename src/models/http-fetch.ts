@@ -7,10 +7,10 @@ import type { Env } from '../base/paths';
 import { WEB_PAGE } from './failure';
 import { forwardAgent } from './forward-proxy';
 
-const SILENCE_MS = 15 * 60_000;
+const IDLE_TIMEOUT_MS = 15 * 60_000;
 
 /** JSON escapes a surrogate only if it is half of a pair, and Anthropic refuses a request that holds one. */
-const withoutHalfPairs = (json: string): string =>
+const replaceLoneSurrogates = (json: string): string =>
   json.includes('\\ud')
     ? json.replace(/\\(?:\\|ud[89a-f]\w\w)/g, (found) => (found === '\\\\' ? found : '\ufffd'))
     : json;
@@ -27,8 +27,8 @@ export async function httpRequest(
     // A host with several addresses, as localhost has, fails with a list of errors and no message.
     const fail = (error: Error) => reject(error instanceof AggregateError ? error.errors.at(-1) : error);
     const call = request(url, options, resolve).on('error', fail);
-    call.setTimeout(SILENCE_MS, () => call.destroy(new Error('nothing arrived for 15 minutes')));
-    call.end(withoutHalfPairs(String(body ?? '')));
+    call.setTimeout(IDLE_TIMEOUT_MS, () => call.destroy(new Error('nothing arrived for 15 minutes')));
+    call.end(replaceLoneSurrogates(String(body ?? '')));
   });
 }
 

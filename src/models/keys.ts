@@ -23,7 +23,7 @@ export async function findKey(provider: ProviderName, env: Env): Promise<string 
   }
 }
 
-function checked(provider: ProviderName, key: string): string {
+function validateKey(provider: ProviderName, key: string): string {
   const refuse = (why: string) => modelFailure('key', `The ${provider} key ${why}.`);
   if (key.startsWith('sk-ant-oat')) throw refuse('is a subscription token, which Grove never uses. Give an API key');
   if (/[^!-~]/.test(key)) throw refuse('holds a space or another character that no key has. Copy it again');
@@ -34,12 +34,12 @@ function checked(provider: ProviderName, key: string): string {
 export async function requireKey(provider: ProviderName, env: Env): Promise<string> {
   const { local, keyVariables } = PROVIDERS[provider];
   const key = await findKey(provider, env);
-  if (key || local) return checked(provider, key ?? '');
+  if (key || local) return validateKey(provider, key ?? '');
   throw modelFailure('key', `No key for ${provider}. Set ${keyVariables[0]}, or run \`gro --set-key ${provider}\`.`);
 }
 
 export async function saveKey(provider: ProviderName, key: string): Promise<void> {
-  checked(provider, key);
+  validateKey(provider, key);
   try {
     (await keychainEntry(provider)).setPassword(key);
   } catch (cause) {

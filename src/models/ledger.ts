@@ -25,14 +25,14 @@ export interface Spend extends SpendAccount, Usage {
   model: string;
   /** Undefined for a model without a price. */
   cost?: number;
-  /** A word from whoever made the call, such as `estimated` when the provider reported no usage. */
+  /** A label from the caller, such as `estimated` when the provider reported no usage. */
   detail?: string;
 }
 
 export interface SpendTotal extends Usage {
   calls: number;
   cost: number;
-  /** The calls that `cost` leaves out, for want of a price. */
+  /** The calls that `cost` leaves out, because their model has no price. */
   unpriced: number;
 }
 
@@ -49,9 +49,11 @@ export const SPEND_TOTAL = `count(*) AS calls, total(input) AS input, total(cach
 
 export function totalSpend(db: Database, filter: Partial<SpendAccount> & { since?: number }): SpendTotal {
   const { since, ...account } = filter;
-  const tests = [...Object.entries(account).map(([column, value]) => [`${column} = ?`, value]), ['at >= ?', since]];
-  const given = tests.filter(([, value]) => value !== undefined);
-  const where = given.map(([test]) => test).join(' AND ') || '1';
-  const values = given.map(([, value]) => value ?? null);
+  const conditions = [
+    ...Object.entries(account).map(([column, value]) => ({ sql: `${column} = ?`, value })),
+    { sql: 'at >= ?', value: since },
+  ].filter(({ value }) => value !== undefined);
+  const where = conditions.map(({ sql }) => sql).join(' AND ') || '1';
+  const values = conditions.map(({ value }) => value ?? null);
   return db.get(`SELECT ${SPEND_TOTAL} FROM spend WHERE ${where}`, ...values) as SpendTotal;
 }

@@ -1,4 +1,4 @@
-/** What a user may say about a model. */
+/** The user's choice of a model. It has a file of its own so that the library's types need none of the AI SDK's. */
 export interface ModelChoice {
   model?: string;
   provider?: string;

@@ -12,10 +12,10 @@ export type Purpose = 'drift' | 'extract';
 
 const modelSetting = (purpose: Purpose) => `${purpose}.model` as const;
 
-export type ModelChoice =
-  { model: Model; none?: undefined } | { model?: undefined /** Why there is none. */; none: string };
+/** The model, or in `none` the reason why there is none. */
+export type OwnModel = { model: Model; none?: undefined } | { model?: undefined; none: string };
 
-/** An id that tells no provider is refused, since a guess would send text to a vendor that nobody chose. */
+/** A name whose provider cannot be inferred is refused, since a guess would send text to a vendor that nobody chose. */
 function namedModel(name: string, where: string, env: Env): Model {
   const [, prefix = '', rest] = /^([^/]+)\/(.+)/.exec(name) ?? [];
   const row = loadCatalog(env).get(name);
@@ -27,24 +27,19 @@ function namedModel(name: string, where: string, env: Env): Model {
   );
 }
 
-const isAtHome = ({ provider, baseUrl }: Model) => baseUrl === PROVIDERS[provider].baseUrl;
+const isVendorUrl = ({ provider, baseUrl }: Model) => baseUrl === PROVIDERS[provider].baseUrl;
 
-function modelAt({ provider: vendor, baseUrl, model: id, key }: Endpoint, env: Env): ModelChoice {
+function smallModelAtEndpoint({ provider: vendor, baseUrl, model: id, key }: Endpoint, env: Env): OwnModel {
   const provider = providerNamed(vendor);
   const model = siblingModel(resolveModel({ provider, baseUrl, model: id }, env), env);
-  // Where the variables point elsewhere, the key beside them is that other endpoint's.
-  const isHome = () => isAtHome(model) && isAtHome(resolveModel({ provider, model: model.id }, env));
-  if (key === 'any' || (key === 'variable' && keyInEnv(provider, env)) || isHome()) return { model };
+  // If the environment sets another base URL, the key in the environment belongs to that URL and not to the vendor.
+  const isVendorKey = () => isVendorUrl(model) && isVendorUrl(resolveModel({ provider, model: model.id }, env));
+  if (key === 'any' || (key === 'variable' && keyInEnv(provider, env)) || isVendorKey()) return { model };
   return { none: `there is no API key for ${new URL(model.baseUrl).host}` };
 }
 
-/** Quick enough for a hook, and so it does not ask the keychain whether the key is there. */
-export function chooseModel(
-  purpose: Purpose,
-  endpoint: Endpoint | undefined,
-  env: Env,
-  settings: Settings,
-): ModelChoice {
+/** Hooks call this, so it does not ask the keychain, which is slow, whether there is a key. `withKey` does that. */
+export function chooseModel(purpose: Purpose, endpoint: Endpoint | undefined, env: Env, settings: Settings): OwnModel {
   const setting = modelSetting(purpose);
   const { variable = '' } = SETTINGS[setting];
   const name = settings[setting].trim();
@@ -52,12 +47,12 @@ export function chooseModel(
   if (/^(none|off)$/i.test(name)) return { none: `${where} is ${name}` };
   if (name) return { model: namedModel(name, where, env) };
   return endpoint
-    ? modelAt(endpoint, env)
+    ? smallModelAtEndpoint(endpoint, env)
     : { none: "Grove cannot tell the session's endpoint, or does not speak its API" };
 }
 
-/** Leaves the model only if it can be called with an API key. */
-export async function withKey(choice: ModelChoice, env: Env): Promise<ModelChoice> {
+/** Replaces the model with a reason if there is no API key to call it with. */
+export async function withKey(choice: OwnModel, env: Env): Promise<OwnModel> {
   if (!choice.model) return choice;
   const { local, keyVariables } = PROVIDERS[choice.model.provider];
   if (local) return choice;
@@ -67,20 +62,20 @@ export async function withKey(choice: ModelChoice, env: Env): Promise<ModelChoic
 }
 
 /** For text that the user hands over on purpose: the named model, or else the small one of the first vendor with a key. */
-export async function modelOutsideSession(purpose: Purpose, env: Env, settings: Settings): Promise<ModelChoice> {
+export async function modelOutsideSession(purpose: Purpose, env: Env, settings: Settings): Promise<OwnModel> {
   if (settings[modelSetting(purpose)].trim()) return withKey(chooseModel(purpose, undefined, env, settings), env);
   for (const [provider, { smallModel }] of Object.entries(PROVIDERS)) {
     if (!smallModel) continue;
     const choice = await withKey({ model: resolveModel({ provider, model: smallModel }, env) }, env);
-    // A key from the keychain is the vendor's, and must not follow a variable to a gateway.
-    if (choice.model && (keyInEnv(choice.model.provider, env) || isAtHome(choice.model))) return choice;
+    // A key from the keychain is for the vendor's own URL, and must not be sent to a gateway that a variable names.
+    if (choice.model && (keyInEnv(choice.model.provider, env) || isVendorUrl(choice.model))) return choice;
   }
   return { none: 'no API key is set and no model is named' };
 }
 
 export const modelLabel = ({ id, baseUrl }: Model): string => `${id} at ${new URL(baseUrl).host}`;
 
-/** The same in two processes only if both would call one model, at one URL, with one key. The key cannot be had from it. */
+/** A hash of model, URL and key, by which two processes can tell that they would make the same call. */
 export const routeKey = ({ provider, id, baseUrl }: Model, env: Env): string =>
   createHash('sha256')
     .update(JSON.stringify([provider, id, baseUrl, keyInEnv(provider, env)]))

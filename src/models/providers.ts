@@ -1,12 +1,12 @@
 import type { Adapter } from './adapter';
 
 export interface Provider {
-  /** The ids that are its own. */
+  /** Matches the ids of its models. */
   models?: RegExp;
   baseUrl: string;
   urlVariables: readonly string[];
   keyVariables: readonly string[];
-  /** Any OpenAI-compatible server. It needs no key, and on this machine it is free unless the catalog says not. */
+  /** Any OpenAI-compatible server. It needs no key, and on this machine it is free unless the catalog gives a price. */
   local?: boolean;
   defaultModel?: string;
   /** For summaries and other background work. */

@@ -11,24 +11,24 @@ export interface Model {
   info: ModelInfo;
 }
 
-const THIS_MACHINE = /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])$/;
+const LOOPBACK_HOST = /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])$/;
 
 /** A base URL as the adapter wants it, whether or not it was typed with its version. */
 function apiRoot(typed: string, provider: Provider): string {
-  const usual = new URL(provider.baseUrl);
+  const standard = new URL(provider.baseUrl);
   // OLLAMA_HOST is commonly a bare host, with or without a port.
   const isBare = provider.local && !typed.includes('://');
   const text = isBare ? `http://${typed}` : typed;
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) throw new Error('A base URL must start with http:// or https://.');
-  if (isBare) url.port ||= usual.port;
-  const version = usual.pathname.slice(usual.pathname.lastIndexOf('/'));
+  if (isBare) url.port ||= standard.port;
+  const version = standard.pathname.slice(standard.pathname.lastIndexOf('/'));
   const path = url.pathname.replace(/\/+$/, '').replace(/\/v1$/, version);
   if (/\/v\d[a-z\d]*(\/|$)/.test(path)) return url.origin + path;
-  return url.origin + (path ? path + version : usual.pathname);
+  return url.origin + (path ? path + version : standard.pathname);
 }
 
-/** `fallback` is the provider for an id that names none. */
+/** `fallback` is the provider for an id from which none can be inferred. */
 export function resolveModel(choice: ModelChoice, env: Env, fallback?: ProviderName): Model {
   const catalog = loadCatalog(env);
   const row = catalog.get(choice.model ?? '');
@@ -42,8 +42,9 @@ export function resolveModel(choice: ModelChoice, env: Env, fallback?: ProviderN
   if (!id) throw new Error(`Name the model that the ${name} server should run, with -m.`);
   const url = choice.baseUrl ?? row?.baseUrl ?? provider.urlVariables.map((variable) => env[variable]).find(Boolean);
   const baseUrl = apiRoot(url || provider.baseUrl, provider);
-  const isFree = provider.local && THIS_MACHINE.test(new URL(baseUrl).hostname);
-  // The table's prices for open models are Groq's. A closed model on this machine is behind a gateway, and costs money.
+  const isFree = provider.local && LOOPBACK_HOST.test(new URL(baseUrl).hostname);
+  // The catalog has Groq's prices for open models, which do not apply locally. A proprietary model keeps its price,
+  // since a local URL can only be a gateway to its vendor.
   const known = isFree && inferProvider(id) === 'groq' && !row?.provider ? {} : describeModel(catalog, id);
   return { id, provider: name, baseUrl, info: { ...(isFree && { input: 0, output: 0 }), ...known } };
 }

@@ -1,4 +1,4 @@
-// Loopback is not a login: any user of the machine, and any page in a browser, can reach the port.
+// Listening on loopback authenticates nobody: any user of the machine, and any page in a browser, can reach the port.
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { type Greeting, handshakeProof } from '../hosts/proxy/handshake';
@@ -12,7 +12,7 @@ function matches(given: string, secret: string): boolean {
 }
 
 /** Why a request is refused outright, if it is. `name` is the host that the proxy was told to listen on. */
-export function objectionTo({ headers, socket }: IncomingMessage, name: string): string | undefined {
+export function findRefusalReason({ headers, socket }: IncomingMessage, name: string): string | undefined {
   if (headers.origin !== undefined || headers['sec-fetch-site']) return 'requests from a browser are refused.';
   const host =
     headers.host
@@ -23,14 +23,14 @@ export function objectionTo({ headers, socket }: IncomingMessage, name: string):
   return own.includes(host) ? undefined : 'the Host header names another machine.';
 }
 
-/** Takes the token off a request's target. Undefined if it bears a wrong one. */
-export function admit(target: string, token: string): { path: string; trusted: boolean } | undefined {
+/** Takes the token off a request's target. Undefined if the token is wrong. */
+export function stripToken(target: string, token: string): { path: string; trusted: boolean } | undefined {
   if (!target.startsWith(TOKEN_PREFIX)) return { path: target, trusted: false };
   const [, given = '', rest = ''] = /^([^/?]*)\/*(.*)$/s.exec(target.slice(TOKEN_PREFIX.length)) ?? [];
   return matches(given, token) ? { path: `/${rest}`, trusted: true } : undefined;
 }
 
-/** The answer to a greeting from one who knows the token. */
+/** The proxy's half of the handshake. Undefined if the greeting does not prove that its sender has the token. */
 export function answerGreeting(query: string, token: string, port: number): (Greeting & { proof: string }) | undefined {
   const [greeting = '', proof = ''] = query.split('.');
   if (!matches(proof, handshakeProof(token, 'hook', port, greeting))) return undefined;

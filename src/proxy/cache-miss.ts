@@ -18,7 +18,7 @@ type MissCause = (typeof MISS_CAUSES)[number];
 /** The ledger's purpose for a renewal. */
 export const KEEP_ALIVE = 'keep-alive';
 
-/** The ledger's word for a turn that read a cache which only renewals had kept. */
+/** The ledger's `detail` for a turn whose cache would have expired without renewals. */
 export const KEPT_WARM = 'kept warm';
 
 /** What a request left in the cache. The last three are digests. */
@@ -37,7 +37,7 @@ export function cacheSaving(prices: ModelInfo, usage: Usage): number {
   return (usageCost(prices, rewritten) ?? 0) - (usageCost(prices, usage) ?? 0);
 }
 
-/** What a request asks to have cached; how much is, only the reply tells. */
+/** What a request asks to have cached. `tokens` is 0 until the reply says how much was. */
 export function cacheState(request: Outline): CacheState {
   const { body, entries, format } = request;
   const fields = (...names: string[]) => digest(...names.map((name) => fieldBytes(request, name)));

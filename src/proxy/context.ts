@@ -4,7 +4,7 @@ import { logFault } from '../base/fault-log';
 import type { Env } from '../base/paths';
 import { type Grove, openGrove } from '../session/grove';
 
-/** The proxy looks at the clock every second, so a longer gap is a sleep or a jump. */
+/** The proxy looks at the clock every second, so a longer gap means that the machine slept or its clock was set. */
 const MAX_GAP_MS = 30_000;
 const MAX_REMEMBERED_LINES = 1000;
 
@@ -18,9 +18,9 @@ export interface ContextOptions {
 export interface ProxyContext {
   grove: Grove;
   now(): number;
-  /** Milliseconds for which the proxy has run. Node's own steady clock counts sleep on some systems and not on others. */
+  /** Milliseconds that the proxy has run, without system sleep, which Node's monotonic clock counts on some systems. */
   awake(): number;
-  /** Leaves out a line that has been logged before. */
+  /** Logs each distinct line once. */
   log(line: string): void;
   /** Reports a failure of Grove's own, after which the traffic goes on. */
   fault(error: unknown): undefined;
@@ -28,7 +28,7 @@ export interface ProxyContext {
 
 export function openContext({ env, log, now = Date.now }: ContextOptions): ProxyContext {
   const logged = new Set<string>();
-  function isNews(line: string): boolean {
+  function isFirstTime(line: string): boolean {
     if (logged.size > MAX_REMEMBERED_LINES) logged.clear();
     return logged.size < logged.add(line).size;
   }
@@ -46,10 +46,10 @@ export function openContext({ env, log, now = Date.now }: ContextOptions): Proxy
     grove: openGrove(env, HOOK_LOCK_TIMEOUT_MS),
     now,
     awake,
-    log: (line) => void (isNews(line) && log(line)),
+    log: (line) => void (isFirstTime(line) && log(line)),
     fault(error) {
       const line = `The traffic goes on, but Grove failed: ${errorMessage(error)}`;
-      if (!isNews(line)) return;
+      if (!isFirstTime(line)) return;
       log(line);
       logFault(env, 'proxy', error);
     },

@@ -6,15 +6,15 @@ import type { Grove } from '../session/grove';
 import type { LiveSession } from '../session/live-sessions';
 import { isExcluded, projectOfCheckout } from '../session/places';
 import type { OutlineEntry } from './outline';
-import type { Lineage } from './steps';
+import type { StepAncestry } from './steps';
 
 /** The host of every session that the proxy alone knows. */
 export const PROXY_HOST_NAME = 'proxy';
 
 /** Holds none of the request's bytes, since it lasts as long as the reply does. */
-export interface Exchange extends Lineage {
+export interface Exchange extends StepAncestry {
   entries: OutlineEntry[];
-  isSide: boolean;
+  isAuxiliary: boolean;
   /** Whether the provider may keep the reply, so that the next request need not repeat it. */
   isStored: boolean;
   /** Whether the model has Grove's chat tools. */

@@ -72,11 +72,11 @@ export const isEmptyAt = (json: Buffer, { start, end }: JsonSpan): boolean => sk
 export const parseSpan = (json: Buffer, { start, end }: JsonSpan): unknown =>
   JSON.parse(json.toString('utf8', start, end));
 
-/** The fields of the object at `start`. `endOf` lets a caller that knows a value's length save the scan of it. */
+/** The fields of the object at `start`. `findEnd` lets a caller that knows a value's length save the scan of it. */
 export function scanFields(
   json: Buffer,
   start = 0,
-  endOf = (_key: string, at: number) => valueEnd(json, at),
+  findEnd = (_key: string, at: number) => valueEnd(json, at),
 ): Map<string, JsonSpan> {
   const fields = new Map<string, JsonSpan>();
   for (let at = after(json, skipSpace(json, start), OPEN_OBJECT); json[at] !== CLOSE_OBJECT; ) {
@@ -88,7 +88,7 @@ export function scanFields(
     // Parsers disagree on which of two equal keys counts.
     if (fields.has(key)) throw malformed();
     const valueStart = after(json, skipSpace(json, keyEnd), COLON);
-    const end = endOf(key, valueStart);
+    const end = findEnd(key, valueStart);
     fields.set(key, { start: valueStart, end });
     at = skipSpace(json, end);
   }

@@ -10,15 +10,15 @@ import { totalLength } from './chunks';
 import type { ProxyContext } from './context';
 import { hookedSession } from './exchange';
 import { buildRenewal, type Renewal, sendRenewal } from './renewal';
+import type { SessionLeases } from './session-leases';
 import type { Upstream } from './upstream';
-import type { Users } from './users';
 
 const RENEW_AFTER_MS = 4 * 60_000;
 const CLOCK_SLACK_MS = 10_000;
 const MAX_HELD_BYTES = 32 * 1024 * 1024;
 
 /** The last request of a session, as it went upstream. */
-export interface Warm {
+export interface CachedRequest {
   account: Omit<SpendAccount, 'purpose'>;
   session: string;
   /** When it started, by the clock and by the proxy's time awake. */
@@ -33,48 +33,48 @@ export interface Warm {
   body: Buffer[];
 }
 
-interface Held extends Warm {
+interface HeldRequest extends CachedRequest {
   renewal?: Renewal;
   spent: number;
   busy?: boolean;
 }
 
-export function createKeepAlive({ grove, now, awake, log }: ProxyContext, users: Users, forced = false) {
+export function createKeepAlive({ grove, now, awake, log }: ProxyContext, leases: SessionLeases, forced = false) {
   const isOn = (settings: Settings) => (forced || settings['proxy.extendedCache']) && !settings.paused;
-  const held = new Map<string, Held>();
+  const held = new Map<string, HeldRequest>();
   /** The most that the renewals under way can cost, which the ledger does not hold yet. */
   let reserved = 0;
 
   /** Renews once, or says why renewing ends here. */
-  async function renew(warm: Held): Promise<string | undefined> {
+  async function renew(request: HeldRequest): Promise<string | undefined> {
     const { db } = grove;
     const settings = grove.settings();
-    const { session } = warm;
-    if (users.hasEnded(session) || hookedSession(grove, session)?.ended_at) return 'the session has ended';
+    const { session } = request;
+    if (leases.hasEnded(session) || hookedSession(grove, session)?.ended_at) return 'the session has ended';
     const at = now();
     const awakeAt = awake();
-    // Then nothing tells how long the machine slept, and a renewal that comes too late pays for a whole new cache.
-    if (at - warm.at < awakeAt - warm.awakeAt - CLOCK_SLACK_MS) return 'the clock was set back';
-    if (at - warm.at >= CACHE_LIFETIME_MS) return 'the cache has expired';
+    // With the clock set back, the cache's age is unknown, and renewing an expired cache pays for a whole new one.
+    if (at - request.at < awakeAt - request.awakeAt - CLOCK_SLACK_MS) return 'the clock was set back';
+    if (at - request.at >= CACHE_LIFETIME_MS) return 'the cache has expired';
     if (!isOn(settings)) return 'it was switched off';
-    warm.renewal ??= buildRenewal(Buffer.concat(warm.body));
-    const cacheRead = warm.usage.cacheRead + warm.usage.cacheWrite;
-    const expected = { input: warm.usage.input, cacheRead, cacheWrite: 0, output: warm.renewal.output };
-    const cost = usageCost(warm.prices, expected);
-    if (cost === undefined) return `${warm.model} has no price in models.json`;
-    if (warm.spent + cost > cacheSaving(warm.prices, expected)) return 'more would cost more than it can save';
+    request.renewal ??= buildRenewal(Buffer.concat(request.body));
+    const cacheRead = request.usage.cacheRead + request.usage.cacheWrite;
+    const expected = { input: request.usage.input, cacheRead, cacheWrite: 0, output: request.renewal.output };
+    const cost = usageCost(request.prices, expected);
+    if (cost === undefined) return `${request.model} has no price in models.json`;
+    if (request.spent + cost > cacheSaving(request.prices, expected)) return 'more would cost more than it can save';
     if (spentToday(db, at) + reserved + cost > settings.dailyCap)
       return `the daily cap of ${dollars(settings.dailyCap)} is reached`;
 
     reserved += cost;
     try {
-      const usage = await sendRenewal(warm.upstream, warm.path, warm.rawHeaders, warm.renewal);
-      const paid = usageCost(warm.prices, usage) ?? cost;
-      const detail = warm.renewal.streams ? 'estimated' : undefined;
-      const spend = { ...warm.account, ...usage, at, model: warm.model, purpose: KEEP_ALIVE, cost: paid, detail };
+      const usage = await sendRenewal(request.upstream, request.path, request.rawHeaders, request.renewal);
+      const paid = usageCost(request.prices, usage) ?? cost;
+      const detail = request.renewal.streams ? 'estimated' : undefined;
+      const spend = { ...request.account, ...usage, at, model: request.model, purpose: KEEP_ALIVE, cost: paid, detail };
       db.writeSoon(() => recordSpend(db, spend));
       if (usage.cacheRead < cacheRead * 0.95) return 'a renewal missed the cache';
-      Object.assign(warm, { at, awakeAt, spent: warm.spent + paid });
+      Object.assign(request, { at, awakeAt, spent: request.spent + paid });
       return undefined;
     } finally {
       reserved -= cost;
@@ -84,9 +84,9 @@ export function createKeepAlive({ grove, now, awake, log }: ProxyContext, users:
   return {
     isOn: () => isOn(grove.settings()),
 
-    hold(warm: Warm): void {
-      held.delete(warm.session);
-      held.set(warm.session, { ...warm, spent: 0 });
+    hold(request: CachedRequest): void {
+      held.delete(request.session);
+      held.set(request.session, { ...request, spent: 0 });
       let bytes = 0;
       for (const [session, { body }] of [...held].reverse()) {
         bytes += totalLength(body);
@@ -98,13 +98,13 @@ export function createKeepAlive({ grove, now, awake, log }: ProxyContext, users:
 
     /** Renews what is due. */
     async tick(): Promise<void> {
-      const ageOf = ({ at, awakeAt }: Warm) => Math.max(now() - at, awake() - awakeAt);
-      const due = [...held].filter(([, warm]) => !warm.busy && ageOf(warm) >= RENEW_AFTER_MS);
-      const renewals = due.map(async ([session, warm]) => {
-        warm.busy = true;
-        const reason = await renew(warm).catch(errorMessage);
-        warm.busy = false;
-        if (!reason || held.get(session) !== warm) return;
+      const cacheAge = ({ at, awakeAt }: CachedRequest) => Math.max(now() - at, awake() - awakeAt);
+      const due = [...held].filter(([, request]) => !request.busy && cacheAge(request) >= RENEW_AFTER_MS);
+      const renewals = due.map(async ([session, request]) => {
+        request.busy = true;
+        const reason = await renew(request).catch(errorMessage);
+        request.busy = false;
+        if (!reason || held.get(session) !== request) return;
         held.delete(session);
         log(`Stopped renewing the cache of session ${session}: ${reason}.`);
       });

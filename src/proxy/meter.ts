@@ -8,8 +8,8 @@ import { KEEP_ALIVE, KEPT_WARM, missCause } from './cache-miss';
 import { type Exchange, findExchangeProject, PROXY_HOST_NAME } from './exchange';
 import { latestStep } from './steps';
 
-/** The cause of a miss, `KEPT_WARM`, or nothing to remark. Must be asked before the answered step is saved. */
-export function cacheVerdict(db: Database, { entries, step }: Exchange, read: number): string | undefined {
+/** The cause of a miss, `KEPT_WARM`, or undefined for a plain hit. Call it before the answered step is saved. */
+export function cacheOutcome(db: Database, { entries, step }: Exchange, read: number): string | undefined {
   const previous = latestStep(db, step, true);
   if (!step.cache || !previous?.cache?.tokens) return undefined;
   const { lifetime } = previous.cache;
@@ -23,7 +23,7 @@ export function cacheVerdict(db: Database, { entries, step }: Exchange, read: nu
   );
 }
 
-export interface Metered {
+export interface MeteredCall {
   at: number;
   usage: Usage;
   model?: string;
@@ -31,7 +31,7 @@ export interface Metered {
 }
 
 /** Without `exchange`, the request could not be read, and the call belongs to no session. */
-export function meter(grove: Grove, exchange: Exchange | undefined, call: Metered) {
+export function meter(grove: Grove, exchange: Exchange | undefined, call: MeteredCall) {
   const model = call.model ?? 'unknown';
   const prices = describeModel(loadCatalog(grove.env), model);
   const account = {

@@ -13,8 +13,8 @@ export interface ClientRequest extends Outline {
   /** The folder where the conversation began, and the one it is in now. */
   home?: string;
   cwd?: string;
-  /** Asks for a title, a suggestion, a summary or the like. */
-  isSide: boolean;
+  /** Whether the client asks for a title, a suggestion or a summary, which is no step of the conversation. */
+  isAuxiliary: boolean;
   /** The client's library says that it has sent this before. */
   isRetry: boolean;
   /** The provider keeps the history, injections included, and the request holds only what is new. */
@@ -33,10 +33,10 @@ const SESSION_HEADERS = [
   'session_id',
 ];
 const MAX_NAME_LENGTH = 200;
-const SIDE_PROMPT = /^(?:\[SUGGESTION MODE|CRITICAL:[\s\S]*<summary>|Generate a title for this conversation)/;
-const SIDE_SYSTEM = /\b(?:title generator|tasked with summari[sz]ing conversations)\b/i;
+const AUXILIARY_PROMPT = /^(?:\[SUGGESTION MODE|CRITICAL:[\s\S]*<summary>|Generate a title for this conversation)/;
+const AUXILIARY_SYSTEM = /\b(?:title generator|tasked with summari[sz]ing conversations)\b/i;
 
-function isSide(outline: Outline, headers: IncomingHttpHeaders, system: string[]): boolean {
+function isAuxiliary(outline: Outline, headers: IncomingHttpHeaders, system: string[]): boolean {
   const claudeClass = asString(headers['x-claude-code-request-class']);
   if (claudeClass) return claudeClass !== 'main' && claudeClass !== 'subagent';
   const codex = asObject(tryParse(asString(headers['x-codex-turn-metadata']) ?? '{}'));
@@ -47,10 +47,12 @@ function isSide(outline: Outline, headers: IncomingHttpHeaders, system: string[]
   if (asArray(asObject(schema).required).join() === 'title') return true;
   if ((asNumber(fieldValue(outline, 'max_tokens')) ?? Infinity) <= 1) return true;
   const last = outline.entries.findLastIndex(({ role }) => role !== 'system');
-  if (SIDE_PROMPT.test(readItems(outline, last, last + 1)[0]?.texts.at(-1) ?? '')) return true;
+  if (AUXILIARY_PROMPT.test(readItems(outline, last, last + 1)[0]?.texts.at(-1) ?? '')) return true;
   if (fieldBytes(outline, 'tools').length > '[]'.length) return false;
   const opening = outline.entries[0]?.role === 'system' ? readItems(outline, 0, 1) : [];
-  return [...system, ...opening.flatMap(({ texts }) => texts)].some((text) => SIDE_SYSTEM.test(text.slice(0, 300)));
+  return [...system, ...opening.flatMap(({ texts }) => texts)].some((text) =>
+    AUXILIARY_SYSTEM.test(text.slice(0, 300)),
+  );
 }
 
 /** Node reads a header's bytes as Latin-1. A client that cannot send UTF-8 there can send a `file:` URL. */
@@ -62,8 +64,8 @@ function headerPath(value: string): string {
   }
 }
 
-/** A name goes in the store at every step, and in the log. */
-const bounded = (name: string | undefined) => (name && name.length > MAX_NAME_LENGTH ? digest(name) : name);
+/** A session's or an agent's name is stored with every step and logged, so a very long one is replaced by its hash. */
+const shortenName = (name: string | undefined) => (name && name.length > MAX_NAME_LENGTH ? digest(name) : name);
 
 export function describeRequest(outline: Outline, headers: IncomingHttpHeaders): ClientRequest {
   const header = (name: string) => asString(headers[name]);
@@ -78,11 +80,11 @@ export function describeRequest(outline: Outline, headers: IncomingHttpHeaders):
   );
   return {
     ...outline,
-    session: bounded(SESSION_HEADERS.map(header).find(Boolean) ?? asString(asObject(stored).id ?? stored)),
-    agent: bounded(header('x-claude-code-agent-id') ?? (header('x-openai-subagent') && header('thread-id'))),
+    session: shortenName(SESSION_HEADERS.map(header).find(Boolean) ?? asString(asObject(stored).id ?? stored)),
+    agent: shortenName(header('x-claude-code-agent-id') ?? (header('x-openai-subagent') && header('thread-id'))),
     home: folders.find(Boolean),
     cwd: folders.findLast(Boolean),
-    isSide: isSide(outline, headers, system),
+    isAuxiliary: isAuxiliary(outline, headers, system),
     isStateful: !!(stored || previous),
     previous,
     isRetry: Number(header('x-stainless-retry-count')) > 0,

@@ -7,7 +7,7 @@ import { statedFolder } from './stated-folder';
 export interface OutlineEntry extends JsonSpan {
   role: Item['role'];
   /**
-   * Names the conversation so far. It leaves out what clients rewrite as they go: breakpoints, the spelling of
+   * A hash of the conversation so far. It leaves out what clients rewrite as they go: breakpoints, the spelling of
    * content, system messages, thinking, and the text of tool results.
    */
   prefix: string;
@@ -41,21 +41,23 @@ function readEntry(format: WireFormat, body: Buffer, span: JsonSpan, previous: O
 }
 
 /** A conversation may be a single value in place of a list. */
-function lone(body: Buffer, start: number) {
+function singleElement(body: Buffer, start: number) {
   const end = valueEnd(body, start);
   return { elements: [{ start, end }], end };
 }
 
 /** `earlier` outlines a body that opened with the same `shared` bytes. What lies within those is not read again. */
 export function readOutline(format: WireFormat, body: Buffer, earlier?: Omit<Outline, 'body'>, shared = 0): Outline {
-  // The byte after a value must be shared too, or a number might go on.
+  // The byte after a value must be shared too, since a number could have more digits in the new body.
   const isShared = ({ end }: JsonSpan) => end < shared;
   const entries = earlier?.entries.slice(0, earlier.entries.findLastIndex(isShared) + 1) ?? [];
   const fields = scanFields(body, 0, (key, start) => {
     const known = earlier?.fields.get(key);
     if (known && isShared(known)) return known.end;
     if (key !== format.list) return valueEnd(body, start);
-    const { elements, end } = isArrayAt(body, { start }) ? scanElements(body, start, entries) : lone(body, start);
+    const { elements, end } = isArrayAt(body, { start })
+      ? scanElements(body, start, entries)
+      : singleElement(body, start);
     for (const element of elements) entries.push(readEntry(format, body, element, entries.at(-1)));
     return end;
   });

@@ -4,24 +4,24 @@ import { between, sharedLength } from './chunks';
 import type { WireFormat } from './formats/format';
 import { type Outline, readOutline } from './outline';
 
-const MAX_KEPT = 256;
-const MAX_KEPT_BYTES = 32 * 1024 * 1024;
-/** About what the outline of one item takes. */
+const MAX_CACHED = 256;
+const MAX_CACHED_BYTES = 32 * 1024 * 1024;
+/** Roughly the memory that the outline of one item takes. */
 const ENTRY_BYTES = 250;
 const PROBE_BYTES = 128;
 /** Clients rewrite their last few items, as they move the cache breakpoints on. */
 const UNSETTLED_ITEMS = 3;
 
-interface Kept {
+interface CachedOutline {
   outline: Outline;
-  /** The opening of the last settled item, which rules out other conversations at a glance. */
+  /** The first bytes of the last item that the client will not rewrite. They identify the conversation cheaply. */
   probe: Buffer;
   probeAt: number;
 }
 
 export function createOutliner() {
   /** Newest first. */
-  const kept: Kept[] = [];
+  const kept: CachedOutline[] = [];
 
   function take(format: WireFormat, chunks: readonly Buffer[]): Outline | undefined {
     const index = kept.findIndex(
@@ -47,7 +47,7 @@ export function createOutliner() {
       let bytes = 0;
       const excess = kept.findIndex(({ outline }, index) => {
         bytes += outline.body.length + outline.entries.length * ENTRY_BYTES;
-        return index >= MAX_KEPT || (index > 0 && bytes > MAX_KEPT_BYTES);
+        return index >= MAX_CACHED || (index > 0 && bytes > MAX_CACHED_BYTES);
       });
       if (excess > 0) kept.length = excess;
     },

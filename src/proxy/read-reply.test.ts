@@ -57,15 +57,15 @@ test.each(FORMATS)('%s: a stream gives its text, call and tokens, and any part o
     fc.property(pieces, fc.constantFrom('\n', '\r\n'), fc.boolean(), fc.nat(), (texts, end, isZipped, cut) => {
       const plain = stream(STREAMS[name](texts), end);
       const [bytes, headers] = isZipped ? [gzipSync(plain), { ...SSE, 'content-encoding': 'gzip' }] : [plain, SSE];
-      const textOf = ({ items }) => items.flatMap((item) => item.texts).join('');
+      const joinTexts = ({ items }) => items.flatMap((item) => item.texts).join('');
       const reply = readReply(format, headers, bytes);
       expect(reply).toMatchObject({ end: 'more', usage: { input: 10, cacheRead: 5, output: 7 } });
       expect(reply.items.flatMap(({ calls = [] }) => calls)).toEqual([
         { id: 'call', name: 'read', input: { path: 'a' } },
       ]);
-      expect(textOf(reply)).toBe(texts.join(''));
+      expect(joinTexts(reply)).toBe(texts.join(''));
       const part = readReply(format, headers, bytes.subarray(0, cut % bytes.length));
-      expect(texts.join('').startsWith(textOf(part))).toBe(true);
+      expect(texts.join('').startsWith(joinTexts(part))).toBe(true);
       expect(part.end).not.toBe('answer');
     }),
   );

@@ -13,7 +13,7 @@ import { forwardedHeaders } from './relay';
 import type { Upstream } from './upstream';
 
 const TIMEOUT_MS = 45_000;
-/** What is counted for a model that thinks until the hang-up reaches it. */
+/** The output tokens assumed for a thinking model, which generates until it notices that the connection has closed. */
 const THINKING_ALLOWANCE = 50;
 
 export interface Renewal {
@@ -31,10 +31,10 @@ function hasApiKey(headers: IncomingHttpHeaders): boolean {
   );
 }
 
-/** A renewal would add to a conversation that the provider keeps, and fast mode has no price to hold against the cap. */
+/** A renewal would add to a conversation that the provider keeps, and fast mode has no price to count against the cap. */
 export const isRenewable = (request: ClientRequest, headers: IncomingHttpHeaders): boolean =>
   request.format === messages &&
-  !request.isSide &&
+  !request.isAuxiliary &&
   !request.agent &&
   !fieldValue(request, 'thread') &&
   fieldValue(request, 'speed') !== 'fast' &&
@@ -53,14 +53,14 @@ export function buildRenewal(body: Buffer): Renewal {
   };
   const thinking = asObject(value('thinking'));
   const streams = thinking.type === 'enabled';
-  const mustAnswer =
+  const needsOutput =
     asObject(value('output_config')).format ||
     value('output_format') ||
     /^(any|tool)$/.test(`${asObject(value('tool_choice')).type}`);
   // A thinking budget must fit in max_tokens, so that reply is streamed and dropped at its first event.
   const maxTokens = streams
     ? Math.min((asNumber(thinking.budget_tokens) ?? Infinity) + 1, asNumber(value('max_tokens')) ?? 1)
-    : Number(!!mustAnswer);
+    : Number(!!needsOutput);
   return {
     body: splice([body], [set('max_tokens', String(maxTokens)), set('stream', String(streams))]),
     output: streams ? THINKING_ALLOWANCE : maxTokens,

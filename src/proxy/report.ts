@@ -16,7 +16,7 @@ const ACTIVE_MS = 30 * 60_000;
 
 const NO_SPEND: SpendTotal = { calls: 0, input: 0, cacheWrite: 0, cacheRead: 0, output: 0, cost: 0, unpriced: 0 };
 
-function figuresOf(total: SpendTotal) {
+function toFigures(total: SpendTotal) {
   const { calls, input, cacheWrite, cacheRead, output, cost, unpriced } = total;
   return {
     requests: calls,
@@ -27,9 +27,9 @@ function figuresOf(total: SpendTotal) {
   };
 }
 
-export type Figures = ReturnType<typeof figuresOf>;
+export type Figures = ReturnType<typeof toFigures>;
 
-const nameOf = (db: Database, project: string | null) => (project && projectById(db, project)?.name) ?? null;
+const projectName = (db: Database, project: string | null) => (project && projectById(db, project)?.name) ?? null;
 
 export function activeSessions(db: Database, now: number) {
   // A session that is only relayed is known by its calls alone.
@@ -45,11 +45,11 @@ export function activeSessions(db: Database, now: number) {
   return db
     .all<LiveSession>(sql, now - ACTIVE_MS, PROXY_HOST_NAME, now + ACTIVE_MS)
     .map(({ host, session, project, root, goal, seen_at }) => {
-      const figures = figuresOf(totalSpend(db, { session, purpose: 'turn' }));
+      const figures = toFigures(totalSpend(db, { session, purpose: 'turn' }));
       return {
         session,
         host,
-        project: nameOf(db, project),
+        project: projectName(db, project),
         root,
         goal,
         /** Tool calls and model calls, as far as Grove saw them. */
@@ -61,7 +61,7 @@ export function activeSessions(db: Database, now: number) {
     });
 }
 
-interface Group extends SpendTotal {
+interface SpendGroup extends SpendTotal {
   day: string;
   project: string | null;
   purpose: string;
@@ -75,7 +75,7 @@ function sum(groups: readonly SpendTotal[]): SpendTotal {
   return { ...NO_SPEND, ...Object.fromEntries(fields.map((field) => [field, total(field)])) };
 }
 
-/** When the last `days` local days began, today among them. */
+/** Local midnight at the start of the last `days` days, counting today. */
 export const startOfDays = (days: number): number => new Date().setHours(-24 * (Math.min(days, 36_500) - 1), 0, 0, 0);
 
 /** The local days that have calls, newest first. Asking SQLite for each row's local date would cost more than all else. */
@@ -92,32 +92,32 @@ function* daysWithSpend(db: Database, since: number): Generator<{ day: string; f
 export function dailyStats(db: Database, catalog: Catalog, since: number) {
   const keys = '?1 AS day, (SELECT coalesce(joined_to, id) FROM projects WHERE id = spend.project) AS project';
   const ofDay = 'FROM spend WHERE at BETWEEN ?2 AND ?3';
-  const groups: Group[] = [];
-  const keptWarm: (Usage & Pick<Group, 'day' | 'project'> & { model: string })[] = [];
+  const groups: SpendGroup[] = [];
+  const keptWarm: (Usage & Pick<SpendGroup, 'day' | 'project'> & { model: string })[] = [];
   for (const { day, from, to } of daysWithSpend(db, since)) {
     const totals = `SELECT ${keys}, purpose, detail, ${IS_OWN_CALL} AS isOwn, ${SPEND_TOTAL} ${ofDay}
       GROUP BY spend.project, purpose, detail`;
-    const ofThisDay = db.all<Group>(totals, day, from, to);
+    const ofThisDay = db.all<SpendGroup>(totals, day, from, to);
     groups.push(...ofThisDay);
     if (!ofThisDay.some(({ detail }) => detail === KEPT_WARM)) continue;
     const calls = `SELECT ${keys}, model, input, cache_write AS cacheWrite, cache_read AS cacheRead, output ${ofDay} AND detail = ?4`;
     keptWarm.push(...db.all<(typeof keptWarm)[number]>(calls, day, from, to, KEPT_WARM));
   }
-  const keyOf = ({ day, project }: Pick<Group, 'day' | 'project'>) => `${day} ${project}`;
-  const rows = new Map<string, Group[]>();
-  for (const group of groups) rows.set(keyOf(group), [...(rows.get(keyOf(group)) ?? []), group]);
+  const rowKey = ({ day, project }: Pick<SpendGroup, 'day' | 'project'>) => `${day} ${project}`;
+  const rows = new Map<string, SpendGroup[]>();
+  for (const group of groups) rows.set(rowKey(group), [...(rows.get(rowKey(group)) ?? []), group]);
   return [...rows].map(([key, all]) => {
-    const { day, project } = all[0] as Group;
-    const where = (test: (group: Group) => unknown) => sum(all.filter(test));
+    const { day, project } = all[0] as SpendGroup;
+    const where = (test: (group: SpendGroup) => unknown) => sum(all.filter(test));
     const renewals = where(({ purpose }) => purpose === KEEP_ALIVE);
     const own = where(({ purpose, isOwn }) => isOwn && purpose !== KEEP_ALIVE);
     const saved = keptWarm
-      .filter((call) => keyOf(call) === key)
+      .filter((call) => rowKey(call) === key)
       .reduce((total, call) => total + cacheSaving(describeModel(catalog, call.model), call), 0);
     return {
       day,
-      project: nameOf(db, project),
-      ...figuresOf(where(({ isOwn }) => !isOwn)),
+      project: projectName(db, project),
+      ...toFigures(where(({ isOwn }) => !isOwn)),
       misses: Object.fromEntries(MISS_CAUSES.map((cause) => [cause, where(({ detail }) => detail === cause).calls])),
       keep_alive: { requests: renewals.calls, cost: renewals.cost, saved },
       own_calls: { requests: own.calls, cost: own.cost, unpriced_requests: own.unpriced },

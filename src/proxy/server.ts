@@ -3,14 +3,14 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import type { Vendor } from '../hosts/proxy/addresses';
 import { type Address, HELLO_PATH, proxyToken } from '../hosts/proxy/handshake';
-import { admit, answerGreeting, objectionTo } from './access';
+import { answerGreeting, findRefusalReason, stripToken } from './access';
 import { type ContextOptions, openContext } from './context';
 import { detectVendor, findEndpoint } from './endpoints';
 import { createKeepAlive } from './keep-alive';
 import { MAX_BODY_BYTES, refuse, refuseTooLarge, relay } from './relay';
-import { createTraffic } from './traffic';
+import { createSessionLeases } from './session-leases';
+import { createModelCallHandler } from './traffic';
 import { leadsTo, openUpstream } from './upstream';
-import { createUsers } from './users';
 
 const TICK_MS = 1000;
 
@@ -24,7 +24,7 @@ export interface ProxyOptions extends Address, ContextOptions {
 
 export interface RunningProxy {
   port: number;
-  /** Does what is due by the clock, as the proxy does by itself every second. */
+  /** Expires leases and renews caches that are due. The proxy calls it every second, and tests do with a fake clock. */
   tick(): Promise<void>;
   close(): Promise<void>;
   closed: Promise<unknown>;
@@ -37,25 +37,25 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     openai: await openUpstream(options.upstreams.openai, options.env),
   };
   const context = openContext(options);
-  const users = createUsers(context.awake);
-  const keepAlive = createKeepAlive(context, users, options.extendedCache);
-  const carry = createTraffic(context, users, keepAlive);
-  const serving = new Set<Promise<void>>();
+  const leases = createSessionLeases(context.awake);
+  const keepAlive = createKeepAlive(context, leases, options.extendedCache);
+  const handleModelCall = createModelCallHandler(context, leases, keepAlive);
+  const inFlight = new Set<Promise<void>>();
 
   function greet(req: IncomingMessage, res: ServerResponse, query: string): void {
     const answer = answerGreeting(query, token, req.socket.localPort ?? 0);
-    if (answer?.visit) users.visit(answer.visit);
+    if (answer?.visit) leases.visit(answer.visit);
     const isKnown = (href: string) => Object.values(options.upstreams).some((url) => url.href === href);
     if (answer && (answer.upstreams ?? []).every(isKnown)) res.end(answer.proof);
     else refuse(res, 403, 'permission_error', 'it has another token or other upstreams.');
   }
 
   async function serve(req: IncomingMessage, res: ServerResponse): Promise<void> {
-    const objection = objectionTo(req, options.host);
-    if (objection) return refuse(res, 403, 'permission_error', objection);
+    const refusal = findRefusalReason(req, options.host);
+    if (refusal) return refuse(res, 403, 'permission_error', refusal);
     if (!req.url?.startsWith('/'))
       return refuse(res, 400, 'invalid_request_error', 'use it as a base URL, not as a forward proxy.');
-    const { path, trusted = false } = admit(req.url, token) ?? {};
+    const { path, trusted = false } = stripToken(req.url, token) ?? {};
     if (!path)
       return refuse(
         res,
@@ -72,7 +72,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
 
     const upstream = upstreams[detectVendor(route, req.headers)];
     const endpoint = req.method === 'POST' ? findEndpoint(route) : undefined;
-    if (endpoint) return carry(req, res, { endpoint, upstream, path, trusted });
+    if (endpoint) return handleModelCall(req, res, { endpoint, upstream, path, trusted });
     await relay(req, res, { upstream, path });
   }
 
@@ -83,14 +83,14 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
         context.fault(error);
         res.destroy();
       })
-      .finally(() => serving.delete(work));
-    serving.add(work);
+      .finally(() => inFlight.delete(work));
+    inFlight.add(work);
   });
   await once(server.listen(options.port, options.host), 'listening');
   const address = server.address() as AddressInfo;
 
   const closed = once(server, 'close').then(async () => {
-    await Promise.all(serving);
+    await Promise.all(inFlight);
     for (const upstream of Object.values(upstreams)) upstream.close();
     try {
       context.grove.close();
@@ -104,7 +104,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     await closed;
   }
   async function tick(): Promise<void> {
-    if (!users.sweep() && options.onDemand && serving.size === 0) return close();
+    if (!leases.sweep() && options.onDemand && inFlight.size === 0) return close();
     await keepAlive.tick();
   }
   const timer = setInterval(() => tick().catch(context.fault), TICK_MS);

@@ -17,7 +17,7 @@ const MAX_HELD_REPLIES = 200;
 /** A prompt's opening says what it is about, and the rest may be megabytes of pasted text. */
 const MAX_PROMPT_CHARACTERS = 100_000;
 
-const textOf = (items: readonly Item[]) => items.flatMap(({ texts }) => texts).join('\n\n');
+const joinTexts = (items: readonly Item[]) => items.flatMap(({ texts }) => texts).join('\n\n');
 
 /** The model's last reply, and what the client has added since. */
 function newItems(request: ClientRequest): { reply: Item[]; added: Item[] } {
@@ -38,10 +38,12 @@ function toolsUsed(reply: readonly Item[], added: readonly Item[], cwd: string):
 
 export function createSessionAdapter({ grove, now, log, fault }: ProxyContext) {
   /** Replies with tool calls that the next request may name by id, and not repeat. */
-  const held = new Map<string, Item[]>();
-  /** What is left to record of a request until it has gone upstream. */
+  const repliesAwaitingResults = new Map<string, Item[]>();
+  /** Recording that is put off until the request has gone upstream. */
   const postponed = new WeakMap<Exchange, () => Promise<void>>();
-  /** A request may follow a reply at once, and must find all that came before it on record. */
+  /**
+   * The last queued recording. A request may follow a reply at once, and waits for this so that events stay in order.
+   */
   let recorded: Promise<unknown> = Promise.resolve();
 
   function record(work: () => Promise<unknown>): Promise<unknown> {
@@ -53,10 +55,10 @@ export function createSessionAdapter({ grove, now, log, fault }: ProxyContext) {
     // A script that cannot read chat is not made a member of it, nor told of it.
     const settings = { ...grove.settings() };
     settings.chat &&= !!canChat;
-    const seen: Grove = Object.create(grove, { settings: { value: () => settings } });
+    const groveForClient: Grove = Object.create(grove, { settings: { value: () => settings } });
     const { session, agent } = step;
     return (body: EventBody, mute?: boolean) =>
-      handleEvent(seen, {
+      handleEvent(groveForClient, {
         host: PROXY_HOST_NAME,
         session,
         agent,
@@ -81,7 +83,7 @@ export function createSessionAdapter({ grove, now, log, fault }: ProxyContext) {
       async function send(body: EventBody): Promise<void> {
         const { context, notice } = await emit(body);
         contexts.push(context);
-        // The log is the only way from here to the user, and in the middle of a turn a notice is a warning.
+        // The log is the proxy's only way to reach the user. Only notices about tool calls are warnings worth logging.
         if (notice && body.type.endsWith('Tool')) log(notice);
       }
 
@@ -92,19 +94,20 @@ export function createSessionAdapter({ grove, now, log, fault }: ProxyContext) {
       if (latest?.injections.some((id) => !step.injections.includes(id)) && !request.isStateful)
         await send({ type: 'compact' });
 
-      const before = reply.length > 0 ? reply : (held.get(request.previous ?? step.session) ?? []);
+      const before = reply.length > 0 ? reply : (repliesAwaitingResults.get(request.previous ?? step.session) ?? []);
       const tools = toolsUsed(before, added, cwd);
-      const said = tools.length > 0 && textOf(before);
-      const text = textOf(added).slice(0, MAX_PROMPT_CHARACTERS);
+      const said = tools.length > 0 && joinTexts(before);
+      const text = joinTexts(added).slice(0, MAX_PROMPT_CHARACTERS);
       const isPrompt = !added.some(({ results }) => results?.length) || !!ownWords(text);
-      // Most steps only look at things. All advice on those comes with `beforeTool`, which stores nothing.
-      const canWait = !isPrompt && !exchange.canChat && !tools.some(mayBreakRule);
+      // Most steps only read. Their advice comes from `beforeTool`, so storing them can wait until the request has
+      // gone.
+      const canPostpone = !isPrompt && !exchange.canChat && !tools.some(mayBreakRule);
       const later: EventBody[] = [];
-      const report = (event: EventBody) => (canWait ? later.push(event) : send(event));
+      const report = (event: EventBody) => (canPostpone ? later.push(event) : send(event));
       if (said) await report({ type: 'say', text: said });
       for (const tool of tools) {
-        // The call has run, but an edit that another agent's has met is still worth a word.
-        if (canWait || tool.changes) await send({ type: 'beforeTool', tool });
+        // The call has already run, but the agent should still hear that its edit collided with another agent's.
+        if (canPostpone || tool.changes) await send({ type: 'beforeTool', tool });
         await report({ type: 'afterTool', tool });
       }
       postponed.set(exchange, async () => {
@@ -128,13 +131,15 @@ export function createSessionAdapter({ grove, now, log, fault }: ProxyContext) {
     /** Without `reply`, the client hung up or the stream was cut. */
     async conclude(exchange: Exchange, cwd: string, reply?: WireReply): Promise<void> {
       if (reply?.end === 'more') {
-        if (reply.id && exchange.isStored) held.set(reply.id, reply.items).set(exchange.step.session, reply.items);
-        for (const id of [...held.keys()].slice(0, -MAX_HELD_REPLIES)) held.delete(id);
+        if (reply.id && exchange.isStored)
+          repliesAwaitingResults.set(reply.id, reply.items).set(exchange.step.session, reply.items);
+        for (const id of [...repliesAwaitingResults.keys()].slice(0, -MAX_HELD_REPLIES))
+          repliesAwaitingResults.delete(id);
         return;
       }
-      // A proxy cannot keep a turn going, which is what `continued` tells those who would ask.
+      // A proxy cannot make the client continue a turn, and `continued` keeps the handlers from asking for that.
       const event: EventBody = reply?.end
-        ? { type: 'stop', text: textOf(reply.items), continued: true }
+        ? { type: 'stop', text: joinTexts(reply.items), continued: true }
         : { type: 'interrupt' };
       const emit = emitter(exchange, cwd);
       await record(() => emit(event));

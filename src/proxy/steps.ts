@@ -7,8 +7,10 @@ import type { Item } from './formats/format';
 import type { ClientRequest } from './model-request';
 import { digest, readItems } from './outline';
 
-/** What tells a reply from another to the same prompt, both as it is sent and as the client repeats it. */
-export interface ReplyMark {
+/**
+ * Tells apart replies to the same prompt. It is the same for a reply as it streams and as the client later repeats it.
+ */
+export interface ReplyFingerprint {
   signature?: string;
   call?: string;
   text: string;
@@ -26,12 +28,12 @@ export interface ProxyStep {
   injections: number[];
   added?: number;
   /** These three are set once the reply is whole. `reply` is the provider's id for it. */
-  mark?: ReplyMark;
+  mark?: ReplyFingerprint;
   reply?: string;
   cache?: CacheState;
 }
 
-export interface Lineage {
+export interface StepAncestry {
   step: ProxyStep;
   parent?: ProxyStep;
   /** Whether an earlier step sent the same conversation. */
@@ -39,10 +41,10 @@ export interface Lineage {
 }
 
 const RETRY_WINDOW_MS = 10 * 60_000;
-/** A script may open any number of conversations with the same words. */
-const MAX_NAMESAKES = 500;
+/** Bounds the search, since a script may open any number of conversations with the same words. */
+const MAX_STEPS_PER_PREFIX = 500;
 
-export function markReply(items: readonly Item[]): ReplyMark {
+export function fingerprintReply(items: readonly Item[]): ReplyFingerprint {
   const signature = items.find((item) => item.signature)?.signature;
   return {
     signature: signature && digest(signature),
@@ -67,7 +69,7 @@ const select = (db: Database, where: string, limit: number, ...values: (string |
     .all<{ step: string }>(`SELECT step FROM proxy_steps WHERE ${where} ORDER BY rowid DESC LIMIT ${limit}`, ...values)
     .map(({ step }) => JSON.parse(step));
 
-const stepsAt = (db: Database, prefix: string) => select(db, 'prefix = ?', MAX_NAMESAKES, prefix);
+const stepsWithPrefix = (db: Database, prefix: string) => select(db, 'prefix = ?', MAX_STEPS_PER_PREFIX, prefix);
 
 /** The agent's newest step, on any branch; with `answered`, the newest that got a whole reply. */
 export function latestStep(
@@ -80,8 +82,8 @@ export function latestStep(
 }
 
 /** Of the steps that sent one prefix, the one whose reply the client now repeats. */
-function stepBehind(steps: ProxyStep[], reply: ReplyMark, request: ClientRequest): ProxyStep | undefined {
-  const shares = (field: keyof ReplyMark) => (step: ProxyStep) =>
+function findStepByReply(steps: ProxyStep[], reply: ReplyFingerprint, request: ClientRequest): ProxyStep | undefined {
+  const shares = (field: keyof ReplyFingerprint) => (step: ProxyStep) =>
     reply[field] !== undefined && step.mark?.[field] === reply[field];
   const certain = steps.find(shares('signature')) ?? steps.find(shares('call'));
   if (certain) return certain;
@@ -102,12 +104,12 @@ function findParent(db: Database, request: ClientRequest, last: number): ProxySt
     const entry = entries[at];
     if (entry?.role === 'assistant') next = at;
     if (entry?.role !== 'user') continue;
-    const steps = stepsAt(db, entry.prefix);
+    const steps = stepsWithPrefix(db, entry.prefix);
     const parent =
       steps.length > 0 && entries[next]?.role === 'assistant'
-        ? stepBehind(
+        ? findStepByReply(
             steps,
-            markReply(readItems(request, next, replyEnd).filter(({ role }) => role === 'assistant')),
+            fingerprintReply(readItems(request, next, replyEnd).filter(({ role }) => role === 'assistant')),
             request,
           )
         : steps.find((step) => !step.mark && isSameClient(step, request));
@@ -118,7 +120,12 @@ function findParent(db: Database, request: ClientRequest, last: number): ProxySt
 }
 
 /** `isOpen` tells whether a step is still waiting for its reply. */
-export function trace(db: Database, request: ClientRequest, at: number, isOpen: (step: ProxyStep) => boolean): Lineage {
+export function findAncestry(
+  db: Database,
+  request: ClientRequest,
+  at: number,
+  isOpen: (step: ProxyStep) => boolean,
+): StepAncestry {
   const { entries, agent, home } = request;
   const last = entries.findLastIndex(({ role }) => role !== 'system');
   const prefix = entries[last]?.prefix ?? '';
@@ -131,7 +138,7 @@ export function trace(db: Database, request: ClientRequest, at: number, isOpen: 
       : [latestStep(db, { session: request.session ?? '', agent }, true)];
     const session = request.session ?? parent?.session ?? id;
     const own = digest(parent?.id ?? previous ?? session, prefix);
-    const [earlier] = stepsAt(db, own);
+    const [earlier] = stepsWithPrefix(db, own);
     const step = { id, at, prefix: own, session, agent, home, turn: (earlier ?? parent)?.turn, added: earlier?.added };
     return { step: { ...step, injections: earlier?.injections ?? [] }, parent, isRepeat: !!earlier };
   }
@@ -140,11 +147,11 @@ export function trace(db: Database, request: ClientRequest, at: number, isOpen: 
   const repeats = (step: ProxyStep) => {
     if (!isSameClient(step, request)) return false;
     if (parent) return step.session === (request.session ?? parent.session);
-    // The opening words of a conversation that was answered, or is being answered, open another one.
-    const isResent = request.session || request.isRetry || request.isSide || !(step.mark || isOpen(step));
+    // A first request that matches an answered or pending one starts a new conversation, unless it looks like a retry.
+    const isResent = request.session || request.isRetry || request.isAuxiliary || !(step.mark || isOpen(step));
     return isResent && Math.abs(at - step.at) < RETRY_WINDOW_MS;
   };
-  const earlier = stepsAt(db, prefix).find(repeats);
+  const earlier = stepsWithPrefix(db, prefix).find(repeats);
   const added = earlier?.added;
   const injections = [...(parent?.injections ?? []), ...(added === undefined ? [] : [added])];
   const { session = id, turn } = earlier ?? parent ?? {};

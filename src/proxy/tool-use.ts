@@ -10,7 +10,7 @@ import { parsePatch } from '../hosts/dialects/codex-tools';
 import { shellReads } from '../hosts/dialects/shell-reads';
 import type { ToolResult, WireToolCall } from './formats/format';
 
-const SPELLINGS = {
+const ARGUMENT_NAMES = {
   path: ['file_path', 'filePath', 'path', 'filename', 'file', 'target_file'],
   before: ['old_string', 'oldString', 'old_str', 'old_text', 'oldText', 'old', 'search'],
   after: ['new_string', 'newString', 'new_str', 'new_text', 'newText', 'new', 'replace'],
@@ -25,12 +25,12 @@ const FAILED_EXIT = /\bexit(?:ed with)?[ _](?:code|status)\W{0,4}[1-9]/i;
 /** Codex's default model calls its tools from JavaScript. */
 const SCRIPT_CALL = /\btools\.(?:apply_patch\(|exec_command\(\{[^}]*?\bcmd"?:)\s*("(?:[^"\\]|\\.)*"|`[^`]*`)/g;
 
-const pick = (input: JsonObject, field: keyof typeof SPELLINGS) =>
-  SPELLINGS[field].map((name) => input[name]).find((value) => typeof value === 'string') as string | undefined;
+const pick = (input: JsonObject, field: keyof typeof ARGUMENT_NAMES) =>
+  ARGUMENT_NAMES[field].map((name) => input[name]).find((value) => typeof value === 'string') as string | undefined;
 
 const isPatch = (text: unknown): text is string => typeof text === 'string' && /^\s*\*\*\* Begin Patch/.test(text);
 
-function readOf(path: string, input: JsonObject, output: string) {
+function toFileRead(path: string, input: JsonObject, output: string) {
   const lines = [...output.matchAll(NUMBERED_LINE)];
   const start = Number(lines[0]?.[1]);
   const isNumbered = lines.length > 0 && lines.every(([, number], index) => Number(number) === start + index);
@@ -38,7 +38,7 @@ function readOf(path: string, input: JsonObject, output: string) {
   return { path, start: asNumber(input.offset ?? input.start_line), text: output };
 }
 
-/** A replacement may name part of a line. The file that it has just changed gives the rest. */
+/** A replacement may cover only part of a line, so the rest of the line is read from the file that it has changed. */
 function replacement(file: string, before: string, after: string): Hunk[] {
   const found = statSync(file, { throwIfNoEntry: false });
   const text = after && found?.isFile() && found.size < MAX_FILE_BYTES ? readFileSync(file, 'utf8') : '';
@@ -49,7 +49,7 @@ function replacement(file: string, before: string, after: string): Hunk[] {
   return [hunkBetween(head.at(-1) + before + tail, head.at(-1) + after + tail, head.length)];
 }
 
-function effectsOf({ name, input: given }: WireToolCall, output: string, cwd: string): Partial<ToolUse>[] {
+function inferEffects({ name, input: given }: WireToolCall, output: string, cwd: string): Partial<ToolUse>[] {
   const input = asObject(given);
   const patch = [given, ...Object.values(input)].find(isPatch);
   if (patch) return [{ changes: parsePatch(patch) }];
@@ -75,12 +75,12 @@ function effectsOf({ name, input: given }: WireToolCall, output: string, cwd: st
   const content = pick(input, 'content');
   if (content !== undefined && WRITES.test(action)) hunks.push(hunkBetween('', content, 1));
   if (hunks.length > 0 || /edit|insert/i.test(command ?? name)) return [{ changes: [{ path, hunks }] }];
-  return [READS.test(action) ? { reads: [readOf(path, input, output)] } : { command }];
+  return [READS.test(action) ? { reads: [toFileRead(path, input, output)] } : { command }];
 }
 
 /** More than one where the call is a script. */
 export function toolUses(call: WireToolCall, { text, failed }: ToolResult, cwd: string): ToolUse[] {
-  const effects = effectsOf(call, text, cwd);
+  const effects = inferEffects(call, text, cwd);
   return (effects.length > 0 ? effects : [{}]).map((effect) => {
     const opening = text.slice(0, 400);
     const hasFailed =

@@ -1,4 +1,4 @@
-// Carries one request to a model. Whatever fails on Grove's side, the request still goes.
+// Handles one call to a model: reads it, injects advice, relays it and meters it. If Grove fails, the call still goes.
 
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Endpoint as SessionEndpoint } from '../base/events';
@@ -12,7 +12,7 @@ import { type Exchange, hookedSession, localFolder } from './exchange';
 import type { WireReply } from './formats/format';
 import { addInjection, injectionEdits } from './injections';
 import type { KeepAlive } from './keep-alive';
-import { cacheVerdict, meter } from './meter';
+import { cacheOutcome, meter } from './meter';
 import { type ClientRequest, describeRequest } from './model-request';
 import { fieldBytes, fieldValue } from './outline';
 import { createOutliner } from './outliner';
@@ -20,9 +20,9 @@ import { readReply } from './read-reply';
 import { receive, relay } from './relay';
 import { isRenewable } from './renewal';
 import { createSessionAdapter } from './session-adapter';
-import { markReply, saveStep, trace } from './steps';
+import type { SessionLeases } from './session-leases';
+import { findAncestry, fingerprintReply, saveStep } from './steps';
 import type { Upstream } from './upstream';
-import type { Users } from './users';
 
 const ADVICE_TIMEOUT_MS = 3000;
 
@@ -30,7 +30,7 @@ export interface Destination {
   endpoint: ApiRoute;
   upstream: Upstream;
   path: string;
-  /** Whether the URL bore the user's token. */
+  /** Whether the URL held the user's token. */
   trusted: boolean;
 }
 
@@ -41,14 +41,17 @@ interface ProxiedCall extends Destination {
   exchange?: Exchange;
   /** The project that this call is captured and briefed for, if any. */
   projectFolder?: string;
-  /** These two last until the request has gone upstream, and the next two from then on. */
+  /**
+   * `request` and `sent` hold the body, and are dropped once it has gone upstream. `asked` and `renewable` are set
+   * then.
+   */
   request?: ClientRequest;
   sent?: Buffer[];
   asked?: CacheState;
   renewable?: Buffer[];
 }
 
-export function createTraffic(context: ProxyContext, users: Users, keepAlive: KeepAlive) {
+export function createModelCallHandler(context: ProxyContext, leases: SessionLeases, keepAlive: KeepAlive) {
   const { grove, now, log, fault } = context;
   const outliner = createOutliner();
   const adapter = createSessionAdapter(context);
@@ -65,7 +68,7 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
   function readRequest({ req, endpoint }: ProxiedCall, chunks: Buffer[]) {
     try {
       const request = describeRequest(outliner.read(endpoint.format, chunks), req.headers);
-      return { ...request, isSide: request.isSide || !endpoint.generates };
+      return { ...request, isAuxiliary: request.isAuxiliary || !endpoint.generates };
     } catch (error) {
       // The parser's message would quote the body.
       const cause =
@@ -76,7 +79,7 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
   }
 
   /** Why a session that no hooks serve gets no memory. */
-  function obstacle({ trusted, request }: ProxiedCall, { cwd }: Exchange): string | undefined {
+  function reasonForNoMemory({ trusted, request }: ProxiedCall, { cwd }: Exchange): string | undefined {
     if (!trusted)
       return 'its base URL lacks your token, so it could be any user. `grov proxy --url` prints the one to use';
     if (cwd) return undefined;
@@ -85,40 +88,40 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
       : 'it states no working directory. Send the path in an x-grov-project header';
   }
 
-  function open(call: ProxiedCall, chunks: Buffer[]): void {
+  function openExchange(call: ProxiedCall, chunks: Buffer[]): void {
     const request = readRequest(call, chunks);
     if (!request) return;
-    const lineage = trace(grove.db, request, call.at, ({ id }) => awaitingReply.has(id));
-    const { id, session, agent } = lineage.step;
+    const ancestry = findAncestry(grove.db, request, call.at, ({ id }) => awaitingReply.has(id));
+    const { id, session, agent } = ancestry.step;
     const hooked = request.session ? hookedSession(grove, session) : undefined;
-    const { entries, isSide, format } = request;
+    const { entries, isAuxiliary, format } = request;
     const canChat = fieldBytes(request, 'tools').includes('chat_read');
     call.request = request;
     call.exchange = {
-      ...lineage,
+      ...ancestry,
       entries,
-      isSide,
+      isAuxiliary,
       canChat,
       isStored: !format.thread || !!fieldValue(request, format.thread),
       hooked,
       cwd: hooked ? undefined : localFolder(request.cwd),
     };
-    if (request.isSide) return;
+    if (request.isAuxiliary) return;
     awaitingReply.add(id);
-    users.touch(session);
+    leases.touch(session);
     if (!agent) keepAlive.release(session);
-    if (hooked || users.isHooked(session)) return;
-    const reason = obstacle(call, call.exchange);
+    if (hooked || leases.isHooked(session)) return;
+    const reason = reasonForNoMemory(call, call.exchange);
     if (!reason) call.projectFolder = call.exchange.cwd;
     else log(`${request.session ? `Session ${session}` : 'A client'} is only relayed, with no memory: ${reason}.`);
   }
 
-  function read(call: ProxiedCall, chunks: Buffer[]): void {
+  function parseBody(call: ProxiedCall, chunks: Buffer[]): void {
     call.sent = chunks;
-    attempt(() => grove.db.read(() => open(call, chunks)));
+    attempt(() => grove.db.read(() => openExchange(call, chunks)));
   }
 
-  function endpointOf({ req: { headers }, endpoint: { format }, upstream }: ProxiedCall): SessionEndpoint {
+  function sessionEndpoint({ req: { headers }, endpoint: { format }, upstream }: ProxiedCall): SessionEndpoint {
     const own = keyInEnv(format.vendor, grove.env);
     const isSent = own && (headers.authorization ?? headers['x-api-key'])?.toString().replace(/^Bearer /i, '') === own;
     return { provider: format.vendor, baseUrl: upstream.url.href, key: isSent ? 'variable' : undefined };
@@ -131,22 +134,22 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
     const late = new Promise<string>((resolve) => {
       timer = setTimeout(resolve, ADVICE_TIMEOUT_MS, '');
     });
-    const advice = adapter.advise(exchange, request, cwd, endpointOf(call));
+    const advice = adapter.advise(exchange, request, cwd, sessionEndpoint(call));
     const text = await Promise.race([advice, late]).finally(() => clearTimeout(timer));
     if (text) addInjection(grove.db, exchange.step, request, text);
   }
 
-  /** Makes `call.sent`: the body with what the conversation has been given, now or before. */
+  /** Sets `call.sent` to the body with all of the conversation's injections, new and earlier. */
   async function prepare(call: ProxiedCall, chunks: Buffer[]): Promise<void> {
-    read(call, chunks);
+    parseBody(call, chunks);
     await inject(call).catch(fault);
     const { exchange, request } = call;
     if (exchange && request)
       call.sent = splice(chunks, attempt(() => injectionEdits(grove.db, exchange.step, request)) ?? []);
   }
 
-  /** Keeps what will be needed of a request that has gone, and frees its bytes for the length of the reply. */
-  function letGo(call: ProxiedCall): void {
+  /** Frees the body of a request that has been sent, so that it is not held in memory while the reply streams. */
+  function releaseRequest(call: ProxiedCall): void {
     const { request, exchange, sent, req } = call;
     call.request = call.sent = undefined;
     if (!request || !exchange) return;
@@ -155,21 +158,21 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
     outliner.keep(request);
   }
 
-  function save({ exchange }: ProxiedCall): void {
-    if (exchange && !exchange.isSide) grove.db.writeSoon(() => saveStep(grove.db, exchange.step));
+  function saveExchange({ exchange }: ProxiedCall): void {
+    if (exchange && !exchange.isAuxiliary) grove.db.writeSoon(() => saveStep(grove.db, exchange.step));
   }
 
-  function account(
+  function meterReply(
     { exchange, asked, renewable: body, at, awakeAt, upstream, path, req }: ProxiedCall,
     reply: WireReply,
   ): void {
     const { usage } = reply;
-    const turn = exchange?.isSide ? undefined : exchange;
+    const turn = exchange?.isAuxiliary ? undefined : exchange;
     const cache = asked && answeredState(asked, reply);
-    if (turn && reply.end) turn.step.mark = markReply(reply.items);
+    if (turn && reply.end) turn.step.mark = fingerprintReply(reply.items);
     if (turn && (usage || reply.end)) Object.assign(turn.step, { reply: reply.id, cache });
     if (!usage || grove.settings().paused) return;
-    const detail = turn && cacheVerdict(grove.db, turn, usage.cacheRead);
+    const detail = turn && cacheOutcome(grove.db, turn, usage.cacheRead);
     const model = asked?.model ?? reply.model;
     const metered = meter(grove, exchange, { at, usage, model, detail });
     for (const extra of reply.extraUsage ?? []) meter(grove, exchange, { at, usage: extra, model });
@@ -187,7 +190,11 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
     });
   }
 
-  return async function carry(req: IncomingMessage, res: ServerResponse, destination: Destination): Promise<void> {
+  return async function handleModelCall(
+    req: IncomingMessage,
+    res: ServerResponse,
+    destination: Destination,
+  ): Promise<void> {
     if (req.headers[OWN_CALL_HEADER]) return void (await relay(req, res, destination));
     const call: ProxiedCall = { ...destination, req, at: now(), awakeAt: context.awake() };
     const chunks: Buffer[] = [];
@@ -195,15 +202,15 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
       if (!(await receive(req, res, (chunk) => chunks.push(chunk)))) return;
       await prepare(call, chunks.splice(0));
     }
-    // On the bare URL the body streams through, and is read only now.
+    // Without the token nothing is injected, so the body streams straight through, and is parsed only afterwards.
     const catchUp = () => {
-      if (chunks.length > 0 && req.readableEnded) read(call, chunks.splice(0));
-      attempt(() => letGo(call));
+      if (chunks.length > 0 && req.readableEnded) parseBody(call, chunks.splice(0));
+      attempt(() => releaseRequest(call));
       return call.projectFolder && call.exchange && adapter.catchUp(call.exchange);
     };
     const whileWaiting = () => {
       void catchUp();
-      attempt(() => save(call));
+      attempt(() => saveExchange(call));
     };
     const answer = await relay(req, res, {
       upstream: call.upstream,
@@ -217,8 +224,8 @@ export function createTraffic(context: ProxyContext, users: Users, keepAlive: Ke
     const { format, generates } = call.endpoint;
     const isReply = answer?.status === 200 && generates;
     const reply = isReply ? attempt(() => readReply(format, answer.headers, Buffer.concat(answer.chunks))) : undefined;
-    if (reply) attempt(() => account(call, reply));
-    attempt(() => save(call));
+    if (reply) attempt(() => meterReply(call, reply));
+    attempt(() => saveExchange(call));
     if (!call.exchange) return;
     awaitingReply.delete(call.exchange.step.id);
     // After an error status the client will try again, so the turn is not over.

@@ -14,7 +14,7 @@ export interface Upstream {
   close(): void;
 }
 
-/** Under the minute after which many gateways drop an idle connection. */
+/** The timeout is just under the minute after which many gateways drop an idle connection. */
 const POOL = { keepAlive: true, timeout: 50_000, noDelay: true };
 
 export async function openUpstream(url: URL, env: Env): Promise<Upstream> {

@@ -3,7 +3,7 @@ import type { Adapter } from '../adapter';
 
 export const adapter: Adapter = {
   open: (id, endpoint) => createXai(endpoint).chat(id),
-  // Each server has a cache of its own, and this keeps a conversation on one.
+  // Each of xAI's servers has its own prompt cache, and this header routes a conversation to the same server.
   cacheHeader: 'x-grok-conv-id',
   options: ({ effort }) => ({ xai: { reasoningEffort: effort } }),
 };

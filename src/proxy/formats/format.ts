@@ -49,7 +49,7 @@ export interface WireFormat {
   /** The field that holds the conversation, and the one that holds the system prompt. */
   list: string;
   system?: string;
-  /** The field by which a request has the provider keep its conversation. Without one, any may be kept. */
+  /** The field that asks the provider to store the conversation. In an API without one, any request may be stored. */
   thread?: string;
   readItem(value: unknown): Item;
   /** Takes the events of a stream, or a whole reply as the only event. */

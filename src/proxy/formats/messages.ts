@@ -26,7 +26,7 @@ function readItem(value: unknown): Item {
   };
 }
 
-/** The message that a stream spells out. */
+/** Rebuilds the whole message from the events of its stream. */
 function assemble(events: JsonObject[]): JsonObject {
   const message: Record<string, unknown> = {};
   const usage: Record<string, unknown> = {};
@@ -49,7 +49,7 @@ function assemble(events: JsonObject[]): JsonObject {
   return { ...message, content, usage };
 }
 
-const usageOf = (tokens: JsonObject): Usage => ({
+const readUsage = (tokens: JsonObject): Usage => ({
   input: count(tokens.input_tokens),
   cacheWrite: count(tokens.cache_creation_input_tokens),
   cacheWriteHour: count(asObject(tokens.cache_creation).ephemeral_1h_input_tokens),
@@ -66,7 +66,7 @@ export const messages: WireFormat = {
   readReply(events) {
     const message = assemble(events);
     const tokens = asObject(message.usage);
-    const usage = usageOf(tokens);
+    const usage = readUsage(tokens);
     const compactions = asArray(tokens.iterations)
       .map(asObject)
       .filter(({ type }) => type === 'compaction');
@@ -76,7 +76,7 @@ export const messages: WireFormat = {
       model: asString(message.model),
       items: [readItem(message)],
       usage: 'input_tokens' in tokens ? usage : undefined,
-      extraUsage: compactions.map(usageOf),
+      extraUsage: compactions.map(readUsage),
       lifetime: usage.cacheWriteHour ? HOUR_MS : undefined,
       cached: usage.cacheRead + usage.cacheWrite,
       end: reason === undefined ? reason : AWAITS_MORE.includes(reason) ? 'more' : 'answer',
