@@ -29,7 +29,7 @@ export default defineConfig({
           name: 'quick',
           include: ['src/**/*.test.ts', 'editors/*/src/*.test.ts', 'tests/**/*.test.ts'],
           exclude: ['tests/full/**'],
-          provide: { reusesProcesses: !process.env.REAL_PROCESSES },
+          provide: { suite: 'quick', reusesProcesses: !process.env.REAL_PROCESSES },
           // Loading the source anew for each file would take longer than most files' tests.
           isolate: false,
           maxWorkers: availableParallelism(),
@@ -42,10 +42,12 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'full',
-          include: ['tests/full/**/*.test.ts'],
+          // The proxy's property test is in both suites, and tries more cases in this one.
+          include: ['tests/full/**/*.test.ts', 'tests/proxy/replay.test.ts'],
+          provide: { suite: 'full' },
           testTimeout: 240_000,
           hookTimeout: 600_000,
-          fileParallelism: false,
+          maxWorkers: 2,
           sequence: { groupOrder: 1 },
         },
       },

@@ -131,7 +131,7 @@ test('-i takes piped lines as turns, with its commands', async () => {
 });
 
 test('a kill during a tool call loses no step, and the call is closed', async () => {
-  const { gro, start, script, repo, last } = await rig();
+  const { gro, start, script, repo, last } = await rig({ onDisk: true });
   const hang = call('bash', { command: 'touch started; sleep 60' });
   script(
     { thinking: 'First.', ...call('read', { path: 'a.txt' }) },

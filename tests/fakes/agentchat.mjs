@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { eventually } from '../support/sandbox.mjs';
 
-const [calls, inbox] = ['calls', 'inbox.json'].map((file) => join(process.argv[2], file));
+const calls = join(process.argv[2], 'calls');
+const inbox = join(process.argv[2], 'inbox.json');
 const text = (value, isError) => ({ content: [{ type: 'text', text: JSON.stringify(value) }], isError });
 let isConnected = false;
 

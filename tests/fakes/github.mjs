@@ -5,11 +5,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 
-const [CLIENT_ID, CLIENT_SECRET] = ['dummy-client', 'dummy-secret'];
+const CLIENT_ID = 'dummy-client';
+const CLIENT_SECRET = 'dummy-secret';
 
 /** Whoever `github.user` names approves at once; with none, `github.error` is the answer. `env` is for the team server. */
 export async function startGithub(user = { id: 1, login: 'lead' }) {
-  const [codes, tokens] = [new Map(), new Map()];
+  const codes = new Map();
+  const tokens = new Map();
 
   function authorize(query) {
     if (query.get('client_id') !== CLIENT_ID) return [404, ''];

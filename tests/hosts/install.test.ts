@@ -8,6 +8,7 @@ import { openStore } from '../../src/session/store';
 import { startProvider } from '../fakes/provider.mjs';
 import { everything, home, tree } from '../support/home-tree.mjs';
 import { hookedSession } from '../support/hooked-session.mjs';
+import { useRealProcesses } from '../support/runners.mjs';
 import { program } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
@@ -108,6 +109,7 @@ describe('grov init and grov disable', () => {
 });
 
 test('with no terminal, grov init imports the past sessions of the current project, once', () => {
+  useRealProcesses();
   const box = sandbox();
   const [shop, blog] = ['shop', 'blog'].map((name) => box.repo(name, { 'tax.js': 'export const taxRate = 0.1;\n' }));
   const work = (repo, task) =>

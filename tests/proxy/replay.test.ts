@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { API_NAMES, conversation } from '../support/proxied.mjs';
 import { LONG, rig } from './rig';
 
@@ -91,7 +91,7 @@ test.each(API_NAMES)(
       }
     };
     await fc.assert(fc.asyncProperty(fc.boolean(), fc.array(action, { minLength: 6, maxLength: 14 }), run), {
-      numRuns: api === 'messages' ? 16 : 5,
+      numRuns: inject('suite') === 'full' ? 16 : 5,
     });
     expect(provider.requests.flatMap(({ rejection }) => rejection ?? [])).toEqual([]);
     expect(injected).toBeGreaterThan(10);

@@ -10,8 +10,9 @@ export async function rig({
   provider: options = {},
   mayReject = false,
   memory = false,
+  onDisk = false,
 } = {}) {
-  const box = sandbox();
+  const box = sandbox({ onDisk });
   const repo = box.repo('shop', { 'a.txt': 'alpha\n', ...files });
   // Memory starts a worker, which most tests have no use for.
   box.write('.grov/config.json', { memory });

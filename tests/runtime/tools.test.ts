@@ -10,7 +10,7 @@ import { rig } from './rig';
 
 /** `use(name, input)` has the model make one call, and returns what it is told. */
 async function withTools(files = {}, options = {}) {
-  const setup = await rig({ files });
+  const setup = await rig({ files, onDisk: true });
   const gro = await setup.agent({
     approve: () => 'yes',
     ...(typeof options === 'function' ? await options(setup) : options),

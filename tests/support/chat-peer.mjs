@@ -44,7 +44,8 @@ const ROLES = {
   async clock() {
     const write = db.write.bind(db);
     const commits = [];
-    let [depth, commit] = [0, undefined];
+    let depth = 0;
+    let commit;
     db.write = (change) => {
       depth++;
       const result = write(change);

@@ -35,7 +35,8 @@ export function chatSession(repo, { host = 'claude', id = randomUUID(), env = {}
     },
     /** Replaces whole lines, unless that is denied. Returns what the agent was told first. */
     edit(file, from, to, fields) {
-      const [before, path] = [repo.read(file), repo.path(file)];
+      const before = repo.read(file);
+      const path = repo.path(file);
       const lines = [...from.split('\n').map((line) => `-${line}`), ...to.split('\n').map((line) => `+${line}`)];
       const patch = ['*** Begin Patch', `*** Update File: ${file}`, '@@', ...lines, '*** End Patch'].join('\n');
       const call =

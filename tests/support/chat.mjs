@@ -55,7 +55,7 @@ const base32 = (number, length) =>
 /** The ULID of the `count`th message of a millisecond. */
 export const ulidAt = (time, count = 0) => base32(time, 10) + base32(count, 16);
 
-/** The sandbox's store as the Go program opens it: its own tables only, and no bell. */
+/** The sandbox's store as the Go program opens it: its own tables only, and it notifies no waiter. */
 export function goStore(box, schema = 2) {
   mkdirSync(box.path('.grpvn'), { recursive: true });
   const db = new DatabaseSync(box.path('.grpvn/grpvn.db'), { timeout: 20_000 });

@@ -161,10 +161,8 @@ function spend(db) {
 export function busyHome(box) {
   const shop = box.repo('shop', FILES);
   learn(shop, box.repo('api'));
-  const [web, api] = [
-    ['claude', 'web-agent'],
-    ['codex', 'api-agent'],
-  ].map(([host, name]) => chatSession(shop, { host, env: { GRPVN_AS: name } }));
+  const web = chatSession(shop, { host: 'claude', env: { GRPVN_AS: 'web-agent' } });
+  const api = chatSession(shop, { host: 'codex', env: { GRPVN_AS: 'api-agent' } });
   web.prompt('Add Apple Pay to the checkout page. Do not touch src/auth/session.ts');
   api.prompt('Write tests for the refund webhook');
   const say = (name, ...args) => shop.run('grpvn', ['--as', name, ...args]).stdout.trim();

@@ -10,7 +10,8 @@ export const verifiedPart = (briefing = '') => briefing.split(HEADING)[1]?.split
 
 function patchOf(before, after) {
   const [old, next] = [before, after].map((text) => text.replace(/\n$/, '').split('\n'));
-  let [head, tail] = [0, 0];
+  let head = 0;
+  let tail = 0;
   while (head < Math.min(old.length, next.length) && old[head] === next[head]) head++;
   while (tail < Math.min(old.length, next.length) - head && old.at(-1 - tail) === next.at(-1 - tail)) tail++;
   const from = Math.max(0, head - 3);

@@ -13,17 +13,29 @@ const [chunks] = /chunks-\w+/.exec(fs.readFileSync(join(dist, 'index.js'), 'utf8
 /** The run in progress, with all that the end of a real process would take away. */
 let run;
 
+/**
+ * The driver keeps a closed store's files open until its statements are garbage-collected, and then checkpoints it. So
+ * that this cannot happen at a random moment of a test, statements are kept for as long as their sandbox's home exists.
+ * To later commands it is as if a server had the store open.
+ */
+const statementsByHome = new Map();
+
 const sqlite = require('@photostructure/sqlite');
-require.cache[require.resolve('@photostructure/sqlite')].exports = {
-  ...sqlite,
-  DatabaseSync: new Proxy(sqlite.DatabaseSync, {
-    construct(DatabaseSync, args) {
-      const db = new DatabaseSync(...args);
-      run.databases.push(db);
-      return db;
-    },
-  }),
-};
+
+class TrackedDatabase extends sqlite.DatabaseSync {
+  constructor(...args) {
+    super(...args);
+    run.databases.push(this);
+  }
+
+  prepare(...args) {
+    const statement = super.prepare(...args);
+    run.statements.push(statement);
+    return statement;
+  }
+}
+
+require.cache[require.resolve('@photostructure/sqlite')].exports = { ...sqlite, DatabaseSync: TrackedDatabase };
 
 for (const name of ['setTimeout', 'setInterval']) {
   const startTimer = globalThis[name];
@@ -59,7 +71,10 @@ const listListeners = (emitter) =>
   emitter.eventNames().flatMap((event) => emitter.rawListeners(event).map((listener) => ({ event, listener })));
 
 function begin({ name, args, cwd, env }) {
-  run = { name, databases: [], timers: [], sockets: [], workers: [], listeners: listListeners(process) };
+  for (const home of statementsByHome.keys()) if (!fs.existsSync(home)) statementsByHome.delete(home);
+  const statements = statementsByHome.get(env.HOME) ?? [];
+  statementsByHome.set(env.HOME, statements);
+  run = { name, databases: [], statements, timers: [], sockets: [], workers: [], listeners: listListeners(process) };
   // An opened file gets the lowest free descriptor.
   fs.closeSync(0);
   if (fs.openSync(join(folder, 'stdin'), 'r') !== 0) throw new Error('The runner could not replace its input.');
@@ -98,6 +113,8 @@ function end() {
 
 process.on('message', begin);
 process.on('beforeExit', () => run && end());
+// Node prints the error only after the exit is reported, which is too late for the test to read it.
+process.on('uncaughtExceptionMonitor', (error) => console.error(error));
 process.on('exit', (status) => run && report(status, true));
 process.on('disconnect', () => {
   run = undefined;

@@ -79,8 +79,8 @@ export async function eventually(check, timeout = 30_000) {
 }
 
 /** The sandbox is itself a folder (the home); `repo` and `at` give others with the same methods. */
-export function createSandbox(processes = realProcesses) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'grove-')));
+export function createSandbox({ processes = realProcesses, parent = tmpdir() } = {}) {
+  const root = realpathSync(mkdtempSync(join(parent, 'grove-')));
   const home = join(root, 'home');
   const env = {
     PATH: [dirname(process.execPath), '/usr/local/bin', '/usr/bin', '/bin'].join(delimiter),

@@ -3,7 +3,7 @@ import { afterEach, inject, vi } from 'vitest';
 
 const KEPT_VARIABLES = [
   // The system's
-  /^(PATH|TMPDIR|TEMP|TMP|PATHEXT|SYSTEMROOT|COMSPEC)$/i,
+  /^(PATH|TEMP|TMP|PATHEXT|SYSTEMROOT|COMSPEC)$/i,
   // Vitest's
   /^(VITEST.*|NODE_ENV|NO_COLOR|FORCE_TTY)$/,
   // How many cases to try, and where the full suite's programs are
@@ -14,7 +14,8 @@ const KEPT_VARIABLES = [
 for (const name of Object.keys(process.env)) {
   if (!KEPT_VARIABLES.some((kept) => kept.test(name))) delete process.env[name];
 }
-for (const name of ['HOME', 'USERPROFILE', 'APPDATA']) process.env[name] = inject('scratchHome');
+const { home, temporary } = inject('scratch');
+Object.assign(process.env, { HOME: home, USERPROFILE: home, APPDATA: home, TMPDIR: temporary });
 
 // Property tests repeat exactly. SEED=n explores other cases.
 fc.configureGlobal({ seed: Number(process.env.SEED ?? 1) });

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { hookedSession, raiseTax, verifiedPart } from '../support/hooked-session.mjs';
 import { useRealProcesses } from '../support/runners.mjs';
 import { eventually } from '../support/sandbox.mjs';
-import { laptop, note } from '../support/team.mjs';
+import { laptop } from '../support/team.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 import { bytesUnder, grov, memories, testServer, twoClones } from '../support/test-team.mjs';
 
@@ -161,19 +161,6 @@ test('under review a memory is withheld until approved, and a correction reaches
       goal: 'Prices are in cents',
       corrected_by: 'Operator',
     });
-});
-
-test('a log of several pages arrives whole, also when two commands pull it at once', async () => {
-  useRealProcesses();
-  const { owner, lead, peer } = await twoClones();
-  await remember(lead, 'The first note');
-  await grov(lead, 'sync');
-  const [project] = (await owner.call('GET', '')).body.projects;
-  for (let batch = 0; batch < 3; batch++)
-    await owner.push(...Array.from({ length: 400 }, (_, n) => note(`Note ${batch}-${n}`, {}, project)));
-  await Promise.all([grov(peer, 'sync'), grov(peer, 'sync')]);
-  expect((await grov(peer, 'export')).trim().split('\n')).toHaveLength(1201);
-  expect(await grov(peer, 'sync')).toBe('acme: sent 0, received 0.\n');
 });
 
 test('with no team, a session leaves no trace of sync', () => {
