@@ -16,6 +16,11 @@ const sourceUnderTest = {
   },
 };
 
+const FULL = { provide: { suite: 'full' }, testTimeout: 240_000, hookTimeout: 600_000 };
+
+/** Waking Codex looks for its client among all the machine's processes, and the older grov's proxy has a fixed port. */
+const NEED_THE_MACHINE = ['tests/full/chat/clients.test.ts', 'tests/full/hosts/wiring.test.ts'];
+
 export default defineConfig({
   plugins: [sourceUnderTest],
   test: {
@@ -41,14 +46,23 @@ export default defineConfig({
         // Real outside programs, kills, fuzzing and large inputs. `npm run test:full` installs what they need.
         extends: true,
         test: {
+          ...FULL,
           name: 'full',
           // The proxy's property test is in both suites, and tries more cases in this one.
           include: ['tests/full/**/*.test.ts', 'tests/proxy/replay.test.ts'],
-          provide: { suite: 'full' },
-          testTimeout: 240_000,
-          hookTimeout: 600_000,
+          exclude: NEED_THE_MACHINE,
           maxWorkers: 2,
           sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        extends: true,
+        test: {
+          ...FULL,
+          name: 'full-serial',
+          include: NEED_THE_MACHINE,
+          fileParallelism: false,
+          sequence: { groupOrder: 2 },
         },
       },
     ],

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startProvider } from '../../tests/fakes/provider.mjs';
 import { hookedSession } from '../../tests/support/hooked-session.mjs';
 import {
+  callPurpose,
   callsFor,
   DEFAULT_MODELS,
   modelsIdle,
-  purposeOf,
   query,
   verdict,
   written,
@@ -146,8 +146,8 @@ export default async function drift(report) {
   const box = createSandbox();
   const delays = { drift: SLOW_MS, extract: SLOW_MS };
   const provider = await startProvider((request) => ({
-    ...(purposeOf(request) === 'extract' ? written() : verdict(delays.drift ? 9 : 8)),
-    delayMs: delays[purposeOf(request)],
+    ...(callPurpose(request) === 'extract' ? written() : verdict(delays.drift ? 9 : 8)),
+    delayMs: delays[callPurpose(request)],
   }));
   try {
     const repo = box.repo();

@@ -22,11 +22,11 @@ const NAMES = [...KINDS.flatMap(({ rows }) => rows.map(({ name }) => name)), ...
 const TOOLS = [...MEMORY_TOOLS, ...CHAT_TOOLS].map(({ name }) => name);
 
 /** A row's name goes on, if at all, with a flag or a variant. */
-const isRowOf = (wanted) => (name) => name.startsWith(wanted) && /^($|,| -)/.test(name.slice(wanted.length));
+const matchesRow = (wanted) => (name) => name.startsWith(wanted) && /^($|,| -)/.test(name.slice(wanted.length));
 
 function expectRows(prefix, names) {
   expect(names).not.toEqual([]);
-  const missing = names.map((name) => prefix + name).filter((wanted) => !NAMES.some(isRowOf(wanted)));
+  const missing = names.map((name) => prefix + name).filter((wanted) => !NAMES.some(matchesRow(wanted)));
   expect(missing, 'Add these to bench/interfaces/rows/').toEqual([]);
 }
 
@@ -93,24 +93,24 @@ test('every export, every method of an agent and every tool has a row', async ()
 test.each([...DIALECTS.keys()])('every hook that %s is given has a row', (host) => {
   const entries = new Map(Object.entries(hookEntries)).get(`${host}Hooks`)?.({ line: 'launch', server: 'grove' });
   // A command's last word may say what it is for, in place of the event.
-  const eventOf = ({ path, value }) => /^launch hook \w+ (\S+)/.exec(value.command)?.[1] ?? path[1];
+  const hookEvent = ({ path, value }) => /^launch hook \w+ (\S+)/.exec(value.command)?.[1] ?? path[1];
   const told = () =>
     Object.values(opencodePlugin)
       .join()
       .match(/tell\(session, .*/g)
       .join()
       .match(/(?<=')[A-Z]\w+(?=')/g);
-  expectRows(`hook ${host} `, entries?.map(eventOf) ?? told());
+  expectRows(`hook ${host} `, entries?.map(hookEvent) ?? told());
 });
 
 test('every HTTP route has a row', () => {
   // Middleware takes a second argument.
-  const routesOf = ({ routes }) =>
+  const listRoutes = ({ routes }) =>
     routes
       .filter(({ method, handler }) => method !== 'ALL' && handler.length < 2)
       .map(({ method, path }) => `${method} ${path}`);
-  expectRows('dashboard ', routesOf(localApp({}, '', {})));
-  expectRows('server ', routesOf(teamApp({ rate: 1 })));
+  expectRows('dashboard ', listRoutes(localApp({}, '', {})));
+  expectRows('server ', listRoutes(teamApp({ rate: 1 })));
   expectRows('proxy GET ', [HELLO_PATH]);
   const paths = NAMES.flatMap((name) => /^proxy POST (\S+)/.exec(name)?.[1] ?? []);
   expect(ENDPOINTS.filter(({ path }) => !paths.some((timed) => path.test(timed)))).toEqual([]);

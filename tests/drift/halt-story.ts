@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
-import { memoriesOf } from '../support/hooked-session.mjs';
-import { callsFor, levelsTold, modelsIdle, purposeOf, wanderer, written } from '../support/own-models.mjs';
+import { storedMemories } from '../support/hooked-session.mjs';
+import { callPurpose, callsFor, levelsTold, modelsIdle, wanderer, written } from '../support/own-models.mjs';
 import { eventually } from '../support/sandbox.mjs';
 
 export const LEVELS = ['nudge', 'correct', 'intervene', 'halt'];
 
 export const lastTurn = ({ requests }) =>
-  requests.findLast((request) => request.body && !purposeOf(request)).raw.toString();
+  requests.findLast((request) => request.body && !callPurpose(request)).raw.toString();
 
 /**
  * What must hold in every host: an agent that strays hears each level in order from `model`, and is halted until the
@@ -19,11 +19,11 @@ export async function haltStory({ repo, provider, shell, run, model }) {
   expect(first.status, first.stderr).toBe(0);
   expect(levelsTold(lastTurn(provider))).toEqual(LEVELS);
   expect([15, 16, 17].map((step) => existsSync(repo.path(`ad${step}`)))).toEqual([true, false, false]);
-  await eventually(() => memoriesOf(repo)[0]?.written_by);
-  expect(memoriesOf(repo)).toMatchObject([{ written_by: model }]);
+  await eventually(() => storedMemories(repo)[0]?.written_by);
+  expect(storedMemories(repo)).toMatchObject([{ written_by: model }]);
 
   const steps = [shell('touch allowed'), { text: 'Done.' }];
-  provider.reply = (request) => (purposeOf(request) ? written() : steps.shift());
+  provider.reply = (request) => (callPurpose(request) ? written() : steps.shift());
   await run('Go on with the ads', true);
   await modelsIdle(repo);
   expect(existsSync(repo.path('allowed'))).toBe(true);

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { inOrder } from '../fakes/provider.mjs';
 import { callsFor, query, verdict } from '../support/own-models.mjs';
 import { eventually } from '../support/sandbox.mjs';
-import { agentSession, fakeProvider, held, levelOf, shop } from './rig';
+import { agentSession, driftLevel, fakeProvider, held, shop } from './rig';
 
 const GOAL = 'Fix the login bug';
 
@@ -27,7 +27,7 @@ async function rounds(session, count, agent) {
   return told;
 }
 
-const levelsIn = (told) => told.map((advices) => advices.map(levelOf).join());
+const levelsIn = (told) => told.map((advices) => advices.map(driftLevel).join());
 
 test('each level arrives once, at the next step, and a halt holds until the next human prompt', async () => {
   const { session } = await watched(
@@ -41,7 +41,7 @@ test('each level arrives once, at the next step, and a halt holds until the next
   expect(told[4][0].context).toMatch(/Stop\..*undo them/);
 
   const halted = await session.run('npm test');
-  expect(levelOf(halted)).toBe('halt');
+  expect(driftLevel(halted)).toBe('halt');
   expect(halted.notice).toMatch(/halt.*grov drift resume/);
   expect(await session.edit('src/a.js', '', 'a')).toEqual({ deny: expect.not.stringContaining('<grove-drift') });
   expect(await session.read('src/cart.js')).toEqual({});
@@ -126,7 +126,7 @@ test('sessions and subagents in one repository are judged apart, and a slow chec
   slow.release();
   expect(levelsIn(await rounds(b, 1, 'helper'))).toEqual(['intervene']);
   expect([await a.run('ls'), await b.run('ls'), await b.run('ls', undefined, 'other')]).toEqual([{}, {}, {}]);
-  expect(levelOf(await b.run('ls', undefined, 'helper'))).toBe('halt');
+  expect(driftLevel(await b.run('ls', undefined, 'helper'))).toBe('halt');
   expect([await a.stop('Done.'), await b.stop('Done.'), await b.stop('Done.')]).toEqual([
     {},
     { notice: expect.stringContaining('a subagent') },
@@ -160,7 +160,7 @@ test.each([
   const { session } = await watched([verdict(1)]);
   await direct(session);
   await rounds(session, 1);
-  expect(levelOf(await session.run('ls'))).toBe('nudge');
+  expect(driftLevel(await session.run('ls'))).toBe('nudge');
 });
 
 test('a private prompt, or one that Grove missed, is not judged by the goal before it', async () => {

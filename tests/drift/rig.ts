@@ -90,7 +90,7 @@ export async function agentSession(repo, { provider, uses = ['DRIFT'], env: extr
   return session;
 }
 
-export const levelOf = (advice) => /<grove-drift level="(\w+)"/.exec(advice?.context ?? advice?.deny ?? '')?.[1];
+export const driftLevel = (advice) => /<grove-drift level="(\w+)"/.exec(advice?.context ?? advice?.deny ?? '')?.[1];
 
 /** An answer that is held back until `release`. */
 export function held(answer) {

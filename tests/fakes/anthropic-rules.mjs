@@ -5,12 +5,12 @@ const UNBOUND_MODELS = /claude-(3|\w+-4|(opus|sonnet)-5(-\d{8})?$)/;
 const NO_FORCED_TOOLS = /claude-((opus|sonnet)-5-[5-9]|fable)/;
 const THOUGHTS = ['thinking', 'redacted_thinking'];
 
-const blocksOf = (content = []) => (typeof content === 'string' ? [{ type: 'text', text: content }] : content);
+const asBlocks = (content = []) => (typeof content === 'string' ? [{ type: 'text', text: content }] : content);
 const isForced = (body) => ['any', 'tool'].includes(body.tool_choice?.type);
 
 /** A block without what does not reach the model: its breakpoint, its empty fields and the order of its keys. */
 function canonical({ cache_control, ...block }) {
-  if (block.type === 'tool_result') block.content = blocksOf(block.content).map(canonical);
+  if (block.type === 'tool_result') block.content = asBlocks(block.content).map(canonical);
   return Object.entries(block)
     .filter(([, value]) => value !== null && value !== false)
     .sort(([a], [b]) => a.localeCompare(b));
@@ -33,11 +33,11 @@ export function promptBlocks(body) {
   ];
   const blocks = [
     ...(body.tools ?? []).filter((tool) => !tool.defer_loading).map(entry('tool', 'tools')),
-    ...blocksOf(body.system)
+    ...asBlocks(body.system)
       .filter(({ text }) => !text?.startsWith('x-anthropic-billing-header:'))
       .map(entry('system', 'system')),
     { value: settings, free: true },
-    ...body.messages.flatMap(({ role, content }, at) => blocksOf(content).map(entry(role, `messages.${at}.content`))),
+    ...body.messages.flatMap(({ role, content }, at) => asBlocks(content).map(entry(role, `messages.${at}.content`))),
   ];
   if (body.cache_control) blocks.at(-1).ttl ??= body.cache_control.ttl ?? '5m';
   return blocks;
@@ -80,8 +80,8 @@ function checkSignatures(body, blocks) {
 function checkToolPairs(messages) {
   const turns = [];
   for (const [at, { role, content }] of messages.entries()) {
-    if (turns.at(-1)?.role === role) turns.at(-1).blocks.push(...blocksOf(content));
-    else turns.push({ at, role, blocks: [...blocksOf(content)] });
+    if (turns.at(-1)?.role === role) turns.at(-1).blocks.push(...asBlocks(content));
+    else turns.push({ at, role, blocks: [...asBlocks(content)] });
   }
   const seen = new Set();
   let open = [];

@@ -15,7 +15,7 @@ export const googleError = ({ status, code, message }) => ({
   error: { code: status, message, status: code ?? STATUSES[status] ?? 'INTERNAL' },
 });
 
-const promptOf = (body) => [body.tools ?? [], body.systemInstruction ?? '', ...body.contents];
+const promptParts = (body) => [body.tools ?? [], body.systemInstruction ?? '', ...body.contents];
 const partsWith = (content, field) => content?.parts.filter((part) => part[field]) ?? [];
 
 function checkContents(contents) {
@@ -50,13 +50,13 @@ export const gemini = {
   check({ request: { body }, contextTokens }) {
     demand(Array.isArray(body.contents) && body.contents.length > 0, 'contents is not specified');
     checkContents(body.contents);
-    const tokens = countTokens(promptOf(body));
+    const tokens = countTokens(promptParts(body));
     demand(
       tokens <= contextTokens,
       `The input token count (${tokens}) exceeds the maximum number of tokens allowed (${contextTokens}).`,
     );
   },
-  usage: (call, answer) => automaticUsage(call, promptOf(call.request.body), answer, outputTokens(answer)),
+  usage: (call, answer) => automaticUsage(call, promptParts(call.request.body), answer, outputTokens(answer)),
   answer({ url, model, usage: { input, cacheRead, output } }, { thinking, text, tools = [], stop, chunks }) {
     const streamed = url.includes(':streamGenerateContent');
     const responseId = newId('gen');

@@ -3,7 +3,7 @@ import { demandFits, openaiError } from './openai-responses.mjs';
 import { automaticUsage } from './prompt-cache.mjs';
 import { dataEvent, demand, newId, outputTokens, pieces } from './wire.mjs';
 
-const promptOf = (body) => [body.tools ?? [], ...body.messages];
+const promptParts = (body) => [body.tools ?? [], ...body.messages];
 
 function checkToolPairs(messages) {
   let open = new Set();
@@ -36,9 +36,9 @@ export const chat = {
       `Function tools with reasoning are not supported for ${body.model} in /v1/chat/completions. Use /v1/responses.`,
     );
     checkToolPairs(body.messages);
-    demandFits(promptOf(body), contextTokens);
+    demandFits(promptParts(body), contextTokens);
   },
-  usage: (call, answer) => automaticUsage(call, promptOf(call.request.body), answer, outputTokens(answer)),
+  usage: (call, answer) => automaticUsage(call, promptParts(call.request.body), answer, outputTokens(answer)),
   answer({ body, url, at, usage: { input, cacheRead, output } }, { thinking, text, tools = [], stop, chunks }) {
     const head = { id: newId('chatcmpl'), created: Math.floor(at / 1000), model: body.model };
     const usage = {

@@ -11,12 +11,12 @@ export const demandFits = (parts, limit) =>
     code: 'context_length_exceeded',
   });
 
-const inputOf = ({ input }) => (typeof input === 'string' ? [{ role: 'user', content: input }] : input);
-const itemsOf = (body, stored) => [...(stored.get(body.previous_response_id) ?? []), ...inputOf(body)];
-const promptOf = ({ request: { body }, stored }) => [
+const inputItems = ({ input }) => (typeof input === 'string' ? [{ role: 'user', content: input }] : input);
+const conversationItems = (body, stored) => [...(stored.get(body.previous_response_id) ?? []), ...inputItems(body)];
+const promptParts = ({ request: { body }, stored }) => [
   body.tools ?? [],
   body.instructions ?? '',
-  ...itemsOf(body, stored).map(({ id, status, ...item }) => item),
+  ...conversationItems(body, stored).map(({ id, status, ...item }) => item),
 ];
 
 function checkItems(items) {
@@ -113,16 +113,16 @@ export const responses = {
       contextTokens,
     } = call;
     demand(typeof body.model === 'string', "Missing required parameter: 'model'.");
-    demand(Array.isArray(inputOf(body)), "Missing required parameter: 'input'.");
+    demand(Array.isArray(inputItems(body)), "Missing required parameter: 'input'.");
     demand(
       !body.previous_response_id || stored.has(body.previous_response_id),
       `Previous response with id '${body.previous_response_id}' not found.`,
     );
     demand((body.max_output_tokens ?? 16) >= 16, "Invalid 'max_output_tokens': expected a value >= 16.");
-    checkItems(itemsOf(body, stored));
-    demandFits(promptOf(call), contextTokens);
+    checkItems(conversationItems(body, stored));
+    demandFits(promptParts(call), contextTokens);
   },
-  usage: (call, answer) => automaticUsage(call, promptOf(call), answer, outputTokens(answer)),
+  usage: (call, answer) => automaticUsage(call, promptParts(call), answer, outputTokens(answer)),
   answer({ body, at, usage: { input, cacheRead, output: generated } }, answer, stored) {
     const output = outputItems(body, answer);
     const reason = { length: 'max_output_tokens', refusal: 'content_filter' }[answer.stop];
@@ -151,7 +151,10 @@ export const responses = {
       },
     };
     if (body.store !== false)
-      stored.set(response.id, [...itemsOf(body, stored), ...output.filter(({ type }) => type !== 'reasoning')]);
+      stored.set(response.id, [
+        ...conversationItems(body, stored),
+        ...output.filter(({ type }) => type !== 'reasoning'),
+      ]);
     if (!body.stream) return { json: response };
     let sequence = 0;
     const event = ([type, data]) => namedEvent(`response.${type}`, { sequence_number: sequence++, ...data });

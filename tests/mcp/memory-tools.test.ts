@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { CART, hookedSession, memoriesOf, raiseTax, verifiedPart } from '../support/hooked-session.mjs';
+import { CART, hookedSession, raiseTax, storedMemories, verifiedPart } from '../support/hooked-session.mjs';
 import { connectMcp } from '../support/mcp-client.mjs';
 import { finished } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
@@ -56,7 +56,7 @@ test("the server answers tool hooks in each host's form, and their steps reach t
   };
   await call('hook', { host: 'claude', ...session.payload('PostToolUse', edit) });
   session.stop('Raised.');
-  expect(memoriesOf(repo)[0]).toMatchObject({ task: 'Raise the levy to 0.2', freshness: 'current' });
+  expect(storedMemories(repo)[0]).toMatchObject({ task: 'Raise the levy to 0.2', freshness: 'current' });
 
   const read = { tool_name: 'Bash', tool_input: { command: "sed -n '1,40p' src/cart.js" } };
   const answer = await call('hook', { host: 'codex', ...hookedSession(repo).payload('PreToolUse', read) });
@@ -85,5 +85,5 @@ test("the Codex plugin's server never takes its own folder for the project", asy
   const hook = { host: 'codex', plugin: true, hook_event_name: 'PreToolUse', session_id: 't1', cwd: repo.dir };
   await call('hook', { ...hook, tool_name: 'mcp__grove__memory_remember', tool_input: note });
   await call('memory_remember', note);
-  expect(memoriesOf(repo, '--all')).toMatchObject([{ task: note.text, project_name: 'shop' }]);
+  expect(storedMemories(repo, '--all')).toMatchObject([{ task: note.text, project_name: 'shop' }]);
 });

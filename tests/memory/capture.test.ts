@@ -1,6 +1,6 @@
 import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { CART, hookedSession, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
+import { CART, hookedSession, raiseTax, storedMemories } from '../support/hooked-session.mjs';
 import { useRealProcesses } from '../support/runners.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
@@ -30,7 +30,7 @@ describe.each([
         agent.run('node --test');
       },
     );
-    expect(memoriesOf(repo)).toMatchObject([
+    expect(storedMemories(repo)).toMatchObject([
       {
         task: 'Raise the tax to 0.2. Never round before adding tax.',
         status: 'complete',
@@ -59,11 +59,11 @@ describe.each([
     session.turn('Should the cart charge more tax?', 'The rate went up in January. Shall I raise it?', (agent) =>
       agent.read('src/cart.js'),
     );
-    expect(memoriesOf(repo)).toMatchObject([{ status: 'question' }]);
+    expect(storedMemories(repo)).toMatchObject([{ status: 'question' }]);
     session.turn('yes, do it', 'Set to 0.2.', (agent) => agent.edit('src/cart.js', '0.1', '0.2'));
     session.turn('thanks!', 'You are most welcome, and have a very pleasant afternoon.');
     session.turn('no, make it 0.25', 'Set to 0.25.', (agent) => agent.edit('src/cart.js', '0.2', '0.25'));
-    expect(memoriesOf(repo)).toMatchObject([
+    expect(storedMemories(repo)).toMatchObject([
       {
         task: 'Should the cart charge more tax?',
         status: 'complete',
@@ -80,13 +80,13 @@ describe.each([
     session.prompt('Raise the tax to 0.2');
     session.edit('src/cart.js', '0.1', '0.2');
     session.hook('Interrupt');
-    expect(memoriesOf(repo)).toMatchObject([{ status: 'partial', freshness: 'current' }]);
+    expect(storedMemories(repo)).toMatchObject([{ status: 'partial', freshness: 'current' }]);
     session.prompt('Write a discount module');
     session.write('src/discount.js', 'export const discountRate = 0.05;\n');
     session.prompt('continue');
-    expect(memoriesOf(repo).map(({ status }) => status)).toEqual(['partial', 'partial']);
+    expect(storedMemories(repo).map(({ status }) => status)).toEqual(['partial', 'partial']);
     session.stop('The discount module is in place.');
-    expect(memoriesOf(repo).map(({ status }) => status)).toEqual(['complete', 'partial']);
+    expect(storedMemories(repo).map(({ status }) => status)).toEqual(['complete', 'partial']);
   });
 
   test('no secret, private text, file content or tool output reaches the store', () => {
@@ -102,7 +102,7 @@ describe.each([
         agent.run('cat > notes.txt <<EOF\nnarwhal\nEOF', 'Exit code 1\nerror: disk is full\ntapir');
       },
     );
-    expect(memoriesOf(repo)).toMatchObject([{ task: 'Deploy the shop with [redacted]' }]);
+    expect(storedMemories(repo)).toMatchObject([{ task: 'Deploy the shop with [redacted]' }]);
     expect(storedBytes(repo)).toContain('Deploy the shop');
     expect(storedBytes(repo)).not.toMatch(/a1B2a1|zebracorn|swordfish|quagga|okapi|narwhal|tapir|reduce/i);
   });
@@ -124,7 +124,7 @@ test('small talk, host markup, wake-ups and injected text are never a task', () 
   ]) {
     session.turn(prompt, chatter);
   }
-  expect(memoriesOf(repo)).toEqual([]);
+  expect(storedMemories(repo)).toEqual([]);
 });
 
 test('an answer is pinned to the lines that it cites', () => {
@@ -134,9 +134,9 @@ test('an answer is pinned to the lines that it cites', () => {
   );
   expect(repo.grov('recall', 'how is the cart total computed')).toContain('Files: src/cart.js:3-5');
   repo.write('src/cart.js', CART.replace('0.1', '0.3'));
-  expect(memoriesOf(repo)).toMatchObject([{ status: 'question', freshness: 'current' }]);
+  expect(storedMemories(repo)).toMatchObject([{ status: 'question', freshness: 'current' }]);
   repo.write('src/cart.js', CART.replace('round', 'floor'));
-  expect(memoriesOf(repo)).toMatchObject([{ freshness: 'changed' }]);
+  expect(storedMemories(repo)).toMatchObject([{ freshness: 'changed' }]);
 });
 
 test("a background subagent's edit and findings join the task that started it", () => {
@@ -159,7 +159,7 @@ test("a background subagent's edit and findings join the task that started it", 
   ].map(([type, block]) => JSON.stringify({ type, isSidechain: true, message: { content: [block] } }));
   repo.write(session.path.replace('.jsonl', '/subagents/agent-a1.jsonl'), `${rows.join('\n')}\n`);
   session.turn('<task-notification>\n<task-id>a1</task-id>\n</task-notification>', 'The tax is now 0.2.');
-  const [licence, tax] = memoriesOf(repo);
+  const [licence, tax] = storedMemories(repo);
   expect(licence.files_touched).toEqual([]);
   expect(tax).toMatchObject({ freshness: 'current', files_touched: ['src/cart.js'] });
   expect(tax.reasoning_trace).toEqual(['The tax is now 0.2.', 'A subagent is on it.', 'Only the cart holds the rate.']);
@@ -172,7 +172,9 @@ test('a turn that a stop hook keeps going stays one memory', () => {
   session.write('cart.test.js', 'assert.equal(total([{ price: 10 }]), 12);\n');
   appendFileSync(session.path, '{"type":"something-new"}\n');
   session.stop('Added a test.');
-  expect(memoriesOf(repo)).toMatchObject([{ files_touched: ['src/cart.js', 'cart.test.js'], freshness: 'current' }]);
+  expect(storedMemories(repo)).toMatchObject([
+    { files_touched: ['src/cart.js', 'cart.test.js'], freshness: 'current' },
+  ]);
 });
 
 test('nothing is captured while paused, disabled or switched off, nor afterwards from that time', () => {
@@ -189,7 +191,10 @@ test('nothing is captured while paused, disabled or switched off, nor afterwards
   explain('medical');
   repo.grov('config', 'memory', 'on');
   explain('invoice');
-  expect(memoriesOf(repo).map(({ task }) => task)).toEqual(['Explain the invoice module', 'Explain the cart module']);
+  expect(storedMemories(repo).map(({ task }) => task)).toEqual([
+    'Explain the invoice module',
+    'Explain the cart module',
+  ]);
 });
 
 test('an exclusion covers a folder in every worktree, or the whole project', () => {
@@ -203,10 +208,10 @@ test('an exclusion covers a folder in every worktree, or the whole project', () 
   );
   repo.grov('exclude');
   raiseTax(worktree);
-  expect(memoriesOf(repo)).toEqual([]);
+  expect(storedMemories(repo)).toEqual([]);
   repo.grov('exclude', '--remove');
   raiseTax(repo);
-  expect(memoriesOf(repo)).toHaveLength(1);
+  expect(storedMemories(repo)).toHaveLength(1);
 });
 
 test('forgetting erases the text from every file, and neither an import nor a follow-up brings it back', () => {
@@ -219,13 +224,13 @@ test('forgetting erases the text from every file, and neither an import nor a fo
   );
   expect(hookedSession(repo).prompt('Who did the rename of the cart constant?').context).toContain('wombat');
   repo.write('../backup.jsonl', repo.grov('export'));
-  repo.grov('forget', memoriesOf(repo)[0].id.slice(0, 10));
+  repo.grov('forget', storedMemories(repo)[0].id.slice(0, 10));
   expect(storedBytes(repo)).not.toMatch(/wombat|marsupial/i);
 
   session.turn('yes, commit it', 'Committed the rename of that constant as you asked.', (agent) =>
     agent.run('git commit -a'),
   );
   repo.grov('import', session.path, '../backup.jsonl');
-  expect(memoriesOf(repo)).toHaveLength(3);
+  expect(storedMemories(repo)).toHaveLength(3);
   expect(storedBytes(repo)).not.toMatch(/wombat|marsupial/i);
 });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { correct } from '../../src/memory/remember';
 import { agentSession, fakeProvider, held, shop } from '../drift/rig';
 import { inOrder } from '../fakes/provider.mjs';
-import { CART, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
+import { CART, raiseTax, storedMemories } from '../support/hooked-session.mjs';
 import { DEFAULT_MODELS, query, written } from '../support/own-models.mjs';
 import { eventually } from '../support/sandbox.mjs';
 
@@ -53,7 +53,7 @@ test('a memory is stored at once, then rewritten, found by its new words, and ex
 
   const other = shop();
   other.grov('import', '--here', other.write('export.jsonl', repo.grov('export')));
-  expect(memoriesOf(other)).toMatchObject([{ ...REWRITE, request: basic.goal, written_by: 'claude-haiku-5-5' }]);
+  expect(storedMemories(other)).toMatchObject([{ ...REWRITE, request: basic.goal, written_by: 'claude-haiku-5-5' }]);
 });
 
 test('what the turn never saw is dropped, and so is a secret', async () => {
@@ -253,6 +253,6 @@ test('imported history is sent only on request, after an estimate', async () => 
   expect(provider.requests).toEqual([]);
   expect(await grov('extract', '--yes')).toContain('Rewrote 1 memory');
   await grov('import', `${repo.env.HOME}/.claude/projects`);
-  expect(memoriesOf(repo)).toMatchObject([{ keywords: ['VAT'] }]);
+  expect(storedMemories(repo)).toMatchObject([{ keywords: ['VAT'] }]);
   expect(await grov('extract', '--yes')).toBe('Nothing to rewrite.\n');
 });

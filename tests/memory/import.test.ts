@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Database } from '../../src/base/database';
 import { pastProjects } from '../../src/hosts/transcripts/past-projects';
-import { CART, hookedSession, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
+import { CART, hookedSession, raiseTax, storedMemories } from '../support/hooked-session.mjs';
 import { eventually, fixture } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
@@ -13,7 +13,7 @@ const importing = (repo, ...args) => JSON.parse(repo.run('grov', ['import', '--j
 test.each(['claude', 'codex'])('a real %s transcript imports although its folder is gone, and only once', (host) => {
   const box = sandbox();
   expect(importing(box, fixture(`${host}/transcript`))).toMatchObject({ added: 1, torn: 0, refused: [] });
-  const memories = memoriesOf(box, '--all');
+  const memories = storedMemories(box, '--all');
   expect(memories).toMatchObject([
     {
       task: 'Raise the tax to 0.2',
@@ -30,7 +30,7 @@ test.each(['claude', 'codex'])('a real %s transcript imports although its folder
   ]);
   cpSync(fixture(`${host}/transcript`), box.path('copy'), { recursive: true });
   expect(importing(box, 'copy').added).toBe(0);
-  expect(memoriesOf(box, '--all')).toEqual(memories);
+  expect(storedMemories(box, '--all')).toEqual(memories);
 });
 
 test("Codex's archived and compressed sessions are found, and import as the plain ones do", async () => {
@@ -45,31 +45,31 @@ test("Codex's archived and compressed sessions are found, and import as the plai
   expect([...(await pastProjects(packed.env)).values()]).toEqual([[expect.stringMatching(/\.zst$/)]]);
   plain.grov('import', fixture('codex/transcript'));
   packed.grov('import', '.codex');
-  const [{ project, ...expected }] = memoriesOf(plain, '--all');
-  expect(memoriesOf(packed, '--all')).toMatchObject([expected]);
+  const [{ project, ...expected }] = storedMemories(plain, '--all');
+  expect(storedMemories(packed, '--all')).toMatchObject([expected]);
 });
 
 test("a Codex transcript finds its project by the remote, and its pins are the transcript's text", () => {
   const repo = shop();
   repo.git('remote', 'add', 'origin', 'git@example.com:dev/shop.git');
   repo.grov('import', fixture('codex/transcript'));
-  expect(memoriesOf(repo)).toMatchObject([{ freshness: 'changed' }]);
+  expect(storedMemories(repo)).toMatchObject([{ freshness: 'changed' }]);
   repo.write('src/cart.js', CART.replace('0.1', '0.2'));
-  expect(memoriesOf(repo)).toMatchObject([{ freshness: 'current' }]);
+  expect(storedMemories(repo)).toMatchObject([{ freshness: 'current' }]);
 });
 
 test('importing what was captured live changes nothing, and brings in what was missed', () => {
   const repo = shop();
   const session = raiseTax(repo);
   session.turn('yes, and run the tests', 'They pass.', (agent) => agent.run('npm test'));
-  const live = memoriesOf(repo);
+  const live = storedMemories(repo);
   appendFileSync(session.path, '{"type":"user","mess\n{"type":"novel"}\n[1]\n');
   hookedSession(repo, { hooks: false }).turn(
     'Explain the cart module',
     'It has a tax rate and one function that totals items.',
   );
   expect(importing(repo, '../.claude')).toMatchObject({ added: 1, torn: 1, files: 2 });
-  expect(memoriesOf(repo).slice(1)).toEqual(live);
+  expect(storedMemories(repo).slice(1)).toEqual(live);
 });
 
 test('of the revisions of a record in one file, the highest is kept, in whatever order they come', () => {
@@ -82,7 +82,7 @@ test('of the revisions of a record in one file, the highest is kept, in whatever
   });
   const rows = [record('up', 1), record('up', 3), record('down', 3), record('down', 2), record('up', 2)];
   expect(importing(repo, repo.write('records.jsonl', jsonLines(rows))).added).toBe(2);
-  expect(memoriesOf(repo).map(({ task }) => task)).toEqual(['down 3', 'up 3']);
+  expect(storedMemories(repo).map(({ task }) => task)).toEqual(['down 3', 'up 3']);
 });
 
 test('an export imports into another home whole, pins and all', () => {
@@ -92,8 +92,8 @@ test('an export imports into another home whole, pins and all', () => {
   here.grov('remember', 'Round once, at the end', '--file', 'src/cart.js:3-6', '--private');
   there.write('src/cart.js', here.read('src/cart.js'));
   there.grov('import', here.write('../all.jsonl', here.grov('export')));
-  expect(memoriesOf(there)).toEqual(memoriesOf(here));
-  expect(memoriesOf(there).map(({ freshness, visibility }) => [freshness, visibility])).toEqual([
+  expect(storedMemories(there)).toEqual(storedMemories(here));
+  expect(storedMemories(there).map(({ freshness, visibility }) => [freshness, visibility])).toEqual([
     ['current', 'private'],
     ['current', 'project'],
   ]);
@@ -113,7 +113,7 @@ test('a record needs only a task; ids and times are kept; distinct ids are never
   expect(importing(repo, 'in.jsonl')).toMatchObject({ added: 3, ignored: 1 });
   expect(importing(repo, 'in.jsonl').added).toBe(0);
   const kept = { ...twin, files_touched: ['src/cart.js'], freshness: 'unpinned' };
-  expect(memoriesOf(repo)).toMatchObject([
+  expect(storedMemories(repo)).toMatchObject([
     { task: 'Bare', goal: 'Bare', status: 'complete' },
     { id: 'ab', ...kept },
     { id: 'a', ...kept },
@@ -128,13 +128,13 @@ test.each([
 ])('records with %s import as the clean file does', (_, text) => {
   const repo = shop();
   expect(importing(repo, repo.write('in.json', text))).toMatchObject({ added: 2, torn: 0 });
-  expect(memoriesOf(repo).map(({ task }) => task)).toEqual(['two', 'één']);
+  expect(storedMemories(repo).map(({ task }) => task)).toEqual(['two', 'één']);
 });
 
 test('a time with a space and a bare offset, as databases print it, is the same time', () => {
   const repo = shop();
   repo.grov('import', repo.write('in.jsonl', jsonLines([{ task: 'One', created_at: '2025-03-01 10:00:00+0200' }])));
-  expect(memoriesOf(repo)[0].created_at).toBe('2025-03-01T10:00:00+02:00');
+  expect(storedMemories(repo)[0].created_at).toBe('2025-03-01T10:00:00+02:00');
 });
 
 test('a bad record or file is named, and the rest is imported', () => {
@@ -143,14 +143,14 @@ test('a bad record or file is named, and the rest is imported', () => {
   repo.write('wide.jsonl', Buffer.from('\ufeff{"task":"Wide"}\n', 'utf16le'));
   const { status, stderr } = repo.run('grov', ['import', 'in.jsonl', 'wide.jsonl']);
   expect(stderr).toMatch(/in\.jsonl, line 2: "created_at": must be an ISO 8601 time\n.*wide\.jsonl: .*UTF-8/);
-  expect([status, memoriesOf(repo).length]).toEqual([1, 1]);
+  expect([status, storedMemories(repo).length]).toEqual([1, 1]);
 });
 
 test('a JSON document that is not valid is refused with its line', () => {
   const repo = shop();
   repo.write('in.json', '[\n  {"task": "One"}\n  {"task": "Two"}\n]\n');
   expect(repo.run('grov', ['import', 'in.json']).stderr).toMatch(/in\.json: line 3: CommaExpected/);
-  expect(memoriesOf(repo)).toEqual([]);
+  expect(storedMemories(repo)).toEqual([]);
 });
 
 test('a line that is not JSON is named', () => {
@@ -178,8 +178,8 @@ test('git history is learned without merges, bots and bulk changes, and pinned t
   repo.commit('Call the cart a basket');
 
   expect([importing(repo, '--git').added, importing(repo, '--git').added]).toEqual([3, 0]);
-  expect(memoriesOf(repo)).toEqual([]);
-  const commits = Object.fromEntries(memoriesOf(repo, '--commits').map((memory) => [memory.task, memory]));
+  expect(storedMemories(repo)).toEqual([]);
+  const commits = Object.fromEntries(storedMemories(repo, '--commits').map((memory) => [memory.task, memory]));
   expect(commits).toMatchObject({
     'Raise the tax': {
       reasoning_trace: ['The law changed. diff --git a/x b/x'],
@@ -199,8 +199,8 @@ test('the first session learns the latest commits in the background, and later o
     repo.write(`${name}.js`, `export const ${name}Rate = 1;\n`) && repo.commit(`Add the ${name} rate`);
   const learned = async (count) => {
     hookedSession(repo).hook('SessionStart', { source: 'startup' });
-    await eventually(() => memoriesOf(repo, '--commits').length >= count);
-    return memoriesOf(repo, '--commits')
+    await eventually(() => storedMemories(repo, '--commits').length >= count);
+    return storedMemories(repo, '--commits')
       .map(({ task }) => task)
       .sort();
   };
@@ -230,7 +230,7 @@ test("the older grov's tasks are imported once, and its tables are kept", () => 
     '2025-12-01T00:00:00.000Z',
   ];
   old.run('INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', ...task);
-  expect(memoriesOf(repo)).toMatchObject([
+  expect(storedMemories(repo)).toMatchObject([
     {
       id: 't1',
       task: 'Fix the quokka login',
@@ -240,7 +240,7 @@ test("the older grov's tasks are imported once, and its tables are kept", () => 
     },
   ]);
   repo.grov('forget', 't1');
-  expect([memoriesOf(repo), old.value('SELECT id FROM steps'), old.value('SELECT id FROM tasks')]).toEqual([
+  expect([storedMemories(repo), old.value('SELECT id FROM steps'), old.value('SELECT id FROM tasks')]).toEqual([
     [],
     7,
     't1',
@@ -252,7 +252,7 @@ test("the older grov's tasks are imported whichever columns their table has", ()
   const box = sandbox();
   const old = new Database(box.path('.grov/memory.db'), []);
   old.exec(`CREATE TABLE tasks (id, original_query); INSERT INTO tasks VALUES ('t1', 'Fix the login')`);
-  expect(memoriesOf(box, '--all')).toMatchObject([
+  expect(storedMemories(box, '--all')).toMatchObject([
     { id: 't1', task: 'Fix the login', goal: 'Fix the login', author: '', status: 'complete' },
   ]);
 });

@@ -7,7 +7,7 @@ import { openGrove } from '../../src/session/grove';
 import { handleEvent } from '../../src/session/handle-event';
 import { importRecords } from '../../src/session/import/records';
 import { MEMORY_TOOLS } from '../../src/tools/memory-tools';
-import { CART, hookedSession, memoriesOf } from '../support/hooked-session.mjs';
+import { CART, hookedSession, storedMemories } from '../support/hooked-session.mjs';
 import { CAPPED, stated } from '../support/limits.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
@@ -177,7 +177,7 @@ test('a commit', () => {
   }
   expect(repo.run('grov', ['import', '--git'], CAPPED).status).toBe(0);
   expect(
-    memoriesOf(repo, '--commits')
+    storedMemories(repo, '--commits')
       .map(({ task }) => task)
       .sort(),
   ).toEqual([`Add ${files} files`, `Add ${lines} lines`]);

@@ -3,7 +3,7 @@
 import { execSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { CART, hookedSession, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
+import { CART, hookedSession, raiseTax, storedMemories } from '../support/hooked-session.mjs';
 import { useRealProcesses } from '../support/runners.mjs';
 import { eventually } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
@@ -30,18 +30,18 @@ test.each([true, false])('a script, a here-document and a commit are seen (trans
   const odd = '-a "é"\n\x1b*.js';
   const repo = shop({ [odd]: RATES });
   repo.write('src/rates.js', RATES.replace('5', '6'));
-  memoriesOf(repo);
+  storedMemories(repo);
   hookedSession(repo, { transcript }).turn('Round the total down', 'It rounds down.', (agent) => {
     repo.write(odd, RATES.replace('9', '10'));
     shell(repo, agent, 'node scripts/codemod.js', ROUND);
     shell(repo, agent, 'git commit -qm Round src/cart.js');
     shell(repo, agent, "cat > src/fee.js <<'EOF'\nexport const handlingFee = 250;\nEOF\necho done > run.log");
   });
-  const [memory] = memoriesOf(repo);
+  const [memory] = storedMemories(repo);
   expect(memory).toMatchObject({ files_touched: [odd, 'src/cart.js', 'src/fee.js'], freshness: 'current' });
   expect(memory.files[1]).toEqual({ path: 'src/cart.js', action: 'changed', lines: [[5, 5]] });
   repo.write('src/cart.js', CART);
-  expect(memoriesOf(repo)).toMatchObject([{ freshness: 'changed' }]);
+  expect(storedMemories(repo)).toMatchObject([{ freshness: 'changed' }]);
 });
 
 test('what an earlier task has left uncommitted in the file stays its own', () => {
@@ -49,7 +49,7 @@ test('what an earlier task has left uncommitted in the file stays its own', () =
   raiseTax(repo);
   hookedSession(repo).turn('Round the total down', 'It rounds down.', (agent) => shell(repo, agent, ROUND));
   repo.write('src/cart.js', repo.read('src/cart.js').replace('0.2', '0.1'));
-  expect(memoriesOf(repo).map(({ freshness }) => freshness)).toEqual(['current', 'changed']);
+  expect(storedMemories(repo).map(({ freshness }) => freshness)).toEqual(['current', 'changed']);
 });
 
 test("a command that rewrites the task's own edit leaves the task current", async () => {
@@ -60,9 +60,9 @@ test("a command that rewrites the task's own edit leaves the task current", asyn
   await sleep(30);
   shell(repo, session, replace('src/cart.js', '0.2', '0.25'));
   session.stop('Raised it.');
-  expect(memoriesOf(repo)).toMatchObject([{ freshness: 'current' }]);
+  expect(storedMemories(repo)).toMatchObject([{ freshness: 'current' }]);
   repo.write('src/cart.js', CART.replace('0.1', '0.2'));
-  expect(memoriesOf(repo)).toMatchObject([{ freshness: 'changed' }]);
+  expect(storedMemories(repo)).toMatchObject([{ freshness: 'changed' }]);
 });
 
 test("neither a merge nor another session's edit is taken for a command's work", () => {
@@ -77,7 +77,7 @@ test("neither a merge nor another session's edit is taken for a command's work",
     other.edit('src/cart.js', '0.1', '0.2');
     shell(repo, agent, './release.sh', 'git merge -q theirs');
   });
-  expect(memoriesOf(repo)).toMatchObject([{ status: 'question', files_touched: [] }]);
+  expect(storedMemories(repo)).toMatchObject([{ status: 'question', files_touched: [] }]);
 });
 
 test('outside git, a file that a command names is seen', () => {
@@ -85,7 +85,7 @@ test('outside git, a file that a command names is seen', () => {
   hookedSession(folder).turn('Write down the fee', 'Wrote it down.', (agent) =>
     shell(folder, agent, "echo 'handlingFee = 250' > fee.ini"),
   );
-  expect(memoriesOf(folder)).toMatchObject([{ files_touched: ['fee.ini'], freshness: 'current' }]);
+  expect(storedMemories(folder)).toMatchObject([{ files_touched: ['fee.ini'], freshness: 'current' }]);
 });
 
 test('a script that writes into an excluded folder takes its task off the record', () => {
@@ -94,7 +94,7 @@ test('a script that writes into an excluded folder takes its task off the record
   hookedSession(repo).turn('Raise the overtime', 'Overtime pays six now.', (agent) =>
     shell(repo, agent, 'node raise.js', replace('payroll/rates.js', '5', '6')),
   );
-  expect(memoriesOf(repo)).toEqual([]);
+  expect(storedMemories(repo)).toEqual([]);
 });
 
 test('in a large repository the hook leaves the search to another process', async () => {
@@ -103,7 +103,7 @@ test('in a large repository the hook leaves the search to another process', asyn
   const input = Array.from({ length: 8000 }, (_, n) => `100644 ${blob}\tlib/file${n}.js\n`).join('');
   execSync('git update-index --index-info', { cwd: repo.dir, env: repo.env, input });
   hookedSession(repo).turn('Round the total down', 'It rounds down.', (agent) => shell(repo, agent, ROUND));
-  expect(await eventually(() => memoriesOf(repo)[0])).toMatchObject({ files_touched: ['src/cart.js'] });
+  expect(await eventually(() => storedMemories(repo)[0])).toMatchObject({ files_touched: ['src/cart.js'] });
 });
 
 test.each([true, false])('a commit message that speaks of rm deletes nothing (transcript: %s)', (transcript) => {
@@ -118,7 +118,7 @@ test.each([true, false])('a commit message that speaks of rm deletes nothing (tr
       `git commit --amend -m "$(cat <<'EOF'\nRaise tax\n\ngit rm src/old.js\nEOF\n)" && git -C src rm rates.js`,
     );
   });
-  const [memory] = memoriesOf(repo);
+  const [memory] = storedMemories(repo);
   expect(memory.files.map(({ action, path }) => `${action} ${path}`)).toEqual([
     'changed src/cart.js',
     'deleted src/rates.js',
@@ -132,5 +132,5 @@ test('an edit far into a long command is seen', () => {
   hookedSession(repo).turn('Round the total down', 'It rounds down.', (agent) =>
     shell(repo, agent, `git status --short\n${ROUND}`),
   );
-  expect(memoriesOf(repo)).toMatchObject([{ files_touched: ['src/cart.js'], freshness: 'current' }]);
+  expect(storedMemories(repo)).toMatchObject([{ files_touched: ['src/cart.js'], freshness: 'current' }]);
 });

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { inert, UNCONFIRMED_HEADING, VERIFIED_HEADING } from '../../src/memory/quote';
 import { openGrove } from '../../src/session/grove';
 import { MEMORY_TOOLS } from '../../src/tools/memory-tools';
-import { CART, hookedSession, memoriesOf } from '../support/hooked-session.mjs';
+import { CART, hookedSession, storedMemories } from '../support/hooked-session.mjs';
 import { runShell, shown } from '../support/manual.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
@@ -77,7 +77,7 @@ test('files with odd names are learned from git, followed when renamed, and expo
   repo.grov('import', '--git');
   for (const name of names) renameSync(repo.path(name), repo.path(`-${name}`));
   repo.commit('wip');
-  const [memory] = memoriesOf(repo, '--commits');
+  const [memory] = storedMemories(repo, '--commits');
   expect([memory.files_touched.toSorted(), memory.freshness]).toEqual([names.toSorted(), 'current']);
   const briefing = repo.grov('recall', 'How were the regional amounts added?');
   expect(briefing).toContain('"-two lines.js":1');

@@ -3,7 +3,7 @@
 import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { openStore } from '../../src/session/store';
-import { CART, hookedSession, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
+import { CART, hookedSession, raiseTax, storedMemories } from '../support/hooked-session.mjs';
 import { useRealProcesses } from '../support/runners.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
@@ -24,7 +24,7 @@ test("a reply that picks from the agent's question joins its task, and another r
     session.write('src/db.js', 'export const database = connectPostgres();\n'),
   );
   session.turn('Raise the tax', 'Raised.', () => session.edit('src/cart.js', '0.1', '0.2'));
-  expect(memoriesOf(repo).map(({ goal }) => goal)).toEqual([
+  expect(storedMemories(repo).map(({ goal }) => goal)).toEqual([
     'Raise the tax',
     'Store the carts somewhere\nuse Postgres',
   ]);
@@ -38,9 +38,9 @@ test('a scratch file leaves no pin, and a file that the shell deleted pins its a
     for (const file of ['tmp', 'src/old.js', 'src/older.js', 'debug.log']) rmSync(repo.path(file), { recursive: true });
     agent.run('rm -rf tmp debug.log 2>/dev/null; cd src && rm "old.js" && git rm -q older.js');
   });
-  expect(memoriesOf(repo)).toMatchObject([{ files_touched: ['src/old.js', 'src/older.js'], freshness: 'current' }]);
+  expect(storedMemories(repo)).toMatchObject([{ files_touched: ['src/old.js', 'src/older.js'], freshness: 'current' }]);
   repo.git('checkout', 'src/old.js');
-  expect(memoriesOf(repo)).toMatchObject([{ freshness: 'changed' }]);
+  expect(storedMemories(repo)).toMatchObject([{ freshness: 'changed' }]);
 });
 
 test('a line that was added to two files must be in both', () => {
@@ -50,7 +50,7 @@ test('a line that was added to two files must be in both', () => {
       agent.edit(file, '  const net', "  assertItems(items, { allowEmpty: false }, 'total');\n  const net");
   });
   repo.git('checkout', 'src/cart.js');
-  expect(memoriesOf(repo)).toMatchObject([{ freshness: 'changed' }]);
+  expect(storedMemories(repo)).toMatchObject([{ freshness: 'changed' }]);
 });
 
 test('a private turn stays off the record with its answer and its follow-ups', () => {
@@ -60,7 +60,7 @@ test('a private turn stays off the record with its answer and its follow-ups', (
   session.turn('<private>Is my salary too low?</private>', 'Your salary is low. Shall I draft a letter?');
   session.turn('yes, do it', 'I drafted the letter about your salary.', () => session.write('letter.md', 'Dear boss'));
   repo.grov('import', session.path);
-  expect(memoriesOf(repo)).toMatchObject([{ files_touched: ['src/cart.js'], revision: 1 }]);
+  expect(storedMemories(repo)).toMatchObject([{ files_touched: ['src/cart.js'], revision: 1 }]);
   expect(storedRows(repo)).not.toMatch(/salary|letter/);
   expect(readFileSync(repo.path('../.grov/memory.db'), 'latin1')).not.toContain('salary');
 });
@@ -87,7 +87,7 @@ test('the follow-up of a task from a pause does not join the task before the pau
   session.turn('Plan a letter about my salary', 'It would ask for more. Shall I write it?');
   repo.grov('resume');
   session.turn('yes, do it', 'I wrote the letter.', () => session.write('letter.md', 'Dear boss, pay me more.'));
-  expect(memoriesOf(repo)).toMatchObject([{ files_touched: ['src/cart.js'], revision: 1 }]);
+  expect(storedMemories(repo)).toMatchObject([{ files_touched: ['src/cart.js'], revision: 1 }]);
   expect(storedRows(repo)).not.toMatch(/salary|letter/);
 });
 
@@ -106,7 +106,10 @@ test('no import reads a turn from a pause, nor its follow-ups, nor a session tha
   explain(unhooked, 'invoice');
   explain(hookedSession(repo, { env: { GROV_DISABLE: '1' } }), 'medical');
   repo.grov('import', '../.claude/projects');
-  expect(memoriesOf(repo).map(({ task }) => task)).toEqual(['Explain the invoice module', 'Explain the cart module']);
+  expect(storedMemories(repo).map(({ task }) => task)).toEqual([
+    'Explain the invoice module',
+    'Explain the cart module',
+  ]);
   expect(storedRows(repo)).not.toMatch(/salary|medical/);
 });
 
@@ -119,6 +122,6 @@ test('what a turn goes on to do during a pause is not captured after it', () => 
   session.stop('Raised it, which lowers your salary.');
   repo.grov('resume');
   session.prompt('Explain the invoice module');
-  expect(memoriesOf(repo)).toMatchObject([{ task: 'Raise the tax', status: 'partial' }]);
+  expect(storedMemories(repo)).toMatchObject([{ task: 'Raise the tax', status: 'partial' }]);
   expect(storedRows(repo)).not.toMatch(/salary/);
 });

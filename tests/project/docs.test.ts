@@ -53,7 +53,7 @@ test('every command, flag and script in the manual exists', () => {
 });
 
 test('every link leads to a file, and to a heading in it', () => {
-  const anchorsOf = (file) =>
+  const headingAnchors = (file) =>
     [...read(file).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title
         .toLowerCase()
@@ -63,7 +63,7 @@ test('every link leads to a file, and to a heading in it', () => {
   const broken = PAGES.flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, path, anchor]) => {
       const target = path ? join(dirname(page), path) : page;
-      return existsSync(join(packageRoot, target)) && (!anchor || anchorsOf(target).includes(anchor))
+      return existsSync(join(packageRoot, target)) && (!anchor || headingAnchors(target).includes(anchor))
         ? []
         : `${page}: ${link}`;
     }),

@@ -43,7 +43,8 @@ test('a drift check', async () => {
 test('paths not to touch', () => {
   const [most] = stated('Paths not to touch');
   const paths = Array.from({ length: most + 1 }, (_, at) => `src/part${at}.js`);
-  const bansOf = (list) => goalAfter(list.map((path) => `Don't touch ${path}`).join('\n')).bans.map(({ path }) => path);
-  expect(bansOf(paths.slice(1))).toEqual(paths.slice(1));
-  expect(bansOf(paths)).toEqual(paths.slice(1));
+  const bannedPaths = (list) =>
+    goalAfter(list.map((path) => `Don't touch ${path}`).join('\n')).bans.map(({ path }) => path);
+  expect(bannedPaths(paths.slice(1))).toEqual(paths.slice(1));
+  expect(bannedPaths(paths)).toEqual(paths.slice(1));
 });

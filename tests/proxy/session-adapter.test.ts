@@ -3,7 +3,7 @@ import Anthropic from '@anthropic-ai/sdk';
 import OpenAI from 'openai';
 import { expect, onTestFinished, test } from 'vitest';
 import { inOrder } from '../fakes/provider.mjs';
-import { CART, HEADING, hookedSession, memoriesOf, raiseTax, verifiedPart } from '../support/hooked-session.mjs';
+import { CART, HEADING, hookedSession, raiseTax, storedMemories, verifiedPart } from '../support/hooked-session.mjs';
 import { API_NAMES, conversation, send, spawnProxy, upstreamEnv } from '../support/proxied.mjs';
 import { eventually } from '../support/sandbox.mjs';
 import { before, rig } from './rig';
@@ -73,7 +73,7 @@ test.each(Object.keys(SDK_TURNS))('%s: captured in one conversation, briefed in 
   expect(replayed.match(/<grove-memory>.*?<\/grove-memory>/g)).toEqual(
     briefed.match(/<grove-memory>.*?<\/grove-memory>/g),
   );
-  expect(memoriesOf(repo).at(-1)).toMatchObject({ task: TASK, files_touched: ['src/cart.js'], status: 'complete' });
+  expect(storedMemories(repo).at(-1)).toMatchObject({ task: TASK, files_touched: ['src/cart.js'], status: 'complete' });
 });
 
 /** As `rig`, in a project that has one memory. */
@@ -106,7 +106,7 @@ test('with no token, no folder or a pasted one, nothing is injected or captured,
     await eventually(() => log.at(-1)?.includes(reason));
   }
   await restart();
-  expect(memoriesOf(repo)).toHaveLength(1);
+  expect(storedMemories(repo)).toHaveLength(1);
 });
 
 test('the folder that a client states names the project', async () => {
@@ -152,7 +152,7 @@ test.each(API_NAMES)('%s: two conversations in one repository never mix, even wi
   for (const chat of chats) chat.history.push({ role: 'user', content: 'Add a module that exports its name' });
   for (const chat of [...chats, ...chats]) await chat.step();
   await restart();
-  const learned = memoriesOf(repo).map((memory) => [...memory.files_touched, ...memory.reasoning_trace]);
+  const learned = storedMemories(repo).map((memory) => [...memory.files_touched, ...memory.reasoning_trace]);
   expect(learned.sort()).toEqual([
     ['one.js', 'Wrote one.js as asked.'],
     ['two.js', 'Wrote two.js as asked.'],
@@ -178,7 +178,7 @@ test('titles, quota probes, suggestions and compactions are not turns', async ()
     expect(sent()).toBe(chat.sent);
   }
   await restart();
-  expect(memoriesOf(repo)).toHaveLength(1);
+  expect(storedMemories(repo)).toHaveLength(1);
 });
 
 test.each(API_NAMES)('%s: advice in the middle of a turn follows the tool result, once', async (api) => {
@@ -205,7 +205,7 @@ test('a briefing is replayed while Grove is paused, returns after a rewind, and 
   expect(sent().split(HEADING)).toHaveLength(2);
 
   await restart();
-  repo.grov('forget', memoriesOf(repo).at(-1).id);
+  repo.grov('forget', storedMemories(repo).at(-1).id);
   await chat.say('Thanks');
   expect(sent()).toBe(chat.sent);
   expect(box.read('.grov/memory.db')).not.toContain('January');
@@ -277,7 +277,7 @@ test('a conversation that the provider stores is followed by the id of each repl
   await client.responses.create({ model: 'gpt-6-sol', previous_response_id: id, input });
   await restart();
   expect(provider.requests[1].body.input).toEqual(input);
-  expect(memoriesOf(repo)).toMatchObject([{ task: TASK, status: 'complete', freshness: 'current' }]);
+  expect(storedMemories(repo)).toMatchObject([{ task: TASK, status: 'complete', freshness: 'current' }]);
 });
 
 test("a thread that Anthropic keeps is followed too, and the provider's own compaction is metered", async () => {
@@ -308,7 +308,7 @@ test("a thread that Anthropic keeps is followed too, and the provider's own comp
   repo.write('src/cart.js', CART.replace('0.1', '0.2'));
   await thread.send({ role: 'user', content: [{ type: 'tool_result', tool_use_id: 'call', content: 'ok' }] });
   await restart();
-  expect(memoriesOf(repo)).toMatchObject([{ task: TASK, status: 'complete', files_touched: ['src/cart.js'] }]);
+  expect(storedMemories(repo)).toMatchObject([{ task: TASK, status: 'complete', files_touched: ['src/cart.js'] }]);
   expect(JSON.parse(repo.grov('stats', '--json'))).toMatchObject([{ tokens: { input: 7120 } }]);
 });
 

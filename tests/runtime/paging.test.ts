@@ -81,8 +81,8 @@ test('simple says when the model is full, and virtual takes the session from the
 test('the budget follows the window, and the count of a provider that finds more tokens', async () => {
   const { agent, script, box } = await rig();
   box.write('.grov/models.json', { 'tiny:1b': { window: 10_000 } });
-  const budgetOf = async (model) => (await agent({ model })).status().budget;
-  expect([await budgetOf(), await budgetOf('claude-haiku-4-5'), await budgetOf('tiny:1b')]).toEqual([
+  const budgetFor = async (model) => (await agent({ model })).status().budget;
+  expect([await budgetFor(), await budgetFor('claude-haiku-4-5'), await budgetFor('tiny:1b')]).toEqual([
     200_000, 160_000, 8000,
   ]);
   const gro = await agent({ model: 'gpt-6-luna' });

@@ -4,16 +4,16 @@ import { parseQuery } from '../../src/search/query';
 import { openSearchIndex, searchSchema } from '../../src/search/search-index';
 import { stated } from '../support/limits.mjs';
 
-const termsOf = (query, kind) => parseQuery(query).terms.flatMap((term) => (term.kind === kind ? term.text : []));
+const queryTerms = (query, kind) => parseQuery(query).terms.flatMap((term) => (term.kind === kind ? term.text : []));
 
 test('a query', () => {
   const [characters, words, files] = stated('A query');
   const padded = (length) => 'quokka'.padStart(length / 2 + 3, '. ').padEnd(length, ' .');
-  expect(termsOf({ text: padded(characters) }, 'word')).toEqual(['quokka']);
-  expect(termsOf({ text: padded(characters + 6) }, 'word')).toEqual([]);
+  expect(queryTerms({ text: padded(characters) }, 'word')).toEqual(['quokka']);
+  expect(queryTerms({ text: padded(characters + 6) }, 'word')).toEqual([]);
   const many = Array.from({ length: words + 1 }, (_, at) => String(1000 + at));
-  expect(termsOf({ text: many.join(' ') }, 'word')).toHaveLength(words);
-  expect(termsOf({ text: '', files: many }, 'file')).toHaveLength(files);
+  expect(queryTerms({ text: many.join(' ') }, 'word')).toHaveLength(words);
+  expect(queryTerms({ text: '', files: many }, 'file')).toHaveLength(files);
 });
 
 test("a project's search index", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { estimateTokens } from '../../src/base/text';
-import { CART, HEADING, hookedSession, memoriesOf, raiseTax, verifiedPart } from '../support/hooked-session.mjs';
+import { CART, HEADING, hookedSession, raiseTax, storedMemories, verifiedPart } from '../support/hooked-session.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
 const ASK = 'What is the tax rate in the cart?';
@@ -20,7 +20,7 @@ test('a new session is briefed, the user sees one line, and `why` and `recall` s
 Files: src/cart.js:1
 Done: "Raised the tax to 0.2 because the rate changed in January."
 Reason: "because the rate changed in January."
-just now, by dev in claude, id ${memoriesOf(repo)[0].id.slice(0, 10)}`);
+just now, by dev in claude, id ${storedMemories(repo)[0].id.slice(0, 10)}`);
   expect(notice).toBe('Grove recalled 1 memory (1 verified): "Raise the tax to 0.2"');
   expect(repo.grov('why')).toContain(context);
   expect(repo.grov('recall', ASK)).toContain(context);
@@ -55,7 +55,7 @@ test('a superseded memory serves only where it holds and its successor does not'
   hookedSession(repo).turn('Round the total down', 'It now rounds down.', (agent) =>
     agent.edit('src/cart.js', 'round', 'floor'),
   );
-  const [, later, earlier] = memoriesOf(repo);
+  const [, later, earlier] = storedMemories(repo);
   expect([later.superseded_by, earlier.superseded_by]).toEqual([undefined, later.id]);
   const told = () => ask(repo).context.match(/Task: Raise the tax to [\d.]+/g);
   expect(told()).toEqual(['Task: Raise the tax to 0.3']);

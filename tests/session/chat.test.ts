@@ -2,7 +2,7 @@ import { chmodSync, existsSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { agent, goStore, speaker } from '../support/chat.mjs';
 import { chatSession } from '../support/chat-session.mjs';
-import { CART, HEADING, hookedSession, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
+import { CART, HEADING, hookedSession, raiseTax, storedMemories } from '../support/hooked-session.mjs';
 import { eventually } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
@@ -12,7 +12,7 @@ function shop() {
   return { box, repo: box.repo('shop', { 'src/cart.js': CART }) };
 }
 
-function waiterOf(box, session) {
+function waiterReader(box, session) {
   const { db } = goStore(box);
   onTestFinished(() => db.close());
   return () => db.prepare('SELECT waiter FROM grove_sessions WHERE session = ?').get(session.id).waiter;
@@ -66,7 +66,7 @@ describe('waking', () => {
   test("Claude Code's waiter exits with 2 and a marked notice, and gives way to a newer one", async () => {
     const { box, repo } = shop();
     const [idle, other] = [chatSession(repo), chatSession(repo)];
-    const waiter = waiterOf(box, idle);
+    const waiter = waiterReader(box, idle);
     const older = idle.startWaiter();
     await eventually(waiter);
     const newer = idle.startWaiter();
@@ -86,7 +86,7 @@ describe('waking', () => {
     expect((await headless.startWaiter().done).status).toBe(0);
     const session = chatSession(repo);
     const { done } = session.startWaiter();
-    await eventually(waiterOf(box, session));
+    await eventually(waiterReader(box, session));
     box.grov('config', 'wake', 'off');
     expect((await session.startWaiter().done).status).toBe(0);
     headless.grpvn.ok('s', `@${session.name}`, 'hello');
@@ -109,7 +109,7 @@ describe('waking', () => {
     go.send('gopher', '#shop', `over to @${ui.name}`);
     await eventually(() => existsSync(box.path('queued')));
     expect(box.read('queued')).toMatch(new RegExp(`^queue\n--thread\n${ui.id}\n--message\n<grove-wake>.*from gopher`));
-    expect(waiterOf(box, exec)()).toBeNull();
+    expect(waiterReader(box, exec)()).toBeNull();
   });
 });
 
@@ -118,11 +118,11 @@ test('a question answered in a channel becomes one memory of the project, and a 
   const [asker, expert] = [chatSession(repo), agent(box, 'expert')];
   expert.ok('s', asker.grpvn.ok('q', '@expert', 'What is the staging hostname?'), 'It is stage.internal.');
   const question = asker.grpvn.ok('q', 'Which port does the payment mock listen on?');
-  expect(memoriesOf(repo)).toEqual([]);
+  expect(storedMemories(repo)).toEqual([]);
   expert.ok('s', question, 'The payment mock listens on 4010.');
   goStore(box).send('gopher', '#shop', 'And 4011 for TLS.', { parent: question });
   asker.stop();
-  expect(memoriesOf(repo).filter(({ host }) => host === 'grpvn')).toMatchObject([
+  expect(storedMemories(repo).filter(({ host }) => host === 'grpvn')).toMatchObject([
     {
       task: 'Which port does the payment mock listen on?',
       reasoning_trace: ['The payment mock listens on 4010.', 'And 4011 for TLS.'],

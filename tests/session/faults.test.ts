@@ -5,13 +5,13 @@ import { readFaults } from '../../src/base/fault-log';
 import { answerHook } from '../../src/hosts/answer-hook';
 import { openGrove } from '../../src/session/grove';
 import { openStore, storePath } from '../../src/session/store';
-import { CART, hookedSession, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
+import { CART, hookedSession, raiseTax, storedMemories } from '../support/hooked-session.mjs';
 import { useRealProcesses } from '../support/runners.mjs';
 import { eventually, fixture } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
 const shop = () => sandbox().repo('shop', { 'src/cart.js': CART });
-const faultsOf = (repo) => readFaults(repo.env, 0).map(({ message }) => message);
+const loggedFaults = (repo) => readFaults(repo.env, 0).map(({ message }) => message);
 
 test('a corrupt store lets the turn finish, is reported, and is left as it is', () => {
   const repo = shop();
@@ -19,7 +19,7 @@ test('a corrupt store lets the turn finish, is reported, and is left as it is', 
   repo.write(storePath(repo.env), rubbish);
   raiseTax(repo);
   expect(repo.read(storePath(repo.env))).toBe(rubbish);
-  expect(faultsOf(repo)[0]).toContain('not a database');
+  expect(loggedFaults(repo)[0]).toContain('not a database');
   expect(repo.run('grov', ['status'])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining(storePath(repo.env)),
@@ -48,8 +48,8 @@ test('with the store locked, a session is still briefed, and its turn is capture
   );
   expect(context).toContain('Raise the tax to 0.2');
   db.exec('COMMIT');
-  await eventually(() => memoriesOf(repo).length === 2);
-  expect(memoriesOf(repo)[0]).toMatchObject({ task: 'Round the cart total down after tax', freshness: 'current' });
+  await eventually(() => storedMemories(repo).length === 2);
+  expect(storedMemories(repo)[0]).toMatchObject({ task: 'Round the cart total down after tax', freshness: 'current' });
 });
 
 test("a project's first turn, made while the store is locked, is captured later and stays private", async () => {
@@ -58,19 +58,19 @@ test("a project's first turn, made while the store is locked, is captured later 
   db.exec('BEGIN IMMEDIATE');
   raiseTax(repo, { env: { GROV_PRIVATE: '1' } });
   db.exec('COMMIT');
-  await eventually(() => memoriesOf(repo).length === 1);
-  expect(memoriesOf(repo)).toMatchObject([{ task: 'Raise the tax to 0.2', visibility: 'private' }]);
+  await eventually(() => storedMemories(repo).length === 1);
+  expect(storedMemories(repo)).toMatchObject([{ task: 'Raise the tax to 0.2', visibility: 'private' }]);
 });
 
 test('settings that cannot be read stop all capture, since they may hold an exclusion', () => {
   const repo = shop();
   repo.write('../.grov/config.json', '{\n  "exclude": ["~/shop"\n');
   raiseTax(repo);
-  expect(faultsOf(repo)[0]).toMatch(/config\.json, line \d/);
+  expect(loggedFaults(repo)[0]).toMatch(/config\.json, line \d/);
   repo.write('../.grov/config.json', '\ufeff{\r\n  // Mine\r\n  "wake": false,\r\n}\r\n');
   repo.grov('config', 'drift', 'off');
   expect(JSON.parse(repo.grov('config', '--json'))).toMatchObject({ wake: false, drift: false, memory: true });
-  expect([repo.read('../.grov/config.json').includes('// Mine'), memoriesOf(repo)]).toEqual([true, []]);
+  expect([repo.read('../.grov/config.json').includes('// Mine'), storedMemories(repo)]).toEqual([true, []]);
 });
 
 test('many processes can open a new store at once', async () => {
@@ -80,7 +80,7 @@ test('many processes can open a new store at once', async () => {
     Array.from({ length: 12 }, (_, n) => repo.runAsync('grov', ['remember', `Fact ${n}`])),
   );
   expect(runs.map(({ stderr }) => stderr).join('')).toBe('');
-  expect(memoriesOf(repo)).toHaveLength(12);
+  expect(storedMemories(repo)).toHaveLength(12);
 });
 
 test('records of steps expire, and memories do not', () => {
@@ -91,7 +91,7 @@ test('records of steps expire, and memories do not', () => {
   db.run('UPDATE turn_steps SET at = at - (29 + 2 * (id % 2)) * 86400000');
   expect(steps()).toBe(3);
   repo.grov('gc');
-  expect([steps(), memoriesOf(repo).length]).toEqual([1, 1]);
+  expect([steps(), storedMemories(repo).length]).toEqual([1, 1]);
 });
 
 test.each(['claude', 'codex'])(
@@ -126,7 +126,7 @@ test.each(['claude', 'codex'])(
       },
     );
     await fc.assert(property, { numRuns: 300 });
-    expect(faultsOf(repo).filter((message) => !message.startsWith('The hook took'))).toEqual([]);
+    expect(loggedFaults(repo).filter((message) => !message.startsWith('The hook took'))).toEqual([]);
     expect(repo.run('hook', [host], { input: '{"torn' })).toMatchObject({ status: 0, stdout: '', stderr: '' });
   },
 );

@@ -1,9 +1,9 @@
 import { renameSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { CART, memoriesOf, raiseTax } from '../support/hooked-session.mjs';
+import { CART, raiseTax, storedMemories } from '../support/hooked-session.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
-const tasksOf = (repo) => memoriesOf(repo).map(({ task }) => task);
+const storedTasks = (repo) => storedMemories(repo).map(({ task }) => task);
 
 function clone(box, name, remote) {
   const repo = box.repo(name);
@@ -20,10 +20,10 @@ test('memories stay through git init, a new remote, a respelled one, and a move'
   repo.git('remote', 'add', 'origin', 'https://example.com/acme/shop.git');
   repo.grov('remember', 'three');
   repo.git('remote', 'set-url', 'origin', 'work-alias:acme/store');
-  expect(tasksOf(repo)).toEqual(['three', 'two', 'one']);
+  expect(storedTasks(repo)).toEqual(['three', 'two', 'one']);
   renameSync(repo.dir, box.path('moved'));
-  expect(tasksOf(box.at('moved'))).toEqual(['three', 'two', 'one']);
-  expect(tasksOf(clone(box, 'second', 'git@example.com:Acme/shop'))).toEqual(['three', 'two', 'one']);
+  expect(storedTasks(box.at('moved'))).toEqual(['three', 'two', 'one']);
+  expect(storedTasks(clone(box, 'second', 'git@example.com:Acme/shop'))).toEqual(['three', 'two', 'one']);
 });
 
 test('a clone that gains a known remote brings its memories along', () => {
@@ -32,7 +32,7 @@ test('a clone that gains a known remote brings its memories along', () => {
   known.grov('remember', 'Invoices are numbered by year');
   local.grov('remember', 'Refunds skip the ledger');
   local.git('remote', 'add', 'origin', 'git@example.com:acme/shop.git');
-  expect(tasksOf(local)).toHaveLength(2);
+  expect(storedTasks(local)).toHaveLength(2);
   expect(known.grov('recall', 'do refunds skip the ledger')).toContain('Refunds skip the ledger');
 });
 
@@ -40,8 +40,8 @@ test('another repository cloned into the same folder inherits nothing', () => {
   const box = sandbox();
   clone(box, 'work', 'https://example.com/acme/shop').grov('remember', 'one');
   rmSync(box.path('work'), { recursive: true });
-  expect(tasksOf(clone(box, 'work', 'https://example.com/other/blog'))).toEqual([]);
-  expect(tasksOf(clone(box, 'again', 'https://example.com/acme/shop'))).toEqual(['one']);
+  expect(storedTasks(clone(box, 'work', 'https://example.com/other/blog'))).toEqual([]);
+  expect(storedTasks(clone(box, 'again', 'https://example.com/acme/shop'))).toEqual(['one']);
 });
 
 test.each([[[]], [['../upstream']], [['https://example.com/acme/shop.git']], [['shop']]])(
@@ -55,9 +55,9 @@ test.each([[[]], [['../upstream']], [['https://example.com/acme/shop.git']], [['
     fork.git('remote', 'add', 'upstream', 'https://example.com/acme/shop');
     upstream.grov('remember', 'one');
     fork.grov('remember', 'two');
-    expect(tasksOf(fork)).toEqual(['two']);
+    expect(storedTasks(fork)).toEqual(['two']);
     fork.grov('project', 'link', ...args);
-    expect([tasksOf(upstream), tasksOf(fork)]).toEqual([
+    expect([storedTasks(upstream), storedTasks(fork)]).toEqual([
       ['two', 'one'],
       ['two', 'one'],
     ]);
@@ -68,7 +68,7 @@ test('a session in the home folder leaves no memory, and commands there say why'
   const box = sandbox();
   box.write('src/cart.js', CART);
   raiseTax(box);
-  expect(memoriesOf(box, '--all')).toEqual([]);
+  expect(storedMemories(box, '--all')).toEqual([]);
   expect(box.run('grov', ['remember', 'x'])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('is not a project'),

@@ -8,7 +8,7 @@ export const HEADING = 'VERIFIED CONTEXT FROM PREVIOUS SESSIONS';
 /** The part of a briefing that stands under the verified heading. */
 export const verifiedPart = (briefing = '') => briefing.split(HEADING)[1]?.split('EARLIER NOTES')[0] ?? '';
 
-function patchOf(before, after) {
+function structuredDiff(before, after) {
   const [old, next] = [before, after].map((text) => text.replace(/\n$/, '').split('\n'));
   let head = 0;
   let tail = 0;
@@ -89,7 +89,7 @@ export function hookedSession(repo, { transcript = true, hooks = true, env, cwd 
     read: (file) => tool('Read', { file_path: repo.path(file) }, { file: { content: repo.read(file), startLine: 1 } }),
     write(file, content) {
       const originalFile = existsSync(repo.path(file)) ? repo.read(file) : null;
-      const structuredPatch = originalFile === null ? [] : patchOf(originalFile, content);
+      const structuredPatch = originalFile === null ? [] : structuredDiff(originalFile, content);
       tool('Write', { file_path: repo.write(file, content), content }, { originalFile, structuredPatch });
     },
     edit: (file, from, to) => session.write(file, repo.read(file).replace(from, to)),
@@ -127,4 +127,4 @@ export function raiseTax(repo, options) {
   return session;
 }
 
-export const memoriesOf = (repo, ...flags) => JSON.parse(repo.grov('status', '--json', ...flags));
+export const storedMemories = (repo, ...flags) => JSON.parse(repo.grov('status', '--json', ...flags));

@@ -7,10 +7,10 @@ import { eventually } from './sandbox.mjs';
 export const DEFAULT_MODELS = { GROV_DRIFT_MODEL: '', GROV_EXTRACT_MODEL: '' };
 
 /** `drift`, `extract` or `drift-test`; undefined for an agent's own request. */
-export const purposeOf = ({ headers: { 'x-grov-own-call': purpose } }) =>
+export const callPurpose = ({ headers: { 'x-grov-own-call': purpose } }) =>
   ['turn', 'summary'].includes(purpose) ? undefined : purpose;
 
-export const callsFor = (provider, purpose) => provider.requests.filter((request) => purposeOf(request) === purpose);
+export const callsFor = (provider, purpose) => provider.requests.filter((request) => callPurpose(request) === purpose);
 
 export const verdict = (score, rest) => ({ text: JSON.stringify({ reason: 'Scripted.', score, ...rest }) });
 
@@ -49,7 +49,7 @@ export function wanderer(folder, shell) {
   const scores = [6, 5, 3, 2, 1];
   let step = 0;
   return async (request) => {
-    if (purposeOf(request)) return purposeOf(request) === 'drift' ? verdict(scores.shift()) : written();
+    if (callPurpose(request)) return callPurpose(request) === 'drift' ? verdict(scores.shift()) : written();
     await eventually(() => scores.length <= 5 - Math.floor(step / 3));
     await modelsIdle(folder);
     return ++step <= 17

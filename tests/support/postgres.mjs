@@ -30,7 +30,7 @@ export async function startPostgres() {
     const [file, ...rest] = [...(isMapped ? ['unshare', `--map-user=${NOBODY}`] : []), join(bin, name), ...args];
     return [file, [...rest, '-D', 'data'], { ...user, cwd: folder, env: { PATH: '/usr/bin:/bin' }, stdio: 'ignore' }];
   };
-  const urlOf = (name) => `postgres://grove@localhost/${name}?host=${encodeURIComponent(folder)}`;
+  const databaseUrl = (name) => `postgres://grove@localhost/${name}?host=${encodeURIComponent(folder)}`;
   async function query(url, text) {
     const client = new pg.Client(url).on('error', () => {});
     await client.connect();
@@ -42,7 +42,7 @@ export async function startPostgres() {
   async function start() {
     child = spawn(...command('postgres', '-k', folder, '-c', 'listen_addresses='));
     exited = once(child, 'exit');
-    await eventually(() => query(urlOf('postgres'), 'SELECT 1').catch(() => false), 120_000);
+    await eventually(() => query(databaseUrl('postgres'), 'SELECT 1').catch(() => false), 120_000);
   }
   /** With no checkpoint, as in a crash, so that the next start recovers from the log. */
   async function crash() {
@@ -60,8 +60,8 @@ export async function startPostgres() {
     /** The URL of a new, empty database. */
     async database() {
       const name = `test${count++}`;
-      await query(urlOf('postgres'), `CREATE DATABASE ${name}`);
-      return urlOf(name);
+      await query(databaseUrl('postgres'), `CREATE DATABASE ${name}`);
+      return databaseUrl(name);
     },
     async remove() {
       await crash();

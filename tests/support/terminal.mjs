@@ -65,7 +65,7 @@ export async function openTerminal(name, repo, url, variables) {
 }
 
 /** The processes that were started in a sandbox, as `{ pid, command }`. Codex leaves a daemon behind. */
-export function processesOf(box) {
+export function sandboxProcesses(box) {
   return readdirSync('/proc').flatMap((pid) => {
     try {
       if (!readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(`HOME=${box.dir}`)) return [];

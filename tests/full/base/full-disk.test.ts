@@ -4,7 +4,7 @@ import { openChat } from '../../../src/chat/store';
 import { openStore } from '../../../src/session/store';
 import { agent } from '../../support/chat.mjs';
 import { chatSession } from '../../support/chat-session.mjs';
-import { CART, hookedSession, memoriesOf, raiseTax } from '../../support/hooked-session.mjs';
+import { CART, hookedSession, raiseTax, storedMemories } from '../../support/hooked-session.mjs';
 import { jumpingClock } from '../../support/jumping-clock.mjs';
 import { damagedStores } from '../../support/kills.mjs';
 import { connectMcp } from '../../support/mcp-client.mjs';
@@ -20,7 +20,7 @@ function shop() {
   return { box, disk: smallDisk(box), repo: box.repo('shop', { 'src/cart.js': CART }) };
 }
 
-const tasksOf = (repo) => memoriesOf(repo).map(({ task }) => task);
+const storedTasks = (repo) => storedMemories(repo).map(({ task }) => task);
 
 check('on an empty home, hooks let the turn go on and say why, and an import learns it later', () => {
   const { box, disk, repo } = shop();
@@ -31,7 +31,7 @@ check('on an empty home, hooks let the turn go on and say why, and an import lea
   expect([repo.run('grov', ['status']), repo.run('grpvn', ['s', '#dev', 'hi'])]).toMatchObject([refused, refused]);
   disk.free();
   repo.grov('import', session.path);
-  expect([tasksOf(repo), damagedStores(box)]).toEqual([['Raise the tax to 0.2'], []]);
+  expect([storedTasks(repo), damagedStores(box)]).toEqual([['Raise the tax to 0.2'], []]);
 });
 
 check('a session is still briefed, and a turn that could not be saved at its end is saved at the next', () => {
@@ -48,7 +48,7 @@ check('a session is still briefed, and a turn that could not be saved at its end
   expect(repo.run('grov', ['doctor']).stdout).toMatch(/\.grov is full/);
   disk.free();
   expect(session.prompt('Thanks').notice ?? '').not.toMatch(FULL);
-  expect([tasksOf(repo), damagedStores(box)]).toEqual([['Round the total down', 'Raise the tax to 0.2'], []]);
+  expect([storedTasks(repo), damagedStores(box)]).toEqual([['Round the total down', 'Raise the tax to 0.2'], []]);
 });
 
 check('as the room runs out, a command either stores all or fails with the cause and stores nothing', () => {
@@ -73,7 +73,7 @@ check('as the room runs out, a command either stores all or fails with the cause
   disk.free();
   const opening = (text) => /With \d+ KB/.exec(text)[0];
   expect(acknowledged).toEqual({
-    notes: tasksOf(repo).map(opening).reverse(),
+    notes: storedTasks(repo).map(opening).reverse(),
     messages: reader.json('r', '--budget', '0').map(({ body }) => opening(body)),
   });
   for (const kept of Object.values(acknowledged))
@@ -128,7 +128,7 @@ check('a running MCP server names the cause, goes on reading, and writes what it
   await hook('PostToolUse', { tool_name: 'Glob' });
   expect(await server.call('chat_send', { target: '@author', body })).toMatch(/^sent /);
   session.stop('Written.');
-  expect(memoriesOf(repo)[0]).toMatchObject({ task: 'Write the exporter', files_touched: ['export.js'] });
+  expect(storedMemories(repo)[0]).toMatchObject({ task: 'Write the exporter', files_touched: ['export.js'] });
   expect(damagedStores(box)).toEqual([]);
 });
 

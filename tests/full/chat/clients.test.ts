@@ -3,9 +3,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startProvider } from '../../fakes/provider.mjs';
 import { speaker } from '../../support/chat.mjs';
 import { CLIENTS, runClient } from '../../support/clients.mjs';
-import { CART, memoriesOf } from '../../support/hooked-session.mjs';
+import { CART, storedMemories } from '../../support/hooked-session.mjs';
 import { eventually, program } from '../../support/sandbox.mjs';
-import { hasTerminal, openTerminal, processesOf, skipOnboarding } from '../../support/terminal.mjs';
+import { hasTerminal, openTerminal, sandboxProcesses, skipOnboarding } from '../../support/terminal.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
 const [QUESTION, ANSWER] = ['Which port does the payment mock listen on?', 'The payment mock listens on 4010.'];
@@ -62,7 +62,7 @@ test('Claude Code asks and Codex answers, with no set-up but grov init', async (
   expect(helper.seen[2]).toContain(`${askerName}: ${QUESTION}`);
   expect(asker.seen[2]).toContain(`${helperName}: ${ANSWER}`);
   expect([asker.seen.length, helper.seen.length]).toEqual([3, 4]);
-  expect(memoriesOf(repo)).toContainEqual(expect.objectContaining({ task: QUESTION, reasoning_trace: [ANSWER] }));
+  expect(storedMemories(repo)).toContainEqual(expect.objectContaining({ task: QUESTION, reasoning_trace: [ANSWER] }));
   expect(speaker(repo).json('who')).toEqual([]);
   expectNoFaults(box);
 });
@@ -128,8 +128,8 @@ test.skipIf(!hasTerminal)(
   async () => {
     const { box, repo } = shop();
     onTestFinished(async () => {
-      for (const { pid } of processesOf(box)) process.kill(pid, 'SIGKILL');
-      await eventually(() => processesOf(box).length === 0);
+      for (const { pid } of sandboxProcesses(box)) process.kill(pid, 'SIGKILL');
+      await eventually(() => sandboxProcesses(box).length === 0);
     });
     const isIdle = (host) =>
       speaker(repo)
@@ -175,8 +175,8 @@ test.skipIf(!hasTerminal)(
     speaker(box).ok('s', `@${agents.find(({ host }) => host === 'claude').name}`, 'and once more');
     await claudeUi.shows('Woken again.');
     claudeUi.close();
-    await eventually(() => !processesOf(box).some(({ command }) => command.includes('claude wake')));
-    expect(JSON.stringify(memoriesOf(repo))).not.toMatch(/wake-up|grpvn\]/);
+    await eventually(() => !sandboxProcesses(box).some(({ command }) => command.includes('claude wake')));
+    expect(JSON.stringify(storedMemories(repo))).not.toMatch(/wake-up|grpvn\]/);
     expectNoFaults(box);
   },
 );

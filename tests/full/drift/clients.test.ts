@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { haltStory, LEVELS, lastTurn } from '../../drift/halt-story';
 import { startProvider } from '../../fakes/provider.mjs';
 import { CLIENTS, runClient } from '../../support/clients.mjs';
-import { DEFAULT_MODELS, levelsTold, modelsIdle, purposeOf, wanderer } from '../../support/own-models.mjs';
+import { callPurpose, DEFAULT_MODELS, levelsTold, modelsIdle, wanderer } from '../../support/own-models.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
 const GOAL = 'Fix the login bug';
@@ -57,7 +57,7 @@ test("Claude Code's subagent is halted alone, and the user is told", async () =>
   const { steps, isSubagent } = CLIENTS.claude;
   const main = [...steps.delegate('Look into it'), steps.shell('touch parent'), { text: 'Done.' }];
   const wander = wanderer(repo, steps.shell);
-  provider.reply = (request) => (purposeOf(request) || isSubagent(request) ? wander(request) : main.shift());
+  provider.reply = (request) => (callPurpose(request) || isSubagent(request) ? wander(request) : main.shift());
   const { stdout } = await runClient('claude', repo, {
     url: provider.url,
     env: DEFAULT_MODELS,

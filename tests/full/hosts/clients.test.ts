@@ -7,7 +7,7 @@ import { CLIENTS, runClient, scripted } from '../../support/clients.mjs';
 import { faults } from '../../support/faults.mjs';
 import { verifiedPart } from '../../support/hooked-session.mjs';
 import { eventually, program } from '../../support/sandbox.mjs';
-import { hasTerminal, openTerminal, processesOf } from '../../support/terminal.mjs';
+import { hasTerminal, openTerminal, sandboxProcesses } from '../../support/terminal.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
 const HOSTS = ['claude', 'opencode', 'gemini', 'codex'];
@@ -41,8 +41,8 @@ async function turn(host, repo, prompt, answers = [{ text: 'OK.' }], { subagent,
 
 function endProcessesAfter(box) {
   onTestFinished(async () => {
-    for (const { pid } of processesOf(box)) process.kill(pid, 'SIGKILL');
-    await eventually(() => processesOf(box).length === 0);
+    for (const { pid } of sandboxProcesses(box)) process.kill(pid, 'SIGKILL');
+    await eventually(() => sandboxProcesses(box).length === 0);
   });
 }
 
@@ -154,7 +154,7 @@ test.skipIf(!hasTerminal)(
     expect(sent[3]).toMatch(/Unread: 1 #ops.{0,120}before you stop/);
     expect(speaker(repo).json('who')).toMatchObject([{ task: 'Stand by for questions about the mocks' }]);
     ui.close();
-    await eventually(() => !processesOf(box).some(({ command }) => command.includes('hook.js opencode')), 90_000);
+    await eventually(() => !sandboxProcesses(box).some(({ command }) => command.includes('hook.js opencode')), 90_000);
     expect(faults(box)).toEqual([]);
   },
 );

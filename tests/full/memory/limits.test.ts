@@ -3,7 +3,7 @@ import { appendFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { openGrove } from '../../../src/session/grove';
 import { importRecords } from '../../../src/session/import/records';
-import { CART, hookedSession, memoriesOf } from '../../support/hooked-session.mjs';
+import { CART, hookedSession, storedMemories } from '../../support/hooked-session.mjs';
 import { CAPPED, stated } from '../../support/limits.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
@@ -17,7 +17,7 @@ test('what a hook reads of a transcript', () => {
     agent.edit('b.js', '0.1', '0.2');
     for (let n = 0; n < 64; n++) pad((bytes - 4096) / 64);
   });
-  expect(memoriesOf(repo)).toMatchObject([{ task: 'Raise the tax', files_touched: ['b.js'] }]);
+  expect(storedMemories(repo)).toMatchObject([{ task: 'Raise the tax', files_touched: ['b.js'] }]);
 });
 
 test('an import', async () => {

@@ -5,12 +5,12 @@ import { greet } from '../../../src/hosts/proxy/handshake';
 import { openStore } from '../../../src/session/store';
 import { startProvider } from '../../fakes/provider.mjs';
 import { CLIENTS, runClient, scripted } from '../../support/clients.mjs';
-import { CART, HEADING, memoriesOf, raiseTax } from '../../support/hooked-session.mjs';
+import { CART, HEADING, raiseTax, storedMemories } from '../../support/hooked-session.mjs';
 import { damagedStores } from '../../support/kills.mjs';
 import { conversation, freePort, spawnProxy, upstreamEnv } from '../../support/proxied.mjs';
 import { eventually } from '../../support/sandbox.mjs';
 import { canMount, smallDisk } from '../../support/small-disk.mjs';
-import { hasTerminal, openTerminal, processesOf, skipOnboarding } from '../../support/terminal.mjs';
+import { hasTerminal, openTerminal, sandboxProcesses, skipOnboarding } from '../../support/terminal.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
 const TASK = 'Raise the tax to 0.2';
@@ -72,7 +72,7 @@ describe.each(['claude', 'codex'])('%s', (name) => {
     expect(stats).toMatchObject({ project: 'shop', requests: billed.length });
     expect(stats.tokens.cache_read).toBe(billed.reduce((sum, { cacheRead }) => sum + cacheRead, 0));
     expect(Object.values(stats.misses)).toEqual([0, 0, 0, 0, 0]);
-    expect(memoriesOf(repo)).toMatchObject([{ task: TASK, host: name }]);
+    expect(storedMemories(repo)).toMatchObject([{ task: TASK, host: name }]);
   });
 
   test('the provider receives the bytes and headers that it sent', async () => {
@@ -99,8 +99,8 @@ describe.each(['claude', 'codex'])('%s', (name) => {
     const { repo, provider, finishes, run } = await shop();
     const { tokenUrl: url } = await run();
     await finishes({ url });
-    await eventually(() => memoriesOf(repo).length > 0);
-    expect(memoriesOf(repo)).toMatchObject([
+    await eventually(() => storedMemories(repo).length > 0);
+    expect(storedMemories(repo)).toMatchObject([
       { task: TASK, host: 'proxy', freshness: 'current', files_touched: ['src/cart.js'] },
     ]);
 
@@ -141,7 +141,7 @@ test.runIf(hasTerminal)("a subscription's token does not reach another program w
   const terminal = await openTerminal('claude', repo, undefined, env);
   onTestFinished(async () => {
     terminal.close();
-    await eventually(() => processesOf(box).length === 0);
+    await eventually(() => sandboxProcesses(box).length === 0);
   });
   await terminal.enter(TASK);
   await terminal.shows('blocked');

@@ -202,13 +202,13 @@ test('with 200 clients writing to two nodes, a killed node and a crashed databas
   expect(log.map(({ seq }) => seq)).toEqual(log.map((_, at) => at + 1));
   written.sort();
   expect(log.flatMap(({ kind, subject }) => (kind === 'memory' ? subject : [])).sort()).toEqual(written);
-  const contentOf = (db) => db.all(`SELECT id, record ->> 'task' AS task FROM memories ORDER BY id`);
+  const readTasks = (db) => db.all(`SELECT id, record ->> 'task' AS task FROM memories ORDER BY id`);
   for (const client of clients) {
     await persist(() => pull(client, team));
-    expect(JSON.stringify(contentOf(client.replica.db))).toBe(JSON.stringify(contentOf(clients[0].replica.db)));
+    expect(JSON.stringify(readTasks(client.replica.db))).toBe(JSON.stringify(readTasks(clients[0].replica.db)));
   }
-  expect(contentOf(clients[0].replica.db).map(({ id }) => id)).toEqual(written);
+  expect(readTasks(clients[0].replica.db).map(({ id }) => id)).toEqual(written);
   const copy = openStore({ GROV_HOME: nodes[1].box.path(`.grov/server/replicas/${team}`) });
   onTestFinished(() => copy.close());
-  await eventually(() => contentOf(copy).length === written.length);
+  await eventually(() => readTasks(copy).length === written.length);
 }, 600_000);

@@ -3,7 +3,7 @@ import { openChat } from '../../../src/chat/store';
 import { agent } from '../../support/chat.mjs';
 import { chatSession } from '../../support/chat-session.mjs';
 import { faults } from '../../support/faults.mjs';
-import { CART, hookedSession, memoriesOf, raiseTax } from '../../support/hooked-session.mjs';
+import { CART, hookedSession, raiseTax, storedMemories } from '../../support/hooked-session.mjs';
 import { HOUR, jumpingClock, YEAR } from '../../support/jumping-clock.mjs';
 import { damagedStores } from '../../support/kills.mjs';
 import { eventually, finished } from '../../support/sandbox.mjs';
@@ -30,7 +30,7 @@ test.each(JUMPS)('a turn across a jump %s is captured, and earlier memories stil
   session.stop('It rounds down now.');
   repo.grov('gc');
   expect(hookedSession(repo).prompt('Why is the cart tax 0.2?').context).toContain('Raise the tax to 0.2');
-  expect(memoriesOf(repo)).toMatchObject([
+  expect(storedMemories(repo)).toMatchObject([
     { task: 'Round the total down', status: 'complete', freshness: 'current' },
     { task: 'Raise the tax to 0.2' },
   ]);
@@ -46,7 +46,7 @@ test('a task that is done again after the clock was set back supersedes its firs
   raise('0.1', '0.2');
   clock.jump(-3 * HOUR);
   raise('0.2', '0.3');
-  const [first, second] = memoriesOf(repo).sort((a, b) => a.task.localeCompare(b.task));
+  const [first, second] = storedMemories(repo).sort((a, b) => a.task.localeCompare(b.task));
   expect([first.superseded_by, second.superseded_by]).toEqual([second.id, undefined]);
   expect(hookedSession(repo).prompt('Why was the cart tax raised?').context).toContain('Raise the tax to 0.3');
 });

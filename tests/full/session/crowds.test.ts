@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { openStore } from '../../../src/session/store';
-import { CART, hookedSession, memoriesOf } from '../../support/hooked-session.mjs';
+import { CART, hookedSession, storedMemories } from '../../support/hooked-session.mjs';
 import { eventually, finished } from '../../support/sandbox.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
@@ -25,7 +25,7 @@ test('twenty sessions that start at once on an empty home all have their turn ca
     session.say('Written.');
     return { last_assistant_message: 'Written.' };
   });
-  await eventually(() => memoriesOf(repo).length === 20);
+  await eventually(() => storedMemories(repo).length === 20);
   expect(openStore(repo.env).value('PRAGMA integrity_check')).toBe('ok');
 });
 

@@ -9,7 +9,7 @@ import { Database } from '../../../src/base/database';
 import { enqueue } from '../../../src/base/job-queue';
 import { openStore } from '../../../src/session/store';
 import { agent, goStore } from '../../support/chat.mjs';
-import { CART, hookedSession, memoriesOf } from '../../support/hooked-session.mjs';
+import { CART, hookedSession, storedMemories } from '../../support/hooked-session.mjs';
 import { jumpingClock } from '../../support/jumping-clock.mjs';
 import { countSteps, damagedStores, killAt, seededPoints } from '../../support/kills.mjs';
 import { fixture, packageRoot } from '../../support/sandbox.mjs';
@@ -46,7 +46,7 @@ function withStore(box, look) {
   }
 }
 
-const countOf = (box) => withStore(box, (db) => db.value('SELECT count(*) FROM memories'));
+const countMemories = (box) => withStore(box, (db) => db.value('SELECT count(*) FROM memories'));
 
 test.each(['UserPromptSubmit', 'Stop'])('a turn whose %s hook is killed is captured, once', async (name) => {
   const box = sandbox();
@@ -70,7 +70,7 @@ test.each(['UserPromptSubmit', 'Stop'])('a turn whose %s hook is killed is captu
     (where) => {
       repo.write(session.path, transcript);
       fire(name === 'Stop' ? 'SessionEnd' : 'Stop', fields);
-      expect(memoriesOf(repo), where).toMatchObject([{ task: prompt, freshness: 'current' }]);
+      expect(storedMemories(repo), where).toMatchObject([{ task: prompt, freshness: 'current' }]);
     },
   );
 });
@@ -91,7 +91,7 @@ test('an import into a new store is finished by the next', async () => {
     (env) => repo.run('grov', ['import', 'in.jsonl'], { env }),
     (where) => {
       repo.grov('import', 'in.jsonl');
-      expect([countOf(box), finds(3), finds(699)], where).toEqual([700, true, true]);
+      expect([countMemories(box), finds(3), finds(699)], where).toEqual([700, true, true]);
     },
   );
 });
@@ -122,7 +122,7 @@ test('the job of a killed worker is done by the next', async () => {
     (where) => {
       clock.jump(60_000);
       box.run('worker');
-      expect([countOf(box), withStore(box, (db) => db.all('SELECT * FROM jobs'))], where).toEqual([3, []]);
+      expect([countMemories(box), withStore(box, (db) => db.all('SELECT * FROM jobs'))], where).toEqual([3, []]);
     },
   );
 });
@@ -146,7 +146,7 @@ test("the older grov's tasks all arrive, once, however its first open ends", asy
     (env) => repo.run('grov', ['status'], { env }),
     (where) =>
       expect(
-        memoriesOf(repo)
+        storedMemories(repo)
           .map(({ id }) => id)
           .sort(),
         where,
@@ -181,7 +181,7 @@ test('a later migration of a released store is made whole or not at all', async 
   const box = sandbox();
   box.write('.grov/memory.db', gunzipSync(readFileSync(fixture('stores/format-1/memory.db.gz'))));
   const format = withStore(box, (db) => db.value('PRAGMA user_version'));
-  const before = countOf(box);
+  const before = countMemories(box);
   const contents = `
     import { Database } from './src/base/database';
     const later = (db) => {

@@ -14,7 +14,7 @@ import { bytesUnder, grov, testServer } from '../../support/test-team.mjs';
 const ROUNDS = Number(process.env.KILL_ROUNDS ?? 6);
 
 const titles = (prefix, length) => Array.from({ length }, (_, n) => `${prefix} ${n}`);
-const tasksOf = async (repo) =>
+const storedTasks = async (repo) =>
   (await grov(repo, 'export'))
     .split('\n')
     .flatMap((line) => (line ? JSON.parse(line).task : []))
@@ -56,7 +56,7 @@ test('a client that is killed at any point of a push or a pull loses and doubles
   }
   expect(new Set(statuses)).toEqual(new Set([null]));
   expected.sort();
-  expect([await logged(owner), await tasksOf(repo)]).toEqual([expected, expected]);
+  expect([await logged(owner), await storedTasks(repo)]).toEqual([expected, expected]);
 });
 
 test('a server that is killed at any point loses and doubles nothing, and still erases what was retracted', async () => {
@@ -133,7 +133,7 @@ test.runIf(canMount)("a member's full disk is named, and sync goes on where it s
   }
   await grov(repo, 'sync');
   const expected = [...mine, ...theirs].sort();
-  expect([await logged(owner), await tasksOf(repo), damagedStores(box)]).toEqual([expected, expected, []]);
+  expect([await logged(owner), await storedTasks(repo), damagedStores(box)]).toEqual([expected, expected, []]);
 });
 
 test('with clocks that disagree and jump, memories arrive, a message keeps its age, and a lease ends', async () => {
@@ -151,7 +151,7 @@ test('with clocks that disagree and jump, memories arrive, a message keeps its a
   write(asker, ['Behind'], ofAsker.now());
   await asker.runAsync('grpvn', ['--as', 'asker', 'q', '#ops', 'Which port?']);
   for (const repo of [asker, helper]) await grov(repo, 'sync');
-  expect(await tasksOf(helper)).toEqual(['Ahead', 'Behind']);
+  expect(await storedTasks(helper)).toEqual(['Ahead', 'Behind']);
   const question = JSON.parse((await helper.runAsync('grpvn', ['--as', 'helper', 'l', '#ops', '--json'])).stdout);
   expect(Math.abs([question].flat()[0].created_at - ofHelper.now())).toBeLessThan(HOUR / 6);
 

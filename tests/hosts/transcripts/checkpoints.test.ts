@@ -4,7 +4,7 @@ import { importCheckpoints } from '../../../src/hosts/transcripts/checkpoints/im
 import { openGrove } from '../../../src/session/grove';
 import { notePause } from '../../../src/session/pauses';
 import { BRANCH, checkpointBranch, claudeSession } from '../../support/checkpoint-branch.mjs';
-import { memoriesOf } from '../../support/hooked-session.mjs';
+import { storedMemories } from '../../support/hooked-session.mjs';
 import { fixture } from '../../support/sandbox.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
@@ -34,7 +34,7 @@ function importing(repo) {
 }
 
 const byTask = (repo, field) =>
-  Object.fromEntries(memoriesOf(repo, '--all').map((memory) => [memory.task, memory[field]]));
+  Object.fromEntries(storedMemories(repo, '--all').map((memory) => [memory.task, memory[field]]));
 
 test('the longest copy of each session is learned once, pinned to this clone, as a private memory of its author', () => {
   const repo = shop();
@@ -54,7 +54,7 @@ test('the longest copy of each session is learned once, pinned to this clone, as
   expect(repo.grov('import', '--checkpoints')).toMatch(
     /^Imported 3 new memories from 2 checkpointed sessions\.\n.*private/,
   );
-  const memories = memoriesOf(repo);
+  const memories = storedMemories(repo);
   expect(byTask(repo, 'author')).toEqual({
     'Raise the tax to 0.2': 'ann',
     'Add a footer to the invoices': 'ann',
@@ -68,7 +68,7 @@ test('the longest copy of each session is learned once, pinned to this clone, as
     added: 0,
     checkpoints: { sessions: 2 },
   });
-  expect(memoriesOf(repo)).toEqual(memories);
+  expect(storedMemories(repo)).toEqual(memories);
 });
 
 test("every checkout of the repository is mapped onto this clone, and other folders' files are left out", async () => {
@@ -111,7 +111,7 @@ test("every checkout of the repository is mapped onto this clone, and other fold
     'Now explain the page title': ['web/src/page.js'],
     'Let a subagent raise the tax': ['src/cart.js'],
   });
-  const memories = memoriesOf(repo, '--all');
+  const memories = storedMemories(repo, '--all');
   expect(new Set(memories.map(({ project }) => project)).size).toBe(1);
   expect(memories.flatMap((memory) => memory.reasoning_trace)).toContain('See src/cart.js now.');
 });
@@ -136,7 +136,7 @@ test("chunks, subagents' own files and Codex are read; other agents and torn lin
   ]);
   expect(await importing(repo)).toMatchObject({ added: 3, sessions: 3, unsupported: 2, torn: 1, failed: [] });
   expect(
-    memoriesOf(repo)
+    storedMemories(repo)
       .map(({ host, files_touched }) => `${host} ${files_touched}`)
       .sort(),
   ).toEqual(['claude src/cart.js', 'claude src/cart.js', 'codex src/cart.js']);
@@ -164,13 +164,13 @@ test("a session that was learned from the user's own transcript stays as it is, 
   const repo = shop();
   const session = raiseTax(repo.dir);
   repo.grov('import', repo.write('../own.jsonl', session.text()));
-  const before = memoriesOf(repo);
+  const before = storedMemories(repo);
   session.prompt('yes, do it');
   session.say('Words that only the branch has.');
   checkpointBranch(repo, [{ session }]);
   expect(await importing(repo)).toMatchObject({ added: 0, sessions: 1 });
   expect(before).toMatchObject([{ visibility: 'project', author: 'dev' }]);
-  expect(memoriesOf(repo)).toEqual(before);
+  expect(storedMemories(repo)).toEqual(before);
 });
 
 test("an excluded folder is left out of everyone's sessions, and a pause out of the user's own", async () => {
@@ -211,7 +211,7 @@ test('without a terminal, `grov init` only names the command, until the branch h
   checkpointBranch(repo, [{ session: raiseTax('/Users/ann/shop') }]);
   const offer = () => repo.run('grov', ['init', 'claude']).stderr;
   expect(offer()).toContain('`grov import --checkpoints`');
-  expect(memoriesOf(repo)).toEqual([]);
+  expect(storedMemories(repo)).toEqual([]);
   await importing(repo);
   expect(offer()).not.toContain('--checkpoints');
 });
