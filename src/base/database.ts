@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, statSync, writeFileSync } from 'node:
 import { dirname } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { deferredWrites } from './deferred-writes';
-import { cannotOpen, explained, isLocked } from './store-error';
+import { cannotOpen, explained, isDiskFull, isLocked } from './store-error';
 
 export { isLocked };
 
@@ -22,6 +22,23 @@ const LARGE_WAL_BYTES = 256 * 1024;
 /** In place of a path, for a store that is never saved. */
 export const IN_MEMORY = ':memory:';
 
+export interface OpenOptions {
+  /** For a process that exits within moments. It can then read a store on a full disk, by locking others out until then. */
+  isShortLived?: boolean;
+}
+
+function connect(path: string, timeout: number, pragmas = ''): Connection {
+  const connection = new DatabaseSync(path, { timeout });
+  try {
+    // With secure_delete, text that is replaced or forgotten does not linger in free pages.
+    connection.exec(`${pragmas} PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON`);
+    return connection;
+  } catch (error) {
+    connection.close();
+    throw error;
+  }
+}
+
 /** One SQLite store. All changes go through `write`, which is what keeps an older Grove out of a newer store. */
 export class Database {
   readonly #connection: Connection;
@@ -35,6 +52,7 @@ export class Database {
     readonly path: string,
     migrations: readonly Migration[],
     lockTimeoutMs = DEFAULT_LOCK_TIMEOUT_MS,
+    { isShortLived }: OpenOptions = {},
   ) {
     this.#format = migrations.length;
     this.#lockTimeoutMs = lockTimeoutMs;
@@ -47,9 +65,14 @@ export class Database {
         mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
         writeFileSync(path, '', { flag: 'a', mode: 0o600 });
       }
-      this.#connection = connection = new DatabaseSync(path, { timeout: lockTimeoutMs });
-      // With secure_delete, text that is replaced or forgotten does not linger in free pages.
-      this.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON');
+      try {
+        connection = connect(path, lockTimeoutMs);
+      } catch (error) {
+        if (!isShortLived || !isDiskFull(error)) throw error;
+        // Even a reader must create the -shm file, unless it is exclusive: then SQLite keeps that index in memory.
+        connection = connect(path, lockTimeoutMs, 'PRAGMA locking_mode = EXCLUSIVE;');
+      }
+      this.#connection = connection;
       if (this.#checkFormat() < this.#format) this.#migrate(migrations);
     } catch (cause) {
       // A server tries to open the store again at every call, and would leak a file descriptor each time.

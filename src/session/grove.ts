@@ -1,4 +1,4 @@
-import type { Database } from '../base/database';
+import type { Database, OpenOptions } from '../base/database';
 import type { Env } from '../base/paths';
 import { loadSettings, type Settings } from '../base/settings';
 import { openChat } from '../chat/store';
@@ -16,7 +16,7 @@ export interface Grove {
 }
 
 /** `lockTimeoutMs` is how long to wait for a locked store, in milliseconds. `fixed` beats the user's settings. */
-export function openGrove(env: Env, lockTimeoutMs?: number, fixed?: Partial<Settings>): Grove {
+export function openGrove(env: Env, lockTimeoutMs?: number, fixed?: Partial<Settings>, options?: OpenOptions): Grove {
   let db: Database | undefined;
   let chat: Database | undefined;
   function close(): void {
@@ -34,7 +34,7 @@ export function openGrove(env: Env, lockTimeoutMs?: number, fixed?: Partial<Sett
   return {
     env,
     get db() {
-      db ??= openStore(env, lockTimeoutMs);
+      db ??= openStore(env, lockTimeoutMs, options);
       return db;
     },
     get chat() {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Database, type Migration } from '../base/database';
+import { Database, type Migration, type OpenOptions } from '../base/database';
 import { jobsSchema } from '../base/job-queue';
 import { type Env, grovHome } from '../base/paths';
 import { projectsSchema } from '../base/project';
@@ -39,5 +39,5 @@ const MIGRATIONS = [FORMAT_1, FORMAT_2].map(
 export const storePath = (env: Env): string => join(grovHome(env), 'memory.db');
 
 /** Opens memory.db, which holds the tables of every domain but chat. Each folder declares its own. */
-export const openStore = (env: Env, lockTimeoutMs?: number): Database =>
-  new Database(storePath(env), MIGRATIONS, lockTimeoutMs);
+export const openStore = (env: Env, lockTimeoutMs?: number, options?: OpenOptions): Database =>
+  new Database(storePath(env), MIGRATIONS, lockTimeoutMs, options);

@@ -35,7 +35,7 @@ async function main(): Promise<void> {
   const input = given ? tryParse(given) : parse(readFileSync(0));
   const payload = role ? { ...asObject(input), hook_event_name: role } : input;
   if (role === 'wake') return waitAndWake(openGrove(process.env), host, payload);
-  const grove = openGrove(process.env, HOOK_LOCK_TIMEOUT_MS);
+  const grove = openGrove(process.env, HOOK_LOCK_TIMEOUT_MS, {}, { isShortLived: true });
   const answer = await answerHook(grove, host, payload);
   if (answer) writeFileSync(1, `${answer}\n`);
   grove.close();

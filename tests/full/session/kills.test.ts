@@ -196,6 +196,7 @@ test('a later migration of a released store is made whole or not at all', async 
     stdin: { contents, resolveDir: packageRoot },
     bundle: true,
     platform: 'node',
+    external: ['@photostructure/sqlite'],
     outfile,
     logLevel: 'error',
   });
