@@ -46,7 +46,7 @@ test.each(API_NAMES)(
         const failed = failsFirst && (await chat.post()) && last();
         answer = next;
         await chat.step();
-        if (failed) expect(last().raw).toEqual(failed.raw);
+        if (failed) expect(last().raw.toString('latin1')).toBe(failed.raw.toString('latin1'));
         const previous = chat.calls.at(-1)?.request;
         if (previous) {
           expect(seen(last()).startsWith(seen(previous))).toBe(true);
