@@ -43,11 +43,13 @@ export function fitWeights(trials) {
   const rank = named(sample.rank, fitChoices(trials.flatMap(rankingChoices)));
   const ranked = { rank, relevance: {}, threshold: 0 };
   const relevance = named(sample.relevance, fitChoices(trials.flatMap((trial) => relevanceChoices(trial, ranked))));
-  // Over all hits, though only the first few decide whether to brief, so the threshold errs towards silence.
   const topConfidences = trials
     .filter(({ set }) => set === 'foreign')
     .map((trial) =>
-      Math.max(0, ...topHits(trial, { ...ranked, relevance }, Infinity).map(({ confidence }) => confidence)),
+      Math.max(
+        0,
+        ...topHits(trial, { ...ranked, relevance }, engine.DECIDING_HITS).map(({ confidence }) => confidence),
+      ),
     )
     .sort((a, b) => a - b);
   return { rank, relevance, threshold: Number(topConfidences[Math.floor(topConfidences.length * SILENCE)].toFixed(2)) };

@@ -25,8 +25,8 @@ interface Explanation {
 
 export type Weights = typeof fitted;
 
-/** One of this many first hits must pass the threshold, or nothing is relevant. */
-const DECIDING_HITS = 5;
+/** One of this many first hits must pass the threshold, or nothing is relevant. The fit reads it too. */
+export const DECIDING_HITS = 5;
 /**
  * Once one has, any hit is relevant that reaches `share` of the threshold and scores at most `behind` below the best.
  */
