@@ -6,21 +6,19 @@
 //   --mode MODE         `hooks` (as installed; the default), `in-process` (quick, for fitting), or `both` to compare them
 //   --briefings FOLDER  writes there each prompt with what Grove said
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { packageRoot } from '../../tests/support/sandbox.mjs';
 import { median, percentile } from '../measure.mjs';
 import { briefingsPage } from '../replay/briefings-page.mjs';
 import { findClones } from '../replay/clones.mjs';
-import { openInProcess } from '../replay/in-process.mjs';
+import { replayInThread } from '../replay/in-thread.mjs';
 import { openInstalledHooks } from '../replay/installed-hooks.mjs';
 import { replay } from '../replay/play.mjs';
 import { agreement, mean, measures } from '../replay/score.mjs';
 
-const GIT_CACHES = join(packageRoot, 'node_modules/.cache/grove-replay');
-
-const DRIVERS = {
-  hooks: () => openInstalledHooks,
-  'in-process': (clone) => (box, host) => openInProcess(box, host, join(GIT_CACHES, clone.name)),
+const MODES = {
+  hooks: (clone, limit) => replay(clone, openInstalledHooks, limit),
+  'in-process': replayInThread,
 };
 
 const MEASURES = [
@@ -51,18 +49,21 @@ function reportRuns(report, mode, runs) {
 }
 
 async function replayAll(clones, mode, limit, briefings) {
-  const runs = [];
-  for (const clone of clones) {
-    const start = performance.now();
-    const run = await replay(clone, DRIVERS[mode](clone), limit);
-    const seconds = Math.round((performance.now() - start) / 1000);
-    console.error(
-      `  ${clone.name} (${mode}): ${run.turns.length} prompts in ${seconds} s, ${run.faults.length} faults logged`,
-    );
-    if (briefings) writeFileSync(join(briefings, `${clone.name}.${mode}.md`), briefingsPage(clone.name, run));
-    if (run.turns.length > 0) runs.push({ name: clone.name, ...run });
+  const runs = new Map();
+  const waiting = [...clones];
+  async function replayWaiting() {
+    for (let clone = waiting.shift(); clone; clone = waiting.shift()) {
+      const start = performance.now();
+      const run = await MODES[mode](clone, limit);
+      const took = `${run.turns.length} prompts in ${Math.round((performance.now() - start) / 1000)} s`;
+      console.error(`  ${clone.name} (${mode}): ${took}, ${run.faults.length} faults logged`);
+      if (briefings) writeFileSync(join(briefings, `${clone.name}.${mode}.md`), briefingsPage(clone.name, run));
+      runs.set(clone, { name: clone.name, ...run });
+    }
   }
-  return runs;
+  // The hooks are timed, so they get the machine to themselves.
+  await Promise.all(Array.from({ length: mode === 'hooks' ? 1 : availableParallelism() }, replayWaiting));
+  return clones.map((clone) => runs.get(clone)).filter(({ turns }) => turns.length > 0);
 }
 
 export default async function run(report, { only, prompts = '300', mode = 'hooks', briefings } = {}) {
@@ -72,14 +73,14 @@ export default async function run(report, { only, prompts = '300', mode = 'hooks
     return;
   }
   if (!/^([1-9]\d*|all)$/.test(prompts)) throw new Error(`--prompts takes a number or "all", not "${prompts}".`);
-  if (mode !== 'both' && !Object.hasOwn(DRIVERS, mode))
+  if (mode !== 'both' && !Object.hasOwn(MODES, mode))
     throw new Error(`--mode takes hooks, in-process or both, not "${mode}".`);
   const limit = prompts === 'all' ? Infinity : Number(prompts);
   const clones = findClones(folder, only);
   if (briefings) mkdirSync(briefings, { recursive: true });
 
   const results = [];
-  for (const name of mode === 'both' ? Object.keys(DRIVERS) : [mode]) {
+  for (const name of mode === 'both' ? Object.keys(MODES) : [mode]) {
     results.push(await replayAll(clones, name, limit, briefings));
     reportRuns(report, name, results.at(-1));
   }
