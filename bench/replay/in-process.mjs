@@ -43,6 +43,8 @@ export function openInProcess(_box, { cwd, env }, gitCacheFile) {
     // Names in chat are drawn at random, and so is the project's id, from which those of its commits are made.
     Math: Object.create(Math, { random: { value: seededRandom(1).next } }),
     crypto: { randomUUID: () => `00000000-0000-4000-8000-${String(++ids).padStart(12, '0')}` },
+    // A session is live for as long as its hook's parent is. That is this process, whatever started it.
+    process: new Proxy(process, { get: (real, name) => (name === 'ppid' ? real.pid : real[name]) }),
     require: Object.assign(require, requireFromPackage),
   });
   const grove = source.openGrove(env);
