@@ -7,7 +7,6 @@ import { proxyAddress, upstreamUrl } from '../../hosts/proxy/addresses';
 import { type Address, greet, httpOrigin, type PortOwner, proxyToken } from '../../hosts/proxy/handshake';
 import { readRoutes } from '../../hosts/proxy/routes';
 import { TOKEN_PREFIX } from '../../proxy/access';
-import { startProxy } from '../../proxy/server';
 import { defineCommand } from '../command';
 import { print, tell } from '../output';
 import { keepAliveNotice } from './keep-alive-notice';
@@ -47,8 +46,9 @@ export const command = defineCommand({
 
     const upstreams = { anthropic: upstreamUrl(settings, 'anthropic'), openai: upstreamUrl(settings, 'openai') };
     // A small young generation is collected often, which frees request bodies soon after they are sent. Under a hundred
-    // streams, that takes about 30% off the proxy's peak memory.
+    // streams, that takes about 30% off the proxy's peak memory. Loading the server would already enlarge it.
     setFlagsFromString('--semi-space-growth-factor=1');
+    const { startProxy } = await import('../../proxy/server');
     const log = (line: string) => tell(`${new Date().toISOString()} ${line}`);
     const options = {
       ...address,
