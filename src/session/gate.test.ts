@@ -57,14 +57,14 @@ test.each([
   await send('afterTool');
   configure(settings);
   await send('stop', handleDeferredTurnEnd);
-  expect([...listMemories(grove.db, undefined)].map(({ visibility }) => visibility)).toEqual(visibilities);
+  expect([...listMemories(grove.db, undefined, false)].map(({ visibility }) => visibility)).toEqual(visibilities);
 });
 
 test('a chat store that cannot be opened is logged, and the turn is still captured', async () => {
   const { box, grove, send } = shop();
   mkdirSync(box.path('.grpvn/grpvn.db'), { recursive: true });
   for (const type of ['prompt', 'afterTool', 'stop']) await send(type);
-  expect([...listMemories(grove.db, undefined)].map(({ task }) => task)).toEqual(['Raise the tax to 0.2']);
+  expect([...listMemories(grove.db, undefined, false)].map(({ task }) => task)).toEqual(['Raise the tax to 0.2']);
   expect(new Set(readFaults(box.env, 0).map(({ where }) => where))).toEqual(
     new Set(['claude prompt (chat)', 'claude afterTool (chat)', 'claude stop (chat)']),
   );
