@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, statSync, writeFileSync } from 'node:
 import { dirname } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { deferredWrites } from './deferred-writes';
-import { cannotOpen, explained, isDiskFull, isLocked } from './store-error';
+import { cannotOpen, explainStoreError, isDiskFull, isLocked } from './store-error';
 
 export { isLocked };
 
@@ -106,7 +106,7 @@ export class Database {
     try {
       this.#connection.exec(sql);
     } catch (error) {
-      throw explained(this.path, error);
+      throw explainStoreError(this.path, error);
     }
   }
 
@@ -200,7 +200,7 @@ export class Database {
       this.#statements.set(sql, statement);
       return statement[method](...values) as ReturnType<Statement[Method]>;
     } catch (error) {
-      throw explained(this.path, error);
+      throw explainStoreError(this.path, error);
     }
   }
 

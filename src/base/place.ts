@@ -26,7 +26,7 @@ export const isWithin = (folders: readonly string[], path: string): boolean =>
   folders.some((folder) => relativeTo(folder, path) !== undefined);
 
 /** Whether a path leads into an excluded folder, also by way of a symbolic link. */
-export const isOffLimits = ({ excluded }: Place, path: string): boolean =>
+export const isInExcludedFolder = ({ excluded }: Place, path: string): boolean =>
   excluded.length > 0 && (isWithin(excluded, path) || isWithin(excluded, realPath(path)));
 
 /**

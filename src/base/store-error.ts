@@ -37,7 +37,7 @@ function describe(failure: string, cause: unknown, advice: string): Error {
   return new StoreError(`${failure}: ${rest}`, { cause });
 }
 
-export const explained = (path: string, error: unknown): unknown =>
+export const explainStoreError = (path: string, error: unknown): unknown =>
   FILE_ERROR_CODES.includes((error as SqliteError | undefined)?.sqliteCode ?? 0)
     ? describe(`Cannot use ${path}`, error, 'See `grov doctor`.')
     : error;

@@ -11,7 +11,7 @@ import { findPresence, type Presence, updatePresence } from './presence';
 import { answersTo } from './receipts';
 import { findAddressee, MAX_HOPS } from './send';
 import { latestSeq } from './store';
-import { findChannelTeam, mayWake } from './team';
+import { findTargetTeam, mayWake } from './team';
 import { directTarget, newestUnread, unseenCallouts } from './unread';
 import { hasWorker, isWorker } from './workers';
 
@@ -43,7 +43,7 @@ const isOpenQuestion = (db: Database, message: Message, now: number): boolean =>
   !hasWorker(db, message.target, now) &&
   !db.get('SELECT 1 FROM grove_claims WHERE seq = ?', message.seq) &&
   ![...mentionsIn(message.body)].some(
-    (name) => name !== message.sender && (isRegistered(db, name) || findChannelTeam(db, `@${name}`)),
+    (name) => name !== message.sender && (isRegistered(db, name) || findTargetTeam(db, `@${name}`)),
   ) &&
   answersTo(db, message).length === 0;
 
@@ -66,7 +66,7 @@ export function hopsAfterPrompt(db: Database, presence: Presence, me: Participan
 }
 
 /** At the end of a turn: true if it must go on for new messages. Otherwise the session is now idle. */
-export function holdOrRest(db: Database, key: SessionKey, me: Participant, mayHold: boolean): boolean {
+export function holdTurnOrGoIdle(db: Database, key: SessionKey, me: Participant, mayHold: boolean): boolean {
   return db.write(() => {
     const presence = findPresence(db, key);
     if (!presence) return false;
@@ -91,8 +91,8 @@ export function reasonsToWake(db: Database, presence: Presence, me: Participant,
 }
 
 /** A question in a shared channel could wake agents on other machines too. Gives the team whose server picks one. */
-export const contestedIn = (db: Database, me: Participant, message: Message): string | undefined =>
-  isAddressedTo(db, me, message) ? undefined : findChannelTeam(db, message.target);
+export const findTeamToClaimFrom = (db: Database, me: Participant, message: Message): string | undefined =>
+  isAddressedTo(db, me, message) ? undefined : findTargetTeam(db, message.target);
 
 /**
  * True if the caller must now wake the session. A question to a channel is claimed, so that it wakes nobody else.
@@ -108,7 +108,7 @@ export function claimWakeUp(
   return db.write(() => {
     const presence = findPresence(db, key);
     const batch = (presence ? reasonsToWake(db, presence, me, now) : []).filter(
-      (message) => granted.includes(message.id) || !contestedIn(db, me, message),
+      (message) => granted.includes(message.id) || !findTeamToClaimFrom(db, me, message),
     );
     for (const { seq } of batch) db.run('INSERT OR IGNORE INTO grove_claims VALUES (?, ?)', seq, me.name);
     return presence !== undefined && beginTurn(db, presence, batch);

@@ -3,7 +3,7 @@ import { HOUR, YEAR } from '../../tests/support/jumping-clock.mjs';
 import { chatInProcess } from '../../tests/support/open-chat.mjs';
 import { listChannels, log } from './history';
 import { findMessage, looksLikeId, shortId } from './message';
-import { unkeptQuestions } from './questions';
+import { listUnsavedQuestions } from './questions';
 import { send } from './send';
 
 async function sendingAt() {
@@ -36,5 +36,5 @@ test('answers are found for keeping, to questions from before and after the cloc
   for (let count = 0; count < 60; count++) early = await post(now + YEAR + count, '#dev', 'why?', true);
   const late = await post(now, '#dev', 'how?', true);
   for (const { id } of [early, late]) await post(now, id, 'so', false, reader);
-  expect(unkeptQuestions(db, now).sort()).toEqual([late.id, early.id]);
+  expect(listUnsavedQuestions(db, now).sort()).toEqual([late.id, early.id]);
 });

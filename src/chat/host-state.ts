@@ -32,7 +32,7 @@ export function readChosenFollows(file: string): InitialFollows {
 /**
  * For a new session. Taken from the first that has any: the host's file for the project, the host's file, the user's.
  */
-export async function seedFor(env: Env, host: string, cwd: string): Promise<InitialFollows | undefined> {
+export async function findInitialFollows(env: Env, host: string, cwd: string): Promise<InitialFollows | undefined> {
   const base = hostStateFile(env, host);
   if (!existsSync(base)) return undefined;
   const { file } = await stateScope({ ...env, GRPVN_STATE: base, GRPVN_SCOPE: 'project' }, cwd);

@@ -4,7 +4,7 @@ import type { SessionKey } from '../base/events';
 import type { Env } from '../base/paths';
 import { agentName } from './names';
 import { findParticipant, type Participant, saveParticipant } from './participant';
-import { type Presence, presenceAround } from './presence';
+import { findSessionOrParent, type Presence } from './presence';
 import { readScopeState, stateParticipant, stateScope } from './state-scope';
 
 /** For each host that has one, the variable that tells a shell command which session it runs in. */
@@ -19,11 +19,11 @@ export const SESSION_VARIABLES: Readonly<Record<string, string>> = {
  * The session that this process runs in. If one host runs in another's shell, the inner one is that which started
  * later.
  */
-export function sessionAround(db: Database, env: Env): SessionKey | undefined {
+export function findEnclosingSession(db: Database, env: Env): SessionKey | undefined {
   const keys = Object.entries(SESSION_VARIABLES).flatMap(([host, name]) =>
     env[name] ? { host, session: env[name] } : [],
   );
-  const startTime = (key: SessionKey) => presenceAround(db, key)?.startedAt ?? Number.MAX_SAFE_INTEGER;
+  const startTime = (key: SessionKey) => findSessionOrParent(db, key)?.startedAt ?? Number.MAX_SAFE_INTEGER;
   return keys.sort((a, b) => startTime(b) - startTime(a))[0];
 }
 

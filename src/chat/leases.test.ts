@@ -8,7 +8,7 @@ import { findAnsweredQuestion } from './questions';
 import { answersTo } from './receipts';
 import { send } from './send';
 import { openTaskQueue } from './tasks';
-import { enlist, retire } from './workers';
+import { registerWorker, unregisterWorker } from './workers';
 
 const MS = 100;
 const question = { question: true };
@@ -98,10 +98,10 @@ test("a channel's question wakes no session while a worker serves it, and a drop
   const now = Date.now();
   join(db, key, undefined, now, idler.me());
   updatePresence(db, key, { idle: 1 });
-  enlist(db, 'w1', ['#work'], now, MS);
+  registerWorker(db, 'w1', ['#work'], now, MS);
   const { message } = await boss.send('#work', 'task', question);
   expect(claimWakeUp(db, key, idler.me(), now)).toBe(false);
-  retire(db, 'w1');
+  unregisterWorker(db, 'w1');
   expect(claimWakeUp(db, key, idler.me(), now)).toBe(true);
   await idler.send(message.id, '[dropped] It failed.');
   expect(findAnsweredQuestion(db, message.id).answers).toEqual([]);

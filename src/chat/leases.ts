@@ -81,7 +81,7 @@ export function releaseLease(db: Database, { task, token, failures, setback }: T
 }
 
 /** Throws if this reply may not be stored. Call it in the transaction that stores the reply. */
-export function admitReply(db: Database, parent: Message, sender: string, token: number | undefined): void {
+export function assertMayReply(db: Database, parent: Message, sender: string, token: number | undefined): void {
   if (token !== undefined) {
     if (isLatest(db, parent, token)) return;
     throw Object.assign(new Error('The task was answered, or went to another worker.'), { code: LEASE_LOST });

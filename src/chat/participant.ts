@@ -80,7 +80,7 @@ export function saveParticipant(db: Database, me: Participant, extra: JsonObject
 }
 
 /** As it is stored now, which another process may have changed. */
-export function refreshed(db: Database, me: Participant): Participant {
+export function reloadParticipant(db: Database, me: Participant): Participant {
   const inFile = me.file ? readStateFile(me.file) : undefined;
   return inFile?.name === me.name ? inFile : (findParticipant(db, me.name) ?? me);
 }
@@ -91,7 +91,7 @@ function updateParticipant(
   edit: (stored: Participant) => Partial<Participant>,
 ): Participant {
   return db.write(() => {
-    const stored = refreshed(db, me);
+    const stored = reloadParticipant(db, me);
     return saveParticipant(db, { ...stored, ...edit(stored) });
   });
 }

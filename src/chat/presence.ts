@@ -66,7 +66,7 @@ export const findPresence = (db: Database, { host, session }: SessionKey): Prese
 /**
  * As `findPresence`, but a subagent's id finds its parent session. Codex gives a subagent's shell and tools no other.
  */
-export function presenceAround(db: Database, key: SessionKey): Presence | undefined {
+export function findSessionOrParent(db: Database, key: SessionKey): Presence | undefined {
   const parent = db.value<string>(
     'SELECT session FROM grove_subagents WHERE host = ? AND agent = ?',
     key.host,
@@ -76,7 +76,7 @@ export function presenceAround(db: Database, key: SessionKey): Presence | undefi
 }
 
 /** The latest open session of a host's process. */
-export const presenceRunBy = (db: Database, host: string, pid: number): Presence | undefined =>
+export const findPresenceByPid = (db: Database, host: string, pid: number): Presence | undefined =>
   db.get('SELECT * FROM grove_sessions WHERE NOT ended AND host = ? AND pid = ? ORDER BY seenAt DESC', host, pid);
 
 export function noteSubagent(db: Database, { host, session }: SessionKey, agent: string): void {

@@ -15,7 +15,7 @@ export interface AnsweredQuestion {
 const LOOK_BACK = 50;
 
 /** The ids of recent questions with a reply that has not been saved as a memory. */
-export function unkeptQuestions(db: Database, now: number): string[] {
+export function listUnsavedQuestions(db: Database, now: number): string[] {
   const last = (which: string) =>
     `SELECT * FROM (SELECT * FROM grove_questions WHERE ${which} ORDER BY id DESC LIMIT ${LOOK_BACK})`;
   // Ids sort by time. After the clock is set back, older ids would crowd out new ones, so each side of now has a limit.
@@ -38,6 +38,6 @@ export function findAnsweredQuestion(db: Database, id: string): AnsweredQuestion
   };
 }
 
-export function markKept(db: Database, { question, upTo }: AnsweredQuestion): void {
+export function markAnswersSaved(db: Database, { question, upTo }: AnsweredQuestion): void {
   db.run('UPDATE grove_questions SET kept = max(kept, ?) WHERE id = ?', upTo, question.id);
 }

@@ -5,14 +5,14 @@ import type { Env } from '../base/paths';
 import { redact } from '../base/redact';
 import { age, plural, printable } from '../base/text';
 import { isKnown, isRegistered } from './directory';
-import { admitReply } from './leases';
+import { assertMayReply } from './leases';
 import { findMessage, isQuestion, type Message, newUlid } from './message';
 import { channelName, isChannel, isTarget, mentionsIn, safeName } from './names';
 import { autoFollow, type Participant } from './participant';
 import { goneSince, livePresences } from './presence';
 import { notifyPath } from './store';
-import { findChannelTeam, isRemoteName } from './team';
-import { indexNowAndThen } from './trigram-index';
+import { findTargetTeam, isRemoteName } from './team';
+import { indexIfBatchDue } from './trigram-index';
 import { resolveTarget, skipOwnMessages } from './unread';
 
 export const MAX_BODY_BYTES = 64 * 1024;
@@ -49,7 +49,7 @@ export const bodyTooLong = (): Error =>
   );
 
 function checkRecipient(db: Database, env: Env, name: string, now: number): void {
-  if (findChannelTeam(db, `@${name}`) || isKnown(db, env, name)) return;
+  if (findTargetTeam(db, `@${name}`) || isKnown(db, env, name)) return;
   const live = [...new Set(livePresences(db, now).map((presence) => `@${safeName(presence.name)}`))].slice(-8);
   const hint = live.length > 0 ? `Here now: ${live.join(' ')}.` : 'An agent exists once it has run any grpvn command.';
   throw new Error(`Nobody is called @${safeName(name)}. ${hint}`);
@@ -134,7 +134,7 @@ export async function send(
   const inChannel = isChannel(target);
   const addressees = inChannel ? listChannelAddressees(db, message, parent) : [target.slice(1)];
   const me = db.write(() => {
-    if (parent) admitReply(db, parent, sender.name, draft.token);
+    if (parent) assertMayReply(db, parent, sender.name, draft.token);
     // In one transaction with the message, or a quick reply could land before the sender's new cursor.
     const me = inChannel ? autoFollow(db, sender, target) : sender;
     message.seq = storeMessage(db, message);
@@ -147,13 +147,13 @@ export async function send(
   });
   notifyWaiters(notifyPath(db));
   // A failure here loses nothing: the message is already in the queue for the team.
-  if (findChannelTeam(db, target)) await wakeListener(env).catch(() => {});
-  indexNowAndThen(db, message.seq);
+  if (findTargetTeam(db, target)) await wakeListener(env).catch(() => {});
+  indexIfBatchDue(db, message.seq);
   const answers = inChannel && parent && isQuestion(parent) && parent.sender !== me.name ? parent.id : undefined;
   const warnings = [
     body !== printable(draft.body) && 'Text that looks secret or is marked private was left out of the message.',
     !inChannel &&
-      !findChannelTeam(db, target) &&
+      !findTargetTeam(db, target) &&
       isRemoteName(db, target.slice(1)) &&
       `${safeName(target)} is in no team that this machine syncs with, so the message stays here.`,
     (draft.hops ?? 0) >= MAX_HOPS && `After ${MAX_HOPS} exchanges with no human turn, this message wakes nobody.`,

@@ -6,7 +6,7 @@ import { isQuestion, type Message, messageAt, messageWithId } from './message';
 import { isChannel, mentionsIn } from './names';
 import { MAX_DEPTH, MAX_HOPS } from './send';
 import { latestSeq } from './store';
-import { findChannelTeam } from './team';
+import { findTargetTeam } from './team';
 
 /** A worker ignores what was asked more than this long before it started. */
 const BACKLOG_MS = 24 * 60 * 60_000;
@@ -31,8 +31,7 @@ function isTaskFor(db: Database, name: string, channels: readonly string[], mess
   if (parent && parent.sender !== message.sender) return parent.sender === name;
   const addressees = [...mentionsIn(/^\s*@\S+/.exec(body)?.[0] ?? '')];
   return (
-    channels.includes(target) &&
-    !addressees.some((other) => isRegistered(db, other) || findChannelTeam(db, `@${other}`))
+    channels.includes(target) && !addressees.some((other) => isRegistered(db, other) || findTargetTeam(db, `@${other}`))
   );
 }
 

@@ -7,7 +7,7 @@ import { isChannel } from './names';
 import { listChannelAddressees, storeMessage } from './send';
 import { notifyPath } from './store';
 import { shareTarget, unshareTarget } from './team';
-import { indexNowAndThen } from './trigram-index';
+import { indexIfBatchDue } from './trigram-index';
 
 export type RemoteMessage = Omit<Message, 'seq' | 'correlation'> & { question: boolean; hops?: number };
 
@@ -37,6 +37,6 @@ export function receiveMessages(db: Database, handle: string, messages: readonly
     messages.flatMap((message) => (messageWithId(db, message.id) ? [] : receive(db, handle, message))),
   );
   if (seqs.length > 0) notifyWaiters(notifyPath(db));
-  for (const seq of seqs) indexNowAndThen(db, seq);
+  for (const seq of seqs) indexIfBatchDue(db, seq);
   return seqs.length;
 }

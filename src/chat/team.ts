@@ -15,7 +15,7 @@ export const TEAM_TABLES = `
   END;`;
 
 /** The team that a channel is shared with, or through which `@handle/name` is reached. */
-export function findChannelTeam(db: Database, target: string): string | undefined {
+export function findTargetTeam(db: Database, target: string): string | undefined {
   const key = target.startsWith('@') ? /^@[^/]+\/(?=.)/.exec(target)?.[0] : target;
   return key && db.value('SELECT team FROM grove_shared WHERE target = ?', key);
 }

@@ -32,7 +32,7 @@ function indexBatch(db: Database, limit: number): boolean {
 }
 
 /** Indexes a batch after every SEND_BATCH messages. Never throws, since the message at `seq` is already sent. */
-export function indexNowAndThen(db: Database, seq: number): void {
+export function indexIfBatchDue(db: Database, seq: number): void {
   try {
     if (seq % SEND_BATCH === 0) indexBatch(db, 2 * SEND_BATCH);
   } catch {

@@ -12,7 +12,7 @@ export interface UnreadCount {
   count: number;
 }
 
-export interface Unread {
+export interface UnreadMessage {
   seq: number;
   target: string;
   sender: string;
@@ -33,14 +33,14 @@ export function resolveTarget(me: Participant, typed: string): string {
 
 const AFTER_CURSOR = 'FROM messages INDEXED BY grove_unread WHERE target = ?1 AND seq > ?2 AND sender != ?3';
 
-export function unseenCallouts(db: Database, me: Participant): Unread[] {
+export function unseenCallouts(db: Database, me: Participant): UnreadMessage[] {
   const sql = `SELECT m.seq, target, sender FROM grove_callouts c JOIN messages m USING (seq)
     WHERE agent = ?1 AND seen = 0
       AND m.seq > coalesce((SELECT position FROM cursors WHERE agent_name = ?1 AND cursors.target = m.target), 0)`;
   return db.all(sql, me.name);
 }
 
-const calloutsElsewhere = (db: Database, me: Participant): Unread[] =>
+const calloutsElsewhere = (db: Database, me: Participant): UnreadMessage[] =>
   unseenCallouts(db, me).filter(({ target }) => !me.follow.includes(target));
 
 /** The targets that have something unread. With a `cap`, a count above it only means "more". */
@@ -56,10 +56,12 @@ export function countUnread(db: Database, me: Participant, cap?: number): Unread
 }
 
 /** Up to `limit` of each target's newest unread messages past `after`, newest first. */
-export function newestUnread(db: Database, me: Participant, limit: number, after = 0): Unread[] {
+export function newestUnread(db: Database, me: Participant, limit: number, after = 0): UnreadMessage[] {
   const sql = `SELECT seq, target, sender ${AFTER_CURSOR} ORDER BY seq DESC LIMIT ?4`;
   return followedTargets(me)
-    .flatMap((target) => db.all<Unread>(sql, target, Math.max(after, readCursor(db, me.name, target)), me.name, limit))
+    .flatMap((target) =>
+      db.all<UnreadMessage>(sql, target, Math.max(after, readCursor(db, me.name, target)), me.name, limit),
+    )
     .concat(calloutsElsewhere(db, me).filter(({ seq }) => seq > after))
     .sort((a, b) => b.seq - a.seq);
 }

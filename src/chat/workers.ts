@@ -32,7 +32,7 @@ export const hasWorker = (db: Database, channel: string, now: number): boolean =
     .some((worker) => isHeld(worker, now));
 
 /** Returns the session that the last worker of this name left. */
-export function enlist(db: Database, name: string, channels: readonly string[], now: number, ms: number) {
+export function registerWorker(db: Database, name: string, channels: readonly string[], now: number, ms: number) {
   return db.write(() => {
     const last = workerNamed(db, name);
     if (last && isHeld(last, now))
@@ -43,7 +43,7 @@ export function enlist(db: Database, name: string, channels: readonly string[], 
   });
 }
 
-export function stayEnlisted(db: Database, name: string, session: string, until: number): void {
+export function renewWorkerRegistration(db: Database, name: string, session: string, until: number): void {
   db.run(
     'UPDATE grove_workers SET session = ?, until = ? WHERE name = ? AND pid = ?',
     session,
@@ -53,6 +53,6 @@ export function stayEnlisted(db: Database, name: string, session: string, until:
   );
 }
 
-export function retire(db: Database, name: string): void {
+export function unregisterWorker(db: Database, name: string): void {
   db.run('UPDATE grove_workers SET pid = NULL WHERE name = ? AND pid = ?', name, process.pid);
 }

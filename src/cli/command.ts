@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { errorMessage } from '../base/errors';
 import type { Env } from '../base/paths';
-import { nearMiss } from './near-miss';
+import { didYouMean } from './near-miss';
 
 export interface Option {
   about: string;
@@ -71,7 +71,7 @@ function parse(name: string, argv: string[], options: Options) {
       throw new Error(`${withoutValue} needs a value. Join one that starts with a dash to it, as in --option=-value.`);
     if (!unknown) throw error;
     const known = Object.keys(options).map((flag) => `--${flag}`);
-    const hint = nearMiss(unknown, known) || ` See \`${name} --help\`; text that starts with a dash goes after --.`;
+    const hint = didYouMean(unknown, known) || ` See \`${name} --help\`; text that starts with a dash goes after --.`;
     throw new Error(`Unknown option ${unknown}.${hint}`);
   }
 }
@@ -103,7 +103,7 @@ export function defineCommand<const Spec extends Options = Record<never, Option>
     if (positionals.length < min) throw new Error(`An argument is missing. ${usage}`);
     const extra = positionals[max];
     if (extra !== undefined) {
-      const hint = nearMiss(extra, command.usage?.match(/\b[a-z]{3,}/g)?.filter((word) => word !== extra) ?? []);
+      const hint = didYouMean(extra, command.usage?.match(/\b[a-z]{3,}/g)?.filter((word) => word !== extra) ?? []);
       throw new Error(`Unexpected argument "${extra}".${hint} ${usage}`);
     }
     await command.run({ args: positionals, flags: values as Flags<Spec>, env: process.env, cwd: currentFolder() });

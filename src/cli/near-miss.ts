@@ -16,7 +16,7 @@ function editDistance(from: string, to: string): number {
 }
 
 /** " Did you mean x?" if `typed` is close to a known word or a prefix of exactly one. Otherwise empty. */
-export function nearMiss(typed: string, known: readonly string[]): string {
+export function didYouMean(typed: string, known: readonly string[]): string {
   const plain = typed.slice(0, 40).toLowerCase();
   const letters = plain.replace(/^\W+/, '').length;
   const [best] = known

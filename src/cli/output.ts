@@ -8,7 +8,7 @@ const SGR = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 } as const;
 
 export type Style = keyof typeof SGR;
 
-export function paint(style: Style, text: string): string {
+export function colorize(style: Style, text: string): string {
   return process.stdout.isTTY && !process.env.NO_COLOR ? `\x1b[${SGR[style]}m${text}\x1b[0m` : text;
 }
 

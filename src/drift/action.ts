@@ -35,7 +35,7 @@ function hashLines(lines: readonly string[]): number {
   return hash;
 }
 
-export function actionOfChange(subject: string, { hunks, deleted }: Pick<FileChange, 'hunks' | 'deleted'>): Action {
+export function changeAction(subject: string, { hunks, deleted }: Pick<FileChange, 'hunks' | 'deleted'>): Action {
   if (deleted) return { kind: 'delete', subject };
   const side = (sign: string) => hunks.flatMap(({ lines }) => lines.filter((line) => line[0] === sign));
   const added = side('+');

@@ -16,7 +16,7 @@ const MAX_NAMED = 5;
 export const quoted = (text: string, limit = 100): string =>
   JSON.stringify(clip(oneLine(text), limit).replaceAll('<', '‹'));
 
-export const framed = ({ level, text }: Correction): string => `<grove-drift level="${level}">${text}</grove-drift>`;
+export const wrapInTag = ({ level, text }: Correction): string => `<grove-drift level="${level}">${text}</grove-drift>`;
 
 /** `current` is the request that the judge named as the active one. */
 function goalLine(requests: readonly UserRequest[], current: UserRequest | undefined): string {

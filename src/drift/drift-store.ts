@@ -14,26 +14,26 @@ export const driftSchema = `
     PRIMARY KEY (host, session, agent)
   );`;
 
-export type Watched = Pick<EventSource, 'host' | 'session' | 'agent'>;
+export type AgentKey = Pick<EventSource, 'host' | 'session' | 'agent'>;
 
 const WHERE_SESSION = 'WHERE host = ? AND session = ?';
 
-export function readGoal(db: Database, { host, session }: Watched): Goal {
+export function readGoal(db: Database, { host, session }: AgentKey): Goal {
   const text = db.value<string>(`SELECT goal FROM drift_goals ${WHERE_SESSION}`, host, session);
   return text ? JSON.parse(text) : NO_GOAL;
 }
 
-export function saveGoal(db: Database, { host, session }: Watched, goal: Goal, now: number): void {
+export function saveGoal(db: Database, { host, session }: AgentKey, goal: Goal, now: number): void {
   db.run('INSERT OR REPLACE INTO drift_goals VALUES (?, ?, ?, ?)', host, session, now, JSON.stringify(goal));
 }
 
-export function readWatch(db: Database, { host, session, agent = '' }: Watched): Watch {
+export function readWatch(db: Database, { host, session, agent = '' }: AgentKey): Watch {
   const text = db.value<string>(`SELECT watch FROM drift_watches ${WHERE_SESSION} AND agent = ?`, host, session, agent);
   return text ? JSON.parse(text) : newWatch();
 }
 
 /** Reads two columns and parses no JSON, since this runs at every tool call. */
-export const readDriftStatus = (db: Database, { host, session, agent = '' }: Watched) =>
+export const readDriftStatus = (db: Database, { host, session, agent = '' }: AgentKey) =>
   db.get<{ level: Watch['level']; hasPending: number }>(
     `SELECT level, has_pending AS hasPending FROM drift_watches ${WHERE_SESSION} AND agent = ?`,
     host,
@@ -43,7 +43,7 @@ export const readDriftStatus = (db: Database, { host, session, agent = '' }: Wat
 
 export function changeWatch<Result>(
   db: Database,
-  watched: Watched,
+  watched: AgentKey,
   now: number,
   change: (watch: Watch) => Result,
 ): Result {
@@ -67,7 +67,7 @@ export function changeWatch<Result>(
 }
 
 /** Returns the pending notice for the user, and clears it. */
-export function takeNotice(db: Database, watched: Watched, now: number): string | undefined {
+export function takeNotice(db: Database, watched: AgentKey, now: number): string | undefined {
   if (watched.agent || !readDriftStatus(db, watched)?.hasPending) return undefined;
   return changeWatch(db, watched, now, (watch) => {
     const { notice } = watch;
@@ -77,16 +77,16 @@ export function takeNotice(db: Database, watched: Watched, now: number): string 
 }
 
 /** The main loop's watch comes first, and then its subagents'. */
-export const listWatches = (db: Database, { host, session }: Watched): { agent?: string; watch: Watch }[] =>
+export const listWatches = (db: Database, { host, session }: AgentKey): { agent?: string; watch: Watch }[] =>
   db
     .all<{ agent: string; watch: string }>(`SELECT * FROM drift_watches ${WHERE_SESSION} ORDER BY agent`, host, session)
     .map(({ agent, watch }) => ({ agent: agent || undefined, watch: JSON.parse(watch) }));
 
-export function clearWatches(db: Database, { host, session }: Watched): void {
+export function clearWatches(db: Database, { host, session }: AgentKey): void {
   db.run(`DELETE FROM drift_watches ${WHERE_SESSION}`, host, session);
 }
 
-export function eraseDrift(db: Database, watched: Watched): void {
+export function eraseDrift(db: Database, watched: AgentKey): void {
   clearWatches(db, watched);
   db.run(`DELETE FROM drift_goals ${WHERE_SESSION}`, watched.host, watched.session);
 }

@@ -82,7 +82,7 @@ export function amendGoal(goal: Goal, { text, kind, at }: GoalPrompt): Goal {
 }
 
 /** The agent has been given directions that Grove cannot read. */
-export const partlySeen = (goal: Goal): Goal => (goal.sight === 'all' ? { ...goal, sight: 'part' } : goal);
+export const markPartlySeen = (goal: Goal): Goal => (goal.sight === 'all' ? { ...goal, sight: 'part' } : goal);
 
 /** The work has entered an excluded folder, so what was asked for it is neither kept nor sent. */
-export const offRecord = (goal: Goal): Goal => ({ ...goal, epoch: goal.epoch + 1, requests: [], sight: 'none' });
+export const excludeGoal = (goal: Goal): Goal => ({ ...goal, epoch: goal.epoch + 1, requests: [], sight: 'none' });

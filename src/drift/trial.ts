@@ -8,12 +8,12 @@ import { judge } from './judge';
 import { type Level, ON_TRACK } from './levels';
 import { applyVerdict, newWatch, observe, takeCorrection, unjudged, type Watch } from './watch';
 
-export interface Story {
+export interface Scenario {
   prompts: string[];
   actions: Action[];
 }
 
-async function simulate({ prompts, actions }: Story): Promise<{ goal: Goal; watch: Watch; nudge?: Correction }> {
+async function simulate({ prompts, actions }: Scenario): Promise<{ goal: Goal; watch: Watch; nudge?: Correction }> {
   let goal = NO_GOAL;
   for (const text of prompts) goal = amendGoal(goal, { text: await redact(text, MAX_PROMPT), kind: 'task', at: 0 });
   const watch = newWatch();
@@ -30,7 +30,7 @@ export interface Trial {
 }
 
 /** Undefined if the model gave no verdict. */
-export async function scoreStory(asker: Asker, story: Story, maxLevel: Level): Promise<Trial | undefined> {
+export async function scoreScenario(asker: Asker, story: Scenario, maxLevel: Level): Promise<Trial | undefined> {
   const { goal, watch } = await simulate(story);
   const range = unjudged(watch);
   const verdict = await judge(asker, goal, watch, range);
@@ -39,7 +39,7 @@ export async function scoreStory(asker: Asker, story: Story, maxLevel: Level): P
   return { score: verdict.score, level: watch.level, reason: verdict.reason, correction: watch.pending?.text ?? null };
 }
 
-export interface Case extends Story {
+export interface Case extends Scenario {
   name: string;
   drifts: boolean;
 }
@@ -52,7 +52,10 @@ export interface Tally {
   unanswered: string[];
 }
 
-async function tally(cases: readonly Case[], alarms: (story: Story) => Promise<boolean | undefined>): Promise<Tally> {
+async function tally(
+  cases: readonly Case[],
+  alarms: (story: Scenario) => Promise<boolean | undefined>,
+): Promise<Tally> {
   const result: Tally = { misses: [], false_alarms: [], unanswered: [] };
   for (const story of cases) {
     const alarm = await alarms(story);
@@ -67,7 +70,7 @@ export const tallyRules = (cases: readonly Case[]): Promise<Tally> =>
 
 export const tallyModel = (asker: Asker, cases: readonly Case[], onCase: () => void): Promise<Tally> =>
   tally(cases, async (story) => {
-    const trial = await scoreStory(asker, story, 'halt');
+    const trial = await scoreScenario(asker, story, 'halt');
     onCase();
     return trial && trial.score < ON_TRACK;
   });

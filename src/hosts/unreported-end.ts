@@ -1,7 +1,7 @@
 // Gemini CLI's last turn is closed by its SessionEnd hook, which does not run when its terminal is closed or it is killed.
 // Its MCP server notices either, and stands in.
 import { existsSync } from 'node:fs';
-import { presenceRunBy } from '../chat/presence';
+import { findPresenceByPid } from '../chat/presence';
 import { readCapture } from '../memory/capture/step-log';
 import type { Grove } from '../session/grove';
 import { storePath } from '../session/store';
@@ -11,7 +11,7 @@ import { answerHook } from './answer-hook';
 export async function reportEnd(grove: Grove, host: string | undefined, pid: number): Promise<void> {
   if (host !== 'gemini' || !existsSync(storePath(grove.env))) return;
   const { memory, chat, paused } = grove.settings();
-  const presence = memory && chat && !paused ? presenceRunBy(grove.chat, host, pid) : undefined;
+  const presence = memory && chat && !paused ? findPresenceByPid(grove.chat, host, pid) : undefined;
   if (!presence?.root) return;
   const { transcript } = readCapture(grove.db, presence);
   const where = { session_id: presence.session, cwd: presence.root, transcript_path: transcript };

@@ -6,7 +6,7 @@ import type { Memory } from './memory';
 
 const MAX_TOKENS_BETWEEN_COMPACTIONS = 6000;
 
-export interface Told {
+export interface BriefingRow {
   at: number;
   turn: string | null;
   /** The file that a note was about; null for a briefing. */
@@ -34,7 +34,7 @@ export function logCompaction(db: Database, to: BriefedAgent): void {
 }
 
 export interface BriefedContext {
-  told: Told[];
+  told: BriefingRow[];
   tokensLeft: number;
   /** Whether the memory is in the agent's context already, as a briefing or as its own work. */
   has(memory: Memory): boolean;
@@ -44,7 +44,7 @@ export interface BriefedContext {
 export function readBriefedContext(db: Database, { host, session, agent = '' }: BriefedAgent): BriefedContext {
   const mine = 'FROM briefings WHERE host = ?1 AND session = ?2 AND agent = ?3';
   const sql = `SELECT * ${mine} AND id >= coalesce((SELECT max(id) ${mine} AND text IS NULL), 0) ORDER BY id`;
-  const told = db.all<Told>(sql, host, session, agent);
+  const told = db.all<BriefingRow>(sql, host, session, agent);
   const compactedAt = told[0]?.text === null ? told[0].at : 0;
   const ids = new Set(told.flatMap(({ memories }): string[] => JSON.parse(memories)));
   const isOwn = (memory: Memory) => !agent && memory.session === session && Date.parse(memory.updated_at) > compactedAt;
@@ -55,5 +55,5 @@ export function readBriefedContext(db: Database, { host, session, agent = '' }: 
   };
 }
 
-export const allTold = (db: Database, host: string, session: string): Told[] =>
+export const listBriefings = (db: Database, host: string, session: string): BriefingRow[] =>
   db.all('SELECT * FROM briefings WHERE host = ? AND session = ? AND text IS NOT NULL ORDER BY id', host, session);

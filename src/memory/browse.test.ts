@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { sandbox } from '../../tests/support/test-sandbox.mjs';
 import { addProject } from '../base/project';
 import { openStore } from '../session/store';
-import { newestSlots, pathsLike } from './browse';
+import { listNewest, pathsLike } from './browse';
 import { newMemory } from './memory';
 import { addMemories, listMemories } from './memory-store';
 
@@ -38,7 +38,7 @@ test('a list has each memory once, newest first, though many share a moment', ()
 
 test("a file's memories come newest first, be they few or many, and a part of a path is no pattern", () => {
   const { db } = filledStore();
-  const keys = (file, after) => newestSlots(db, { file }, 2, after).map(({ key }) => key);
+  const keys = (file, after) => listNewest(db, { file }, 2, after).map(({ key }) => key);
   expect(keys('src')).toEqual([1500, 1499]);
   expect(keys('src/100%_off!.js')).toEqual([1401, 1301]);
   expect(keys('src/100%_off!.js', { at: 1e12 + 200, key: 1401 })).toEqual([1301, 1201]);

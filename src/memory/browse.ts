@@ -16,7 +16,7 @@ export interface Filter {
 }
 
 /** A memory's position in the list by age, for paging. */
-export interface Slot {
+export interface ListPosition {
   at: number;
   key: number;
 }
@@ -57,7 +57,7 @@ function byFile(project: string | undefined, file: string): Clause {
 const FEW_KEYS = 1000;
 
 /** Up to `limit` of those older than `after`. */
-export function newestSlots(db: Database, filter: Filter, limit: number, after?: Slot): Slot[] {
+export function listNewest(db: Database, filter: Filter, limit: number, after?: ListPosition): ListPosition[] {
   const { sql: where, values } = byColumns(filter);
   const { sql: keys, values: paths } = filter.file ? byFile(filter.project, filter.file) : { sql: '', values: [] };
   const { at, key } = after ?? { at: Number.MAX_SAFE_INTEGER, key: 0 };
@@ -102,7 +102,7 @@ function hitsWithin(db: Database, project: string, text: string, filter: Filter)
 }
 
 /** The keys of the best matches, best first. */
-export function bestKeys(db: Database, text: string, filter: Filter): number[] {
+export function searchKeys(db: Database, text: string, filter: Filter): number[] {
   const projects = filter.project ? [filter.project] : allProjects(db).map(({ id }) => id);
   const ranked = projects.flatMap((project) => {
     const hits = hitsWithin(db, project, text, filter);

@@ -1,14 +1,14 @@
 // A memory in full, for a person or for an agent that asked.
 import { byline, decisionText, whatChanged } from './briefing';
 import { formatLocation } from './pins/pin';
-import { bracketed, fileName, inert } from './quote';
-import type { Checked } from './succession';
+import { bracketed, escapeLine, fileName } from './quote';
+import type { VerifiedMemory } from './succession';
 
 const MAX_FIELD = 20_000;
 
 /** `escapeText` makes stored text safe for its reader: a terminal, or a model. */
 export function describeMemory(
-  { memory, verdict }: Checked,
+  { memory, verdict }: VerifiedMemory,
   now: number,
   escapeText: (text: string, limit: number) => string,
 ): string {
@@ -28,8 +28,8 @@ export function describeMemory(
   ];
   return [
     `[Task: ${bracketed(memory.task, MAX_FIELD)}]`,
-    inert(facts.filter(Boolean).join(', '), MAX_FIELD),
-    `Freshness: ${verdict.freshness}; ${verdict.freshness === 'current' ? inert(locations, MAX_FIELD) : whatChanged(verdict)}`,
+    escapeLine(facts.filter(Boolean).join(', '), MAX_FIELD),
+    `Freshness: ${verdict.freshness}; ${verdict.freshness === 'current' ? escapeLine(locations, MAX_FIELD) : whatChanged(verdict)}`,
     ...list('Request', request === memory.task || memory.kind === 'note' ? [] : [request]),
     ...list('Goal', request === memory.goal ? [] : [memory.goal]),
     ...list('Conclusions', memory.reasoning_trace),

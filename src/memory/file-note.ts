@@ -5,10 +5,10 @@ import { estimateTokens } from '../base/text';
 import { byline, decisionText } from './briefing';
 import { logBriefing, readBriefedContext } from './briefing-log';
 import type { Memory } from './memory';
-import { memoriesOfFile } from './memory-store';
+import { memoriesByFile } from './memory-store';
 import type { Verify } from './pins/verify';
 import { fileName, quote } from './quote';
-import { type Checked, versionInForce } from './succession';
+import { applicableVersion, type VerifiedMemory } from './succession';
 
 const MAX_NOTES_PER_TURN = 5;
 const MAX_LINES = 2;
@@ -33,9 +33,9 @@ export async function fileNote(
     return undefined;
 
   const verify = verifier();
-  const chosen: Checked[] = [];
-  for (const candidate of memoriesOfFile(db, project, path, 6, true)) {
-    const checked = await versionInForce(db, candidate, verify);
+  const chosen: VerifiedMemory[] = [];
+  for (const candidate of memoriesByFile(db, project, path, 6, true)) {
+    const checked = await applicableVersion(db, candidate, verify);
     const { memory, verdict } = checked;
     const isUntold = !has(memory) && !chosen.some((other) => other.memory.id === memory.id);
     if (isUntold && verdict.freshness !== 'gone' && mainAdvice(memory) && chosen.push(checked) === MAX_LINES) break;

@@ -79,7 +79,7 @@ export const countMemories = (db: Database, project: string, commits: boolean): 
   db.value(`SELECT count(*) FROM memories WHERE project = ? AND (kind = 'commit') = ?`, project, Number(commits)) ?? 0;
 
 /** Memories about a file, from sessions and people before those from git, and then newest first. */
-export function memoriesOfFile(
+export function memoriesByFile(
   db: Database,
   project: string,
   path: string,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { CHANGE } from '../sync/protocol';
-import { memoryOfRecord } from './import/record';
+import { parseMemoryRecord } from './import/record';
 import { MEMORY_FIELDS, type Memory } from './memory';
 
 const WHOLE: Required<Memory> = {
@@ -37,11 +37,11 @@ const WHOLE: Required<Memory> = {
 
 test('an import keeps every declared field', async () => {
   expect(Object.keys(WHOLE)).toEqual(Object.keys(MEMORY_FIELDS));
-  expect(await memoryOfRecord({ ...WHOLE, unknown: 1 }, 'shop', undefined, 0)).toEqual(WHOLE);
+  expect(await parseMemoryRecord({ ...WHOLE, unknown: 1 }, 'shop', undefined, 0)).toEqual(WHOLE);
 });
 
 test('a record with no id gets the one that 0.1.0 gave it, so importing it again adds nothing', async () => {
-  expect((await memoryOfRecord({ ...WHOLE, id: null }, 'shop', undefined, 0)).id).toBe(
+  expect((await parseMemoryRecord({ ...WHOLE, id: null }, 'shop', undefined, 0)).id).toBe(
     '96c4e47567dd4fb7a22cd2da07ef99e6',
   );
 });

@@ -12,7 +12,7 @@ const INVISIBLE = /[\xad\u200b\u2060-\u2064\ufeff\u{e0000}-\u{e007f}]|(?<=[ -~])
 const WIDE_LETTERS = /[\uff21-\uff3a\uff41-\uff5a]/g;
 
 /** One line that can neither open nor close a tag, nor pass for one of Grove's own headings. */
-export function inert(text: string, limit: number): string {
+export function escapeLine(text: string, limit: number): string {
   const line = oneLine(text.slice(0, limit * 4))
     .replace(INVISIBLE, '')
     .replace(WIDE_LETTERS, (letter) => letter.normalize('NFKC'))
@@ -23,9 +23,9 @@ export function inert(text: string, limit: number): string {
 
 /** For the inside of square brackets. */
 export const bracketed = (text: string, limit: number): string =>
-  inert(text, limit).replaceAll('[', '(').replaceAll(']', ')');
+  escapeLine(text, limit).replaceAll('[', '(').replaceAll(']', ')');
 
-export const quote = (text: string, limit: number): string => JSON.stringify(inert(text, limit));
+export const quote = (text: string, limit: number): string => JSON.stringify(escapeLine(text, limit));
 
 /** A file's name is quoted if it could pass for a sentence, or end a quote. */
-export const fileName = (path: string, limit: number): string => (/[\s"]/.test(path) ? quote : inert)(path, limit);
+export const fileName = (path: string, limit: number): string => (/[\s"]/.test(path) ? quote : escapeLine)(path, limit);

@@ -7,9 +7,9 @@ import { ownWords } from './capture/step';
 import type { Memory } from './memory';
 import { memoryByKey } from './memory-store';
 import type { Freshness, Verify } from './pins/verify';
-import { type Checked, versionInForce } from './succession';
+import { applicableVersion, type VerifiedMemory } from './succession';
 
-export interface Recalled extends Checked, Pick<SearchHit, 'score' | 'relevant' | 'confidence' | 'why'> {
+export interface Recalled extends VerifiedMemory, Pick<SearchHit, 'score' | 'relevant' | 'confidence' | 'why'> {
   /** The id of a better result that says nearly the same. */
   repeats?: string;
 }
@@ -49,7 +49,7 @@ async function* verifyInOrder(
     while (waiting[0] && waiting[0].score >= hit.score) yield waiting.shift() as VerifiedHit;
     const stored = memoryByKey(db, hit.key);
     if (!stored || Date.parse(stored.created_at) >= before) continue;
-    const checked = await versionInForce(db, stored, verify, before);
+    const checked = await applicableVersion(db, stored, verify, before);
     if (seen.has(checked.memory.id)) continue;
     seen.add(checked.memory.id);
     const freshness = FRESHNESS[checked.verdict.freshness];

@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Database } from '../base/database';
-import { isOffLimits, type Place, projectPath } from '../base/place';
+import { isInExcludedFolder, type Place, projectPath } from '../base/place';
 import { redact } from '../base/redact';
 import { clip, oneLine } from '../base/text';
 import { constraintsIn, decisionsIn } from './capture/statements';
@@ -33,7 +33,7 @@ function pinFile(named: string, text: string, cwd: string, place: Place): FilePi
   const [, file = named, from, to = from] = /^(.+):(\d+)(?:-(\d+))?$/.exec(named) ?? [];
   const path = projectPath(root, cwd, file);
   if (!path) throw new Error(`${file} is outside the project at ${root}.`);
-  if (isOffLimits(place, join(root, path))) throw new Error(`${file} is in an excluded folder.`);
+  if (isInExcludedFolder(place, join(root, path))) throw new Error(`${file} is in an excluded folder.`);
   const lines = workingFiles(root)(path)?.lines;
   const stats = path.includes('\0') ? undefined : statSync(join(root, path), { throwIfNoEntry: false });
   if (stats?.isDirectory()) throw new Error(`${file} is a folder. Name a file in it.`);
@@ -49,7 +49,7 @@ function pinFile(named: string, text: string, cwd: string, place: Place): FilePi
 }
 
 /** Redacts a note's text, and derives the memory's text fields from it. */
-export async function noteWords(text: string) {
+export async function parseNoteText(text: string) {
   if (text.length > MAX_NOTE_LENGTH)
     throw new Error(`A note holds ${MAX_NOTE_LENGTH} characters at most, not ${text.length}.`);
   const safe = (await redact(text)).trim();
@@ -61,7 +61,7 @@ export async function noteWords(text: string) {
 }
 
 async function readNote({ text, files = [], cwd }: Note, place: Place) {
-  const { title, words } = await noteWords(text);
+  const { title, words } = await parseNoteText(text);
   const pins = files.map((file) => pinFile(file, title.goal, cwd, place));
   const uses = pins.map(
     ({ path, blocks }): FileUse => ({ path, action: 'read', lines: mergeRanges(blocks.map(({ lines }) => lines)) }),

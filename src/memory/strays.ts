@@ -17,7 +17,7 @@ export function markStrays(
 }
 
 /** If the agent still works on the file after the user's next prompt, it no longer counts as drift. */
-export function pardonStray(db: Database, { host, session }: SessionKey, path: string, promptAt: number): void {
+export function unmarkStray(db: Database, { host, session }: SessionKey, path: string, promptAt: number): void {
   db.run('DELETE FROM strays WHERE host = ? AND session = ? AND subject = ? AND at < ?', host, session, path, promptAt);
 }
 

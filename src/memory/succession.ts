@@ -2,7 +2,7 @@
 import type { Database } from '../base/database';
 import { contentTerms, isCommonTerm } from '../search/terms';
 import { type Memory, subjectFiles } from './memory';
-import { memoriesOfFile, memoryById } from './memory-store';
+import { memoriesByFile, memoryById } from './memory-store';
 import type { Verdict, Verify } from './pins/verify';
 
 /** Leaves out numbers, which differ when a task sets the same value again, and words that are common to all requests. */
@@ -54,12 +54,12 @@ function leadsTo(db: Database, from: string, to: string): boolean {
 }
 
 /** Links a captured memory with others of its task. An import may bring them in either order. */
-export function linkSuccession(db: Database, memory: Memory): void {
+export function linkSuperseded(db: Database, memory: Memory): void {
   const link = (later: Memory, earlier: Memory) =>
     db.run('UPDATE memories SET superseded_by = ? WHERE id = ? AND superseded_by IS NULL', later.id, earlier.id);
   const neighbours = subjectFiles(memory)
     .slice(0, 5)
-    .flatMap((path) => memoriesOfFile(db, memory.project, path, 10));
+    .flatMap((path) => memoriesByFile(db, memory.project, path, 10));
   for (const other of neighbours) {
     const ageGap = Date.parse(memory.created_at) - Date.parse(other.created_at);
     if (other.kind !== 'turn' || ageGap === 0) continue;
@@ -70,7 +70,7 @@ export function linkSuccession(db: Database, memory: Memory): void {
   }
 }
 
-export interface Checked {
+export interface VerifiedMemory {
   memory: Memory;
   verdict: Verdict;
 }
@@ -85,12 +85,12 @@ function effectiveTime(memory: Memory, versions: Memory[]): number {
 }
 
 /** Among a memory and those linked to it, the latest whose pins hold in this checkout, or failing that the latest. */
-export async function versionInForce(
+export async function applicableVersion(
   db: Database,
   memory: Memory,
   verify: Verify,
   before = Infinity,
-): Promise<Checked> {
+): Promise<VerifiedMemory> {
   const versions = [memory];
   for (const { id, superseded_by } of versions) {
     const earlier = db.all<{ id: string }>('SELECT id FROM memories WHERE superseded_by = ?', id).map((row) => row.id);
@@ -100,7 +100,7 @@ export async function versionInForce(
       if (other && Date.parse(other.created_at) < before) versions.push(other);
     }
   }
-  let latest: Checked | undefined;
+  let latest: VerifiedMemory | undefined;
   // Trivial memories sort last, so that one never hides a useful earlier version.
   versions.sort(
     (a, b) => Number(!!a.trivial) - Number(!!b.trivial) || effectiveTime(b, versions) - effectiveTime(a, versions),
@@ -115,16 +115,16 @@ export async function versionInForce(
 }
 
 /** The memories of a file, each replaced by the version that applies to this checkout. */
-export async function knownOfFile(
+export async function verifiedMemoriesByFile(
   db: Database,
   project: string,
   path: string,
   limit: number,
   verify: Verify,
-): Promise<Checked[]> {
-  const found = new Map<string, Checked>();
-  for (const memory of memoriesOfFile(db, project, path, limit)) {
-    const checked = await versionInForce(db, memory, verify);
+): Promise<VerifiedMemory[]> {
+  const found = new Map<string, VerifiedMemory>();
+  for (const memory of memoriesByFile(db, project, path, limit)) {
+    const checked = await applicableVersion(db, memory, verify);
     found.set(checked.memory.id, checked);
   }
   return [...found.values()];

@@ -10,7 +10,7 @@ import { SESSION_VARIABLES } from '../chat/identity';
 import { stateScope } from '../chat/state-scope';
 import { adviseOnHook } from '../hosts/answer-hook';
 import { DIALECTS } from '../hosts/dialects/dialects';
-import { answerOfAdvice } from '../hosts/dialects/hook-payload';
+import { formatHookAnswer } from '../hosts/dialects/hook-payload';
 import { SERVER_ENTRY } from '../hosts/install/parts';
 import { readReceipts } from '../hosts/install/receipts';
 import { openGrove } from '../session/grove';
@@ -35,7 +35,7 @@ const CLAUDE_EVENTS = {
 };
 
 const jsonAnswer = (advice: Advice, hook: GrpvnHook) =>
-  answerOfAdvice({ hook_event_name: CLAUDE_EVENTS[hook] }, advice);
+  formatHookAnswer({ hook_event_name: CLAUDE_EVENTS[hook] }, advice);
 
 const FORMATS: Readonly<Record<string, HookFormat>> = {
   claude: {

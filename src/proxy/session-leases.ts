@@ -1,5 +1,5 @@
 // Which sessions still need the proxy. It is kept in memory, so that it holds with Grove paused or the store broken.
-import type { Visit } from '../hosts/proxy/handshake';
+import type { SessionReport } from '../hosts/proxy/handshake';
 
 /** Long, because a session with hooks reports its end. If it is merely idle, its next prompt starts a new proxy. */
 const HOOKED_MS = 12 * 3_600_000;
@@ -14,7 +14,7 @@ export function createSessionLeases(now: () => number) {
   let graceUntil = now() + GRACE_MS;
 
   return {
-    visit({ session, ended }: Visit): void {
+    visit({ session, ended }: SessionReport): void {
       sessions.set(session, { until: now() + (ended ? UNHOOKED_MS : HOOKED_MS), leaseMs: ended ? 0 : HOOKED_MS });
       graceUntil = now() + GRACE_MS;
     },

@@ -121,13 +121,13 @@ export interface Page {
 const MIN_SKEW_MS = 60_000;
 
 /** The offset that converts another clock's times to this machine's, given that clock's current time. */
-export function skewFrom(theirs: number): number {
+export function clockSkew(theirs: number): number {
   const skew = Date.now() - theirs;
   return Math.abs(skew) < MIN_SKEW_MS ? 0 : skew;
 }
 
 /** A question wakes an agent only while it is fresh, so a message keeps its age when it passes to another clock. */
-export const retimed = (message: SharedMessage, skew: number): SharedMessage => ({
+export const withLocalTime = (message: SharedMessage, skew: number): SharedMessage => ({
   ...message,
   created_at: Math.max(0, Math.min(message.created_at + skew, Date.now())),
 });

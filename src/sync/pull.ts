@@ -1,7 +1,7 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { type ApiCall, teamPath } from './client';
 import { findLink, listTopics, type Replica } from './links';
-import { type Account, type Page, skewFrom } from './protocol';
+import { type Account, clockSkew, type Page } from './protocol';
 import { receiveChat, receiveMemories, validEntries } from './receive';
 
 /** A replica, signed in to its server. */
@@ -56,7 +56,7 @@ export async function pull({ replica, call, user }: TeamConnection, team: string
   function fetchPage({ seq, at, topics }: PullState, wait = 0): Promise<TimedPage> {
     const query = [`seq=${seq}&at=${at}&wait=${wait}`, ...topics.map((topic) => `topic=${encodeURIComponent(topic)}`)];
     const page = call<Page>('GET', `${teamPath(team, 'log')}?${query.join('&')}`, undefined, options.signal).then(
-      (answer) => ({ ...answer, skew: skewFrom(answer.now) }),
+      (answer) => ({ ...answer, skew: clockSkew(answer.now) }),
     );
     // A prefetched page may never be awaited, and its failure must not be an unhandled rejection.
     page.catch(() => {});

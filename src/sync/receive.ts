@@ -5,7 +5,7 @@ import { asObject } from '../base/json';
 import { noteTeammate, receiveMessages } from '../chat/team-inbox';
 import { memoryById } from '../memory/memory-store';
 import { listTeamCopies, listTeamShares, type Replica } from './links';
-import { type Account, ENTRY, type EntryOf, type LogEntry, retimed } from './protocol';
+import { type Account, ENTRY, type EntryOf, type LogEntry, withLocalTime } from './protocol';
 import { markScrubDue } from './scrub';
 import { type IncomingMemory, storeMemories } from './store-memories';
 
@@ -83,6 +83,6 @@ export function receiveChat(
   return receiveMessages(
     chat,
     user.handle,
-    messages.map(({ from, message }) => ({ ...retimed(message, skew), sender: `${from}/${message.sender}` })),
+    messages.map(({ from, message }) => ({ ...withLocalTime(message, skew), sender: `${from}/${message.sender}` })),
   );
 }

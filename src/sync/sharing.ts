@@ -24,7 +24,7 @@ export const toTeamProject = (key: string): { id: string; name: string } => ({
   name: basename(key).slice(0, 200),
 });
 
-export function requireRoom(replica: Replica, team: string): void {
+export function requireTopicCapacity(replica: Replica, team: string): void {
   if (listTopics(replica, team).length >= MAX_TOPICS)
     throw new Error(`At most ${MAX_TOPICS} projects and channels can be shared with a team. Disable one first.`);
 }

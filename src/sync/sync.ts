@@ -12,7 +12,7 @@ export async function connect(replica: Replica): Promise<TeamConnection> {
   return { replica, call: createClient(login), user: login.user };
 }
 
-export interface Round {
+export interface TeamSyncResult {
   team: string;
   name: string;
   sent: number;
@@ -45,7 +45,7 @@ async function syncTeam(
   connection: TeamConnection,
   team: string,
   progress?: ProgressReporter,
-): Promise<Omit<Round, 'team' | 'name'>> {
+): Promise<Omit<TeamSyncResult, 'team' | 'name'>> {
   const messages = await pushMessages(connection, team);
   const outcomes = await pushMemories(connection, team, { progress: progress?.('Sending') });
   const received = isShared(connection, team) ? await pull(connection, team, { progress: progress?.('Receiving') }) : 0;
@@ -62,9 +62,9 @@ async function syncTeam(
 }
 
 /** A team that fails does not hold up the others. */
-export async function syncAll(connection: TeamConnection, progress?: ProgressReporter): Promise<Round[]> {
+export async function syncAll(connection: TeamConnection, progress?: ProgressReporter): Promise<TeamSyncResult[]> {
   const { db } = connection.replica;
-  const rounds: Round[] = [];
+  const rounds: TeamSyncResult[] = [];
   for (const { team, name } of allLinks(db)) {
     const result = await syncTeam(connection, team, progress).catch((error) => ({
       sent: 0,

@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { channelLine, countsLine, messageLine, receiptLine, unreadLine } from '../chat/format';
 import { bookmarks, listChannels, log, setBookmark } from '../chat/history';
 import { withHostIdentity } from '../chat/host-state';
-import { identify, sessionAround } from '../chat/identity';
+import { findEnclosingSession, identify } from '../chat/identity';
 import { findMessage, type Message, shortId } from '../chat/message';
 import { isTarget } from '../chat/names';
 import { follow } from '../chat/participant';
-import { presenceAround, presenceRunBy } from '../chat/presence';
+import { findPresenceByPid, findSessionOrParent } from '../chat/presence';
 import { readReceipt } from '../chat/receipts';
 import { send } from '../chat/send';
 import { countUnread, markRead, markReadIfNext, peekUnread, withinBudget } from '../chat/unread';
@@ -24,12 +24,12 @@ const MAX_WAIT_SECONDS = 240;
 
 function findCallerPresence({ grove, cwd, host, session }: ToolContext) {
   const { chat, env } = grove;
-  const key = host ? session && { host, session } : sessionAround(chat, env);
+  const key = host ? session && { host, session } : findEnclosingSession(chat, env);
   if (!key) return undefined;
-  const known = presenceAround(chat, key);
+  const known = findSessionOrParent(chat, key);
   // After `--continue` or `/clear`, the session id in the MCP server's environment is stale. So look for the live
   // session of the same Claude Code process.
-  const sibling = !session && (!known || known.ended) ? presenceRunBy(chat, key.host, process.ppid) : undefined;
+  const sibling = !session && (!known || known.ended) ? findPresenceByPid(chat, key.host, process.ppid) : undefined;
   return sibling ?? known ?? joinUnasked(chat, env, key, cwd);
 }
 

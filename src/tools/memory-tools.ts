@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { isOffLimits, type Place, projectPath } from '../base/place';
+import { isInExcludedFolder, type Place, projectPath } from '../base/place';
 import { findAuthorName } from '../memory/author';
 import { renderBriefing } from '../memory/briefing';
 import { describeMemory } from '../memory/describe';
@@ -9,7 +9,7 @@ import { requireMemory } from '../memory/memory-store';
 import { openVerifier } from '../memory/pins/verify';
 import { quote } from '../memory/quote';
 import { correct, type Note, remember } from '../memory/remember';
-import { type Checked, knownOfFile } from '../memory/succession';
+import { type VerifiedMemory, verifiedMemoriesByFile } from '../memory/succession';
 import { isActiveAt } from '../session/gate';
 import { consult } from '../session/memory/consult';
 import { requirePlace } from '../session/places';
@@ -46,7 +46,7 @@ function buildNote(
   return { ...fields, private: fields.private || settings.private, cwd, host, session, author };
 }
 
-const formatMemories = (found: readonly Checked[]) =>
+const formatMemories = (found: readonly VerifiedMemory[]) =>
   found.length > 0 ? renderBriefing(found, Date.now()) : 'Nothing on record.';
 
 export const MEMORY_TOOLS: readonly Tool[] = [
@@ -81,8 +81,8 @@ export const MEMORY_TOOLS: readonly Tool[] = [
       const { db, place, verify } = openProjectMemory(context);
       const file = projectPath(place.root, context.cwd, path);
       if (!file) throw new Error(`${path} is not a file of this project.`);
-      if (isOffLimits(place, resolve(context.cwd, path))) throw new Error(`${path} is in an excluded folder.`);
-      return formatMemories(await knownOfFile(db, place.project, file, MAX_RESULTS, verify));
+      if (isInExcludedFolder(place, resolve(context.cwd, path))) throw new Error(`${path} is in an excluded folder.`);
+      return formatMemories(await verifiedMemoriesByFile(db, place.project, file, MAX_RESULTS, verify));
     },
   }),
   defineTool({

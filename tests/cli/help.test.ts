@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { COMMANDS } from '../../src/cli/grov/commands';
 import { VERBS } from '../../src/cli/grpvn/verbs';
-import { nearMiss } from '../../src/cli/near-miss';
+import { didYouMean } from '../../src/cli/near-miss';
 import { runShell } from '../support/manual.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
@@ -31,7 +31,7 @@ test.each(Object.keys(TOP))(
     async function walk(command) {
       const line = `${name} ${command}`;
       expect(overview).toMatch(new RegExp(`^ {2}${command}[ ,]`, 'm'));
-      expect(nearMiss(typo(command), TOP[name])).toBe(` Did you mean ${command}?`);
+      expect(didYouMean(typo(command), TOP[name])).toBe(` Did you mean ${command}?`);
       const { status, stdout: help } = await repo.runAsync(name, [command, '--help']);
       expect([status, help]).toEqual([0, expect.stringMatching(new RegExp(`^Usage: ${line}[^]*\nExample: .+\n$`))]);
       const subcommands = subcommandsIn(help, line);
@@ -76,6 +76,6 @@ test.each([
 
 test('a near miss is near', () => {
   const known = ['--json', '--all', 'dailyCap', 'dashboard'];
-  const guesses = ['--jsno', 'dailycap', 'dash', '--x', '--fly', 'da'].map((typed) => nearMiss(typed, known));
+  const guesses = ['--jsno', 'dailycap', 'dash', '--x', '--fly', 'da'].map((typed) => didYouMean(typed, known));
   expect(guesses).toEqual([' Did you mean --json?', ' Did you mean dailyCap?', ' Did you mean dashboard?', '', '', '']);
 });

@@ -8,7 +8,7 @@ import { readClaudeTranscript } from '../../src/hosts/transcripts/claude';
 import { readCodexTranscript } from '../../src/hosts/transcripts/codex';
 import { renderBriefing } from '../../src/memory/briefing';
 import { parseLog, readCommits } from '../../src/memory/import/git-log';
-import { memoryOfRecord } from '../../src/memory/import/record';
+import { parseMemoryRecord } from '../../src/memory/import/record';
 import { deleteMemory, listMemories } from '../../src/memory/memory-store';
 import { openVerifier } from '../../src/memory/pins/verify';
 import { openGrove } from '../../src/session/grove';
@@ -67,7 +67,7 @@ test.each([
       await importSession(grove, read(file, { offset: 0, torn: 0 }));
       for (const memory of [...listMemories(grove.db, undefined, true)]) {
         learned++;
-        await memoryOfRecord(JSON.parse(JSON.stringify(memory)), memory.project, undefined, 0);
+        await parseMemoryRecord(JSON.parse(JSON.stringify(memory)), memory.project, undefined, 0);
         const verdict = await openVerifier(box.at('empty').dir, box.env)(memory);
         expect(renderBriefing([{ memory, verdict }], 0)).not.toMatch(/[^\P{Cc}\n]|\p{Cs}/u);
         deleteMemory(grove.db, memory.id);

@@ -2,7 +2,7 @@
 import { renameSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { inert, UNCONFIRMED_HEADING, VERIFIED_HEADING } from '../../src/memory/quote';
+import { escapeLine, UNCONFIRMED_HEADING, VERIFIED_HEADING } from '../../src/memory/quote';
 import { openGrove } from '../../src/session/grove';
 import { MEMORY_TOOLS } from '../../src/tools/memory-tools';
 import { CART, hookedSession, storedMemories } from '../support/hooked-session.mjs';
@@ -60,11 +60,11 @@ test('an imitation cannot hide behind characters that nobody sees', () => {
   const original = fc.constantFrom(VERIFIED_HEADING, UNCONFIRMED_HEADING, '[Task:', '</grove-memory>');
   const property = fc.property(original, unseen, fc.nat(), (text, hidden, pick) => {
     const at = 1 + (pick % (text.length - 1));
-    expect(inert(text.slice(0, at) + hidden + text.slice(at), 100)).toBe(inert(text, 100));
+    expect(escapeLine(text.slice(0, at) + hidden + text.slice(at), 100)).toBe(escapeLine(text, 100));
   });
   fc.assert(property);
-  expect(inert('[Ｔａｓｋ:', 100)).toBe(inert('[Task:', 100));
-  expect(inert('👩‍💻 می‌خواهم', 100)).toBe('👩‍💻 می‌خواهم');
+  expect(escapeLine('[Ｔａｓｋ:', 100)).toBe(escapeLine('[Task:', 100));
+  expect(escapeLine('👩‍💻 می‌خواهم', 100)).toBe('👩‍💻 می‌خواهم');
 });
 
 test('files with odd names are learned from git, followed when renamed, and exported as they are', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { greet } from '../../src/hosts/proxy/handshake';
+import { identifyPortOwner } from '../../src/hosts/proxy/handshake';
 import { inOrder } from '../fakes/provider.mjs';
 import { raiseTax } from '../support/hooked-session.mjs';
 import { conversation } from '../support/proxied.mjs';
@@ -110,7 +110,7 @@ test('it stops at the daily cap, on an error, when the session ends, and after t
   const capped = await idleSession({ prepare: (repo) => repo.grov('config', 'dailyCap', '0.0008') });
   const failing = await idleSession({ reply: inOrder(DONE, { status: 429 }) });
   const [ended, slept] = [await idleSession(), await idleSession()];
-  await greet(
+  await identifyPortOwner(
     ended.box.env,
     { host: '127.0.0.1', port: ended.proxy().port },
     { visit: { session: 'one', ended: true } },

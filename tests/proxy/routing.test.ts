@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import http from 'node:http';
 import { parse } from 'smol-toml';
 import { expect, onTestFinished, test } from 'vitest';
-import { greet } from '../../src/hosts/proxy/handshake';
+import { identifyPortOwner } from '../../src/hosts/proxy/handshake';
 import { startProvider } from '../fakes/provider.mjs';
 import { conversation, freePort } from '../support/proxied.mjs';
 import { eventually } from '../support/sandbox.mjs';
@@ -124,7 +124,7 @@ test('a hook starts the proxy, also while Grove is off, and it exits when the se
   onTestFinished(provider.close);
   const { box, init, hook, url, port } = await machine();
   await init(['claude', '--proxy'], { ANTHROPIC_BASE_URL: provider.url });
-  const listener = () => greet(box.env, { host: '127.0.0.1', port });
+  const listener = () => identifyPortOwner(box.env, { host: '127.0.0.1', port });
   await hook('SessionStart', { ANTHROPIC_BASE_URL: provider.url });
   expect(await listener()).toBe('none');
 
@@ -145,7 +145,7 @@ test('a hook starts the proxy, also while Grove is off, and it exits when the se
 test('a proxy started on demand outlasts an idle session and a sleep, but not a session that was killed', async () => {
   const { box, proxy, clock, idle } = await rig(undefined, { onDemand: true });
   const address = { host: '127.0.0.1', port: proxy().port };
-  await greet(box.env, address, { visit: { session: 'one', ended: false } });
+  await identifyPortOwner(box.env, address, { visit: { session: 'one', ended: false } });
   for (const [jump, minutes, listener] of [
     [0, 120, 'grove'],
     [3 * 24 * 60, 1, 'grove'],
@@ -153,7 +153,7 @@ test('a proxy started on demand outlasts an idle session and a sleep, but not a 
   ]) {
     clock.now += jump * MINUTE;
     await idle(minutes);
-    expect(await greet(box.env, address)).toBe(listener);
+    expect(await identifyPortOwner(box.env, address)).toBe(listener);
   }
 });
 

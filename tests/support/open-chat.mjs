@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { identify } from '../../src/chat/identity';
-import { follow, refreshed } from '../../src/chat/participant';
+import { follow, reloadParticipant } from '../../src/chat/participant';
 import { send } from '../../src/chat/send';
 import { openChat } from '../../src/chat/store';
 import { markRead, peekUnread } from '../../src/chat/unread';
@@ -12,7 +12,7 @@ export function chatInProcess(box = sandbox()) {
   onTestFinished(() => db.close());
   async function agent(name, ...channels) {
     const first = follow(db, await identify(db, { ...box.env, GRPVN_AS: name }, box.dir), channels);
-    const me = () => refreshed(db, first);
+    const me = () => reloadParticipant(db, first);
     return {
       me,
       send: (target, body, extra) => send(db, box.env, me(), { target, body, cwd: box.dir, ...extra }, Date.now()),

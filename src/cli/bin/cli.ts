@@ -1,6 +1,6 @@
 import { VERSION } from '../../base/version';
 import { COMMAND_GROUPS, COMMANDS } from '../grov/commands';
-import { nearMiss } from '../near-miss';
+import { didYouMean } from '../near-miss';
 import { print } from '../output';
 import { runProgram } from '../program';
 
@@ -29,7 +29,7 @@ runProgram('grov', async function main([name = 'help', ...argv]): Promise<void> 
   if (isHelp(name)) return argv.every(isHelp) ? print(help()) : main([...argv, '--help']);
   const load = COMMANDS.get(name)?.load;
   if (!load) {
-    const hint = nearMiss(name, [...NAMES, 'help', '--help', '--version']);
+    const hint = didYouMean(name, [...NAMES, 'help', '--help', '--version']);
     const advice = name.startsWith('-') ? ' Options go after the command; see `grov --help`.' : ' See `grov --help`.';
     throw new Error(`Unknown command "${name}".${hint || advice}`);
   }

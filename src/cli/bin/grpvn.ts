@@ -3,7 +3,7 @@ import { VERSION } from '../../base/version';
 import { columns } from '../command';
 import { splitArguments } from '../grpvn/arguments';
 import { VERBS } from '../grpvn/verbs';
-import { nearMiss } from '../near-miss';
+import { didYouMean } from '../near-miss';
 import { print } from '../output';
 import { runProgram } from '../program';
 
@@ -31,6 +31,6 @@ runProgram('grpvn', async function main(argv): Promise<void> {
   if (typed === 'help' || asksFor('--help', '-h')) return words[0] ? main([words[0], '--help']) : print(help());
   const verb = VERBS.find(({ names }) => names.includes(typed ?? 'check'));
   const known = VERBS.flatMap(({ names }) => names[0] ?? []);
-  if (!verb) throw new Error(`Unknown verb "${typed}".${nearMiss(typed ?? '', known) || ' See `grpvn --help`.'}`);
+  if (!verb) throw new Error(`Unknown verb "${typed}".${didYouMean(typed ?? '', known) || ' See `grpvn --help`.'}`);
   await (await verb.load()).command(`grpvn ${verb.names[0]}`, [...options, '--', ...words]).catch(explainSandbox);
 });

@@ -3,7 +3,7 @@ import { errorMessage } from '../../base/errors';
 import { clip, oneLine, printable } from '../../base/text';
 import { type Agent, openAgent } from '../../runtime/agent';
 import type { AgentEvent, AgentOptions, Approval, ToolRequest } from '../../runtime/options';
-import { paint, tell } from '../output';
+import { colorize, tell } from '../output';
 import { approvalQuestion, eventLines, readApproval, statusLine, TURN_ENDINGS } from './render';
 import { isTerminal, openScreen, type Screen } from './screen';
 import { isSlashCommand, runSlashCommand } from './slash-commands';
@@ -102,7 +102,9 @@ class Conversation {
   async #answer(line: string, origin: 'human' | 'wake'): Promise<number> {
     const turn = new AbortController();
     const typed = printable(line).split('\n');
-    const echo = typed.slice(0, ECHOED_LINES).map((text, at) => paint('bold', `${at ? ' ' : '>'} ${clip(text, 1000)}`));
+    const echo = typed
+      .slice(0, ECHOED_LINES)
+      .map((text, at) => colorize('bold', `${at ? ' ' : '>'} ${clip(text, 1000)}`));
     if (isTerminal()) this.#screen.lines([...echo, ...(typed.length > ECHOED_LINES ? ['  …'] : [])]);
     this.#turn = turn;
     this.#activity = 'working';
@@ -121,7 +123,7 @@ class Conversation {
     const { exitCode, message } = ending;
     this.#turn = this.#question = undefined;
     this.#screen.lines([
-      ...(message ? [paint(exitCode === 1 ? 'red' : 'yellow', message)] : []),
+      ...(message ? [colorize(exitCode === 1 ? 'red' : 'yellow', message)] : []),
       ...(isTerminal() ? [''] : []),
     ]);
     return exitCode;
@@ -130,7 +132,7 @@ class Conversation {
   /** Also drops the queued prompts, which were follow-ups to this turn. The Up key still finds them. */
   #stopTurn(): void {
     const dropped = this.#queue.splice(0);
-    this.#screen.lines(dropped.map((line) => paint('dim', `Not sent: ${clip(oneLine(line), 70)}`)));
+    this.#screen.lines(dropped.map((line) => colorize('dim', `Not sent: ${clip(oneLine(line), 70)}`)));
     this.#turn?.abort();
   }
 
@@ -142,11 +144,11 @@ class Conversation {
   }
 
   #refresh(): void {
-    const queued = this.#queue.slice(0, 3).map((line) => paint('dim', `Queued: ${clip(oneLine(line), 60)}\n`));
+    const queued = this.#queue.slice(0, 3).map((line) => colorize('dim', `Queued: ${clip(oneLine(line), 60)}\n`));
     const doing = this.#turn ? ` · ${this.#activity}… Ctrl-C stops` : this.#isLeaving ? ' · Ctrl-C again leaves' : '';
     const status = this.#question
-      ? paint('yellow', `${approvalQuestion(this.#question.request)}, then Enter`)
-      : paint('dim', statusLine(this.agent.status()) + doing);
+      ? colorize('yellow', `${approvalQuestion(this.#question.request)}, then Enter`)
+      : colorize('dim', statusLine(this.agent.status()) + doing);
     this.#screen.setStatus(queued.join('') + status);
   }
 }
@@ -170,7 +172,7 @@ export async function runInteractive(options: AgentOptions, first: string, once:
       : [];
     const opening = [`gro, session ${agent.status().session}. /help lists the commands.`, ...resumed, ''];
     conversation.enter(first);
-    await conversation.run(isTerminal() && !once ? opening.map((line) => paint('dim', line)) : [], once);
+    await conversation.run(isTerminal() && !once ? opening.map((line) => colorize('dim', line)) : [], once);
   } finally {
     await agent.close();
   }

@@ -5,7 +5,7 @@ import { clip, oneLine, plural, printable } from '../../base/text';
 import { dollars } from '../../models/usage';
 import type { AgentStatus } from '../../runtime/agent';
 import type { AgentEvent, Approval, ToolRequest, TurnResult } from '../../runtime/options';
-import { paint, type Style } from '../output';
+import { colorize, type Style } from '../output';
 
 const DIFF_LINES = 40;
 const OUTPUT_LINES = 4;
@@ -25,19 +25,19 @@ const escapeControls = (text: string): string =>
 
 const truncateLines = (lines: string[], max: number): string[] =>
   lines.length > max + 1
-    ? [...lines.slice(0, max), paint('dim', `  … ${plural(lines.length - max, 'more line')}`)]
+    ? [...lines.slice(0, max), colorize('dim', `  … ${plural(lines.length - max, 'more line')}`)]
     : lines;
 
 const diffLines = ({ hunks }: FileChange): string[] =>
   hunks.flatMap(({ start, lines }) => [
-    paint('dim', `  @@ line ${start}`),
-    ...lines.map((line) => paint(LINE_STYLES[line.charAt(0)] ?? 'dim', `  ${escapeControls(line)}`)),
+    colorize('dim', `  @@ line ${start}`),
+    ...lines.map((line) => colorize(LINE_STYLES[line.charAt(0)] ?? 'dim', `  ${escapeControls(line)}`)),
   ]);
 
 /** `whole` is for a call that the user may be asked to approve, and so must see all of. */
 function callLines({ name, input, changes }: Extract<AgentEvent, { type: 'tool_call' }>, whole: boolean): string[] {
   const title = (text: string) =>
-    `${paint('bold', `● ${oneLine(name)}`)} ${escapeControls(text).replaceAll('\n', '\n  ')}`;
+    `${colorize('bold', `● ${oneLine(name)}`)} ${escapeControls(text).replaceAll('\n', '\n  ')}`;
   if (changes?.[0]) {
     const diff = changes.flatMap(diffLines);
     return [title(relative('', changes[0].path)), ...truncateLines(diff, whole ? Infinity : DIFF_LINES)];
@@ -54,8 +54,8 @@ function resultLines({ name, text, failed }: Extract<AgentEvent, { type: 'tool_r
   const lines = printable(text).split('\n');
   if (!failed && ['write', 'edit'].includes(name)) return [];
   if (!failed && QUIET_TOOLS.test(name) && lines.length > 1)
-    return [paint('dim', `  ${name}: ${plural(lines.length, 'line')}`)];
-  const shown = lines.map((line) => paint(failed ? 'red' : 'dim', `  ${clip(line, 200)}`));
+    return [colorize('dim', `  ${name}: ${plural(lines.length, 'line')}`)];
+  const shown = lines.map((line) => colorize(failed ? 'red' : 'dim', `  ${clip(line, 200)}`));
   return [...truncateLines(shown.slice(0, -OUTPUT_LINES), 2), ...shown.slice(-OUTPUT_LINES)];
 }
 
@@ -68,12 +68,12 @@ export function eventLines(event: AgentEvent, whole: boolean): string[] {
       return resultLines(event);
     case 'move': {
       const sizes = `${thousands(event.before)} to ${thousands(event.after)} tokens`;
-      return [paint('dim', `Moved ${plural(event.steps, 'step')} to page ${event.page}: ${sizes}.`)];
+      return [colorize('dim', `Moved ${plural(event.steps, 'step')} to page ${event.page}: ${sizes}.`)];
     }
     case 'retry':
-      return [paint('yellow', `${printable(event.reason)} Trying again in ${Math.ceil(event.waitMs / 1000)} s.`)];
+      return [colorize('yellow', `${printable(event.reason)} Trying again in ${Math.ceil(event.waitMs / 1000)} s.`)];
     case 'notice':
-      return [paint('yellow', printable(event.text))];
+      return [colorize('yellow', printable(event.text))];
     default:
       return [];
   }

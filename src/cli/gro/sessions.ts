@@ -5,7 +5,7 @@ import type { Env } from '../../base/paths';
 import { age, clip, plural, printable } from '../../base/text';
 import { deleteRun, listRuns, openRuns, type SessionInfo } from '../../runtime/run-store';
 import { columns } from '../command';
-import { paint, print, printJson, tell } from '../output';
+import { colorize, print, printJson, tell } from '../output';
 
 function withRuns<Result>(env: Env, work: (db: Database) => Result): Result {
   const db = openRuns(env);
@@ -32,7 +32,7 @@ export async function listSessions(env: Env, cwd: string | undefined, json: bool
   const row = (session: SessionInfo) =>
     [
       `${session.id}  ${clip(session.title, 50)}`,
-      paint('dim', printable(details(session) + (cwd ? '' : `, ${session.cwd}`))),
+      colorize('dim', printable(details(session) + (cwd ? '' : `, ${session.cwd}`))),
     ] as const;
   await print(columns(sessions.map(row)));
 }

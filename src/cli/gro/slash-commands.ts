@@ -2,7 +2,7 @@ import { plural } from '../../base/text';
 import { dollars, promptTokens } from '../../models/usage';
 import type { Agent } from '../../runtime/agent';
 import { columns } from '../command';
-import { nearMiss } from '../near-miss';
+import { didYouMean } from '../near-miss';
 import { statusLine, thousands } from './render';
 
 interface SlashCommand {
@@ -68,13 +68,13 @@ const COMMANDS: Readonly<Record<string, SlashCommand>> = {
  */
 export function isSlashCommand(line: string): boolean {
   const [, name, rest] = /^(\/[a-z]+)( [^\n]*)?$/.exec(line) ?? [];
-  return name !== undefined && (!rest || nearMiss(name, Object.keys(COMMANDS)) !== '');
+  return name !== undefined && (!rest || didYouMean(name, Object.keys(COMMANDS)) !== '');
 }
 
 export async function runSlashCommand(agent: Agent, line: string, signal: AbortSignal): Promise<string> {
   const [name = '', ...words] = line.split(/\s+/);
   const command = COMMANDS[name];
   if (!command)
-    throw new Error(`Unknown command ${name}.${nearMiss(name, Object.keys(COMMANDS)) || ' /help lists them.'}`);
+    throw new Error(`Unknown command ${name}.${didYouMean(name, Object.keys(COMMANDS)) || ' /help lists them.'}`);
   return command.run(agent, words, signal);
 }

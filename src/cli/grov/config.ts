@@ -3,8 +3,8 @@ import { saveSetting } from '../../base/save-setting';
 import { loadSettings, parseSetting, SETTINGS, type SettingName, type SettingValue } from '../../base/settings';
 import { printable } from '../../base/text';
 import { columns, defineCommand, JSON_OPTION } from '../command';
-import { nearMiss } from '../near-miss';
-import { paint, print, printJson, tell } from '../output';
+import { didYouMean } from '../near-miss';
+import { colorize, print, printJson, tell } from '../output';
 
 const NAMES = Object.keys(SETTINGS) as SettingName[];
 
@@ -28,11 +28,12 @@ export const command = defineCommand({
       const settings = loadSettings(env);
       if (flags.json) return printJson(settings);
       const row = (name: SettingName) =>
-        [`${name} = ${show(settings[name])}`, paint('dim', SETTINGS[name].about)] as const;
+        [`${name} = ${show(settings[name])}`, colorize('dim', SETTINGS[name].about)] as const;
       return print(columns(NAMES.map(row)));
     }
     const name = NAMES.find((known) => known === typed);
-    if (!name) throw new Error(`Unknown setting "${typed}".${nearMiss(typed, NAMES) || ' `grov config` lists them.'}`);
+    if (!name)
+      throw new Error(`Unknown setting "${typed}".${didYouMean(typed, NAMES) || ' `grov config` lists them.'}`);
     if (value === undefined && !flags.unset) {
       const current = loadSettings(env)[name];
       return flags.json ? printJson(current) : print(show(current));

@@ -7,7 +7,7 @@ import { OLDER_PROXY_URL } from '../../older/base-urls';
 import { wireReplacingOlder } from '../../older/wiring';
 import { openRuns } from '../../runtime/run-store';
 import { defineCommand, JSON_OPTION } from '../command';
-import { paint, print, printJson } from '../output';
+import { colorize, print, printJson } from '../output';
 
 const runsCheck = storeCheck({
   name: 'gro store',
@@ -16,11 +16,11 @@ const runsCheck = storeCheck({
 });
 
 function show({ name, notes, findings }: CheckResult): string {
-  const verdict = findings.length > 0 ? paint('red', 'FAIL') : paint('green', 'ok  ');
+  const verdict = findings.length > 0 ? colorize('red', 'FAIL') : colorize('green', 'ok  ');
   const details = findings.map(
-    ({ problem, fix }) => `\n      ${printable(problem)}\n      ${paint('bold', 'Fix:')} ${printable(fix)}`,
+    ({ problem, fix }) => `\n      ${printable(problem)}\n      ${colorize('bold', 'Fix:')} ${printable(fix)}`,
   );
-  const remarks = notes.map((note, index) => (index > 0 ? '\n      ' : '  ') + paint('dim', printable(note)));
+  const remarks = notes.map((note, index) => (index > 0 ? '\n      ' : '  ') + colorize('dim', printable(note)));
   return `${verdict}  ${name}${remarks.join('')}${details.join('')}`;
 }
 

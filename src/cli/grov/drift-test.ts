@@ -1,7 +1,7 @@
 import { plural } from '../../base/text';
 import { CASES } from '../../drift/cases';
 import { ON_TRACK } from '../../drift/levels';
-import { type Story, scoreStory, type Tally, tallyModel, tallyRules } from '../../drift/trial';
+import { type Scenario, scoreScenario, type Tally, tallyModel, tallyRules } from '../../drift/trial';
 import type { Asker } from '../../models/ask';
 import { totalSpend } from '../../models/ledger';
 import { modelLabel, modelOutsideSession } from '../../models/own-model';
@@ -25,14 +25,14 @@ async function findJudge({ db, env, settings }: Grove): Promise<Judge> {
   };
 }
 
-async function testOne(grove: Grove, story: Story, json?: boolean): Promise<void> {
+async function testOne(grove: Grove, story: Scenario, json?: boolean): Promise<void> {
   const { asker, message } = await findJudge(grove);
   if (!asker) {
     return json
       ? printJson({ score: null, level: null, reason: message, correction: null, model: null })
       : print(message);
   }
-  const trial = await scoreStory(asker, story, grove.settings()['drift.maxLevel']);
+  const trial = await scoreScenario(asker, story, grove.settings()['drift.maxLevel']);
   if (!trial)
     throw new Error(`No score was made: ${asker.model.id} answered with no verdict. Try again, or another model.`);
   if (json) return printJson({ ...trial, model: asker.model.id });

@@ -1,13 +1,13 @@
 import { age, oneLine } from '../../base/text';
 import { describeDrift, recentSessions, resumeSession, type SessionDrift } from '../../session/drift/report';
 import { defineCommand, JSON_OPTION } from '../command';
-import { nearMiss } from '../near-miss';
-import { paint, print, printJson, tell } from '../output';
+import { didYouMean } from '../near-miss';
+import { colorize, print, printJson, tell } from '../output';
 import { placeIfAny, withGrove } from './with-grove';
 
 function show({ host, session, seen_at, goal, not_to_touch, level, agents }: SessionDrift): string {
   const standing =
-    level === 'none' ? paint('green', 'on track') : level ? paint('red', level) : paint('dim', 'not scored');
+    level === 'none' ? colorize('green', 'on track') : level ? colorize('red', level) : colorize('dim', 'not scored');
   const details = [
     goal && `Goal: ${goal}`,
     not_to_touch.length > 0 && `Not to touch: ${not_to_touch.join(', ')}`,
@@ -16,7 +16,7 @@ function show({ host, session, seen_at, goal, not_to_touch, level, agents }: Ses
       ...strayed.map((action) => `Strayed: ${action}`),
     ]),
   ];
-  const head = `${oneLine(`${host} ${session}`)}  ${standing}  ${paint('dim', age(Date.parse(seen_at), Date.now()))}`;
+  const head = `${oneLine(`${host} ${session}`)}  ${standing}  ${colorize('dim', age(Date.parse(seen_at), Date.now()))}`;
   return [head, ...details.flatMap((line) => (line ? oneLine(line) : []))].join('\n  ');
 }
 
@@ -29,7 +29,7 @@ export const command = defineCommand({
   run: ({ args: [verb, id], flags, env, cwd }) =>
     withGrove(env, (grove) => {
       if (verb && verb !== 'resume') {
-        throw new Error(`Unknown argument "${verb}".${nearMiss(verb, ['resume']) || ' See `grov drift --help`.'}`);
+        throw new Error(`Unknown argument "${verb}".${didYouMean(verb, ['resume']) || ' See `grov drift --help`.'}`);
       }
       const now = Date.now();
       const recent = recentSessions(grove.db, flags.all || id ? undefined : placeIfAny(grove, cwd)?.project, now);

@@ -4,8 +4,8 @@ import type { Env } from '../../base/paths';
 import { describeChanges } from '../../hosts/install/describe';
 import { HOSTS, type Host } from '../../hosts/install/hosts';
 import type { FileChanges, HostEditor } from '../../hosts/install/installer';
-import { nearMiss } from '../near-miss';
-import { paint, print, tell } from '../output';
+import { didYouMean } from '../near-miss';
+import { colorize, print, tell } from '../output';
 import { shortPath } from './short-path';
 
 export const DRY_RUN_OPTION = { 'dry-run': { about: 'Say what would change, and change nothing' } } as const;
@@ -16,7 +16,7 @@ export function hostsNamed(names: string[]): Host[] {
   const unknown = names.find((name) => !HOST_NAMES.includes(name));
   if (unknown === undefined) return HOSTS.filter(({ name }) => names.includes(name));
   throw new Error(
-    `Unknown host "${unknown}".${nearMiss(unknown, HOST_NAMES) || ` The hosts: ${HOST_NAMES.join(', ')}.`}`,
+    `Unknown host "${unknown}".${didYouMean(unknown, HOST_NAMES) || ` The hosts: ${HOST_NAMES.join(', ')}.`}`,
   );
 }
 
@@ -56,7 +56,7 @@ export async function editHosts(
     }
     edited.push({ host, files });
     const report = describeFiles(env, files, dryRun) || (unchanged && ` ${unchanged}`);
-    if (report) await print(`${paint('bold', host.title)}:${report}`);
+    if (report) await print(`${colorize('bold', host.title)}:${report}`);
   }
   return edited;
 }

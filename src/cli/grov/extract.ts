@@ -4,7 +4,7 @@ import { hostEnvironment, modelForHost } from '../../hosts/own-models';
 import { findAuthorName } from '../../memory/author';
 import { estimateRewrite } from '../../memory/extract/question';
 import { type RewriteOutcome, rewriteMemory } from '../../memory/extract/rewrite-memory';
-import { type Rewriting, readRewriteState } from '../../memory/extract/rewrites';
+import { type RewriteState, readRewriteState } from '../../memory/extract/rewrites';
 import { listMemories } from '../../memory/memory-store';
 import { type Asker, estimateCost } from '../../models/ask';
 import { spentToday } from '../../models/daily-cap';
@@ -20,7 +20,7 @@ import { withGrove } from './with-grove';
 
 interface RewriteBatch {
   asker: Asker;
-  states: Rewriting[];
+  states: RewriteState[];
 }
 
 /** The user's own memories that no model has rewritten, newest first, grouped by the host whose model is used. */
@@ -30,7 +30,7 @@ async function planBatches(grove: Grove, cwd: string, limit: number): Promise<Re
   if (isExcluded(cwd, grove.env, settings)) throw new Error('This folder is excluded. See `grov exclude --list`.');
   const { project, root } = requirePlace(grove, cwd);
   const author = findAuthorName(root, grove.env, settings);
-  const byHost = new Map<string, Rewriting[]>();
+  const byHost = new Map<string, RewriteState[]>();
   let count = 0;
   for (const memory of listMemories(db, project, false)) {
     const state = memory.author === author && readRewriteState(db, memory.id);

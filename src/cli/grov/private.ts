@@ -1,5 +1,5 @@
 import { clip, oneLine, plural } from '../../base/text';
-import { sessionAround } from '../../chat/identity';
+import { findEnclosingSession } from '../../chat/identity';
 import { shortId } from '../../memory/memory';
 import { requireMemory } from '../../memory/memory-store';
 import type { Grove } from '../../session/grove';
@@ -21,7 +21,7 @@ function chooseSession(grove: Grove, cwd: string, typed: string | undefined): st
     if (db.get(sql, typed)) return typed;
     throw new Error(`No session has the id "${typed}". \`grov show ID --json\` names a memory's.`);
   }
-  const around = sessionAround(chat, env);
+  const around = findEnclosingSession(chat, env);
   if (around) return around.session;
   const sql = 'SELECT * FROM live_sessions WHERE project = ? ORDER BY seen_at DESC LIMIT 20';
   const sessions = db.all<LiveSession>(sql, requirePlace(grove, cwd).project);

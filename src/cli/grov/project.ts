@@ -5,8 +5,8 @@ import type { Grove } from '../../session/grove';
 import { linkProject } from '../../session/link-project';
 import { requirePlace } from '../../session/places';
 import { defineCommand, JSON_OPTION } from '../command';
-import { nearMiss } from '../near-miss';
-import { paint, print, printJson } from '../output';
+import { didYouMean } from '../near-miss';
+import { colorize, print, printJson } from '../output';
 import { withGrove } from './with-grove';
 
 function show({ db }: Grove, projects: readonly Project[], json?: boolean): Promise<void> {
@@ -19,7 +19,7 @@ function show({ db }: Grove, projects: readonly Project[], json?: boolean): Prom
   }));
   if (json) return printJson(rows);
   const lines = rows.flatMap(({ id, name, keys, memories, commits }) => [
-    `${paint('bold', oneLine(name))}  ${oneLine(id)}  ${plural(memories, 'memory', 'memories')}, ${plural(commits, 'commit')}`,
+    `${colorize('bold', oneLine(name))}  ${oneLine(id)}  ${plural(memories, 'memory', 'memories')}, ${plural(commits, 'commit')}`,
     ...keys.map((key) => `  ${oneLine(key.replace(':', ' '))}`),
   ]);
   return print(lines.join('\n') || 'No projects yet.');
@@ -37,7 +37,7 @@ OTHER is a folder, a remote's name or URL, or a project's name or id; by default
       if (verb === 'list' && other !== undefined) throw new Error(`Unexpected argument "${other}".`);
       if (verb === 'list') return show(grove, allProjects(grove.db), flags.json);
       if (verb !== undefined && verb !== 'link')
-        throw new Error(`Unknown action "${verb}".${nearMiss(verb, ['list', 'link']) || ' Use list or link.'}`);
+        throw new Error(`Unknown action "${verb}".${didYouMean(verb, ['list', 'link']) || ' Use list or link.'}`);
       if (verb === 'link') linkProject(grove, cwd, other);
       const project = projectById(grove.db, requirePlace(grove, cwd).project);
       return show(grove, project ? [project] : [], flags.json);

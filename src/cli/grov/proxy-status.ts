@@ -1,11 +1,11 @@
 import { age, oneLine, plural } from '../../base/text';
 import { proxyAddress } from '../../hosts/proxy/addresses';
-import { greet, httpOrigin } from '../../hosts/proxy/handshake';
+import { httpOrigin, identifyPortOwner } from '../../hosts/proxy/handshake';
 import { readRoutes } from '../../hosts/proxy/routes';
 import { activeSessions } from '../../proxy/report';
 import { costText, hitRate, whole } from '../../proxy/spend-figures';
 import { defineCommand, JSON_OPTION } from '../command';
-import { paint, print, printJson } from '../output';
+import { colorize, print, printJson } from '../output';
 import { withGrove } from './with-grove';
 
 const PORT_STATES = { grove: 'running', none: 'not running', foreign: 'not running; another program holds the port' };
@@ -16,7 +16,7 @@ function describeSession(session: ReturnType<typeof activeSessions>[number], now
       ? `${whole(session.tokens.total)} tokens, ${hitRate(session)} from cache, ${costText(session)}`
       : 'not metered';
   return [
-    `${paint('bold', oneLine(session.project ?? 'no project'))}  ${session.host} ${oneLine(session.session)}  ${paint('dim', age(Date.parse(session.seen_at), now))}`,
+    `${colorize('bold', oneLine(session.project ?? 'no project'))}  ${session.host} ${oneLine(session.session)}  ${colorize('dim', age(Date.parse(session.seen_at), now))}`,
     `  Goal: ${session.goal ?? 'not known'}`,
     `  ${plural(session.steps, 'step')}, ${spend}, drift ${session.drift ?? 'not scored'}`,
   ].join('\n');
@@ -30,7 +30,7 @@ export const command = defineCommand({
     withGrove(env, async ({ db, settings }) => {
       const now = Date.now();
       const address = proxyAddress(env, settings());
-      const portOwner = await greet(env, address);
+      const portOwner = await identifyPortOwner(env, address);
       const routed = readRoutes(env).map(({ host }) => host);
       const sessions = activeSessions(db, now);
       if (flags.json) return printJson({ running: portOwner === 'grove', url: httpOrigin(address), routed, sessions });

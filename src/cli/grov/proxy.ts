@@ -4,7 +4,7 @@ import { errorCode } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { loadSettings } from '../../base/settings';
 import { proxyAddress, upstreamUrl } from '../../hosts/proxy/addresses';
-import { type Address, greet, httpOrigin, type PortOwner, proxyToken } from '../../hosts/proxy/handshake';
+import { type Address, httpOrigin, identifyPortOwner, type PortOwner, proxyToken } from '../../hosts/proxy/handshake';
 import { readRoutes } from '../../hosts/proxy/routes';
 import { TOKEN_PREFIX } from '../../proxy/access';
 import { defineCommand } from '../command';
@@ -16,7 +16,7 @@ const START_TIMEOUT_MS = 2000;
 /** A script may have run `grov proxy &` just before, and will hand the URL to a client that connects at once. */
 async function waitForProxy(env: Env, address: Address): Promise<PortOwner> {
   for (const deadline = performance.now() + START_TIMEOUT_MS; ; await sleep(25)) {
-    const portOwner = await greet(env, address);
+    const portOwner = await identifyPortOwner(env, address);
     if (portOwner !== 'none' || performance.now() > deadline) return portOwner;
   }
 }
@@ -61,7 +61,9 @@ export const command = defineCommand({
     const proxy = await startProxy(options).catch(async (error) => {
       if (errorCode(error) !== 'EADDRINUSE') throw error;
       const holder =
-        (await greet(env, address)) === 'grove' ? "Grove's proxy is already running" : 'Another program is listening';
+        (await identifyPortOwner(env, address)) === 'grove'
+          ? "Grove's proxy is already running"
+          : 'Another program is listening';
       throw new Error(`${holder} on port ${address.port}. Stop it, or set PROXY_PORT to a free one.`);
     });
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, proxy.close);

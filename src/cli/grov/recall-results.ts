@@ -3,7 +3,7 @@ import { clip, oneLine } from '../../base/text';
 import type { Briefing } from '../../memory/briefing';
 import { shortId } from '../../memory/memory';
 import type { Recalled } from '../../memory/recall';
-import { paint } from '../output';
+import { colorize } from '../output';
 
 const MAX_SHOWN_TERMS = 12;
 
@@ -29,7 +29,7 @@ export function resultLine(result: Recalled, briefing?: Briefing): string {
   const cells = [
     score.toFixed(2).padStart(6),
     isBriefed(result, briefing) ? 'briefed' : '       ',
-    paint('dim', shortId(memory.id)),
+    colorize('dim', shortId(memory.id)),
   ];
   return [...cells, verdict.freshness.padEnd(8), clip(oneLine(memory.task), 80)].join('  ');
 }

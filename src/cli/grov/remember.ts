@@ -1,4 +1,4 @@
-import { SESSION_VARIABLES, sessionAround } from '../../chat/identity';
+import { findEnclosingSession, SESSION_VARIABLES } from '../../chat/identity';
 import { findAuthorName } from '../../memory/author';
 import { shortId } from '../../memory/memory';
 import { remember } from '../../memory/remember';
@@ -30,7 +30,7 @@ export const command = defineCommand({
         host: 'grov',
         // An agent may run this in a session that is private, or is made so later.
         session: Object.values(SESSION_VARIABLES).some((name) => env[name])
-          ? sessionAround(grove.chat, env)?.session
+          ? findEnclosingSession(grove.chat, env)?.session
           : undefined,
         cwd,
         author,

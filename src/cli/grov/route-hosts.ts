@@ -10,12 +10,12 @@ import { loadSettings, readSettingsFile, type SettingName, type SettingValue } f
 import type { Host } from '../../hosts/install/hosts';
 import { ignoredFiles, wire } from '../../hosts/install/installer';
 import { proxyAddress, upstreamUrl } from '../../hosts/proxy/addresses';
-import { greet, httpOrigin } from '../../hosts/proxy/handshake';
-import { ROUTABLE, type Routable } from '../../hosts/proxy/routable';
+import { httpOrigin, identifyPortOwner } from '../../hosts/proxy/handshake';
+import { ROUTABLE, type RoutableHost } from '../../hosts/proxy/routable';
 import { ROUTED_HOST } from '../../hosts/proxy/routes';
-import { type Planned, planRoute, route, unroute } from '../../hosts/proxy/routing';
+import { type PlannedRoute, planRoute, route, unroute } from '../../hosts/proxy/routing';
 import type { Invocation } from '../command';
-import { paint, print, tell } from '../output';
+import { colorize, print, tell } from '../output';
 import { describeFiles, editHosts } from './edit-hosts';
 import { keepAliveNotice } from './keep-alive-notice';
 
@@ -33,12 +33,12 @@ interface RouteOptions {
 }
 
 interface HostToRoute {
-  routable: Routable;
-  planned: Planned;
+  routable: RoutableHost;
+  planned: PlannedRoute;
   upstream: URL;
 }
 
-async function agreesToTerms({ host }: Routable, { yes, dryRun }: RouteOptions): Promise<boolean> {
+async function agreesToTerms({ host }: RoutableHost, { yes, dryRun }: RouteOptions): Promise<boolean> {
   tell(
     `${host.title} is logged in with a subscription. Whether its vendor's terms allow a local relay for such a login ` +
       'is unsettled. The proxy passes the token on; it never keeps it or uses it for a call of its own. ' +
@@ -64,7 +64,10 @@ async function choosePort(env: Env, wanted: number, upstreams: URL[], dryRun: bo
   for (let port = wanted; port <= 65_535; port++) {
     if (upstreams.some((url) => Number(url.port) === port)) continue;
     // The handshake creates the token file if there is none, which a dry run must not do.
-    if ((await isFree(port)) || (!dryRun && (await greet(env, { host: ROUTED_HOST, port }, greeting)) === 'grove'))
+    if (
+      (await isFree(port)) ||
+      (!dryRun && (await identifyPortOwner(env, { host: ROUTED_HOST, port }, greeting)) === 'grove')
+    )
       return port;
   }
   throw new Error(`No port from ${wanted} up is free. Set PROXY_PORT to a lower one.`);
@@ -74,7 +77,7 @@ async function routeHosts(env: Env, hosts: readonly Host[], options: RouteOption
   const settings = loadSettings(env);
   const wanted = proxyAddress(env, settings).port || settings['proxy.port'];
   const chosen: HostToRoute[] = [];
-  const attempt = async ({ host }: Routable, work: () => Promise<void>) =>
+  const attempt = async ({ host }: RoutableHost, work: () => Promise<void>) =>
     work().catch((error) => {
       tell(`${host.title} is not routed: ${errorMessage(error)}`);
       process.exitCode = 1;
@@ -91,7 +94,7 @@ async function routeHosts(env: Env, hosts: readonly Host[], options: RouteOption
       if (ignored) throw new Error(`no hook would start the proxy. ${ignored}`);
       if (isUnwired) throw new Error('the hooks that start the proxy are not in place.');
       const planned = planRoute(env, routable);
-      if ('skip' in planned) return print(`${paint('bold', host.title)} is not routed: ${planned.skip}.`);
+      if ('skip' in planned) return print(`${colorize('bold', host.title)} is not routed: ${planned.skip}.`);
       if (planned.subscription && !planned.route && !(await agreesToTerms(routable, options))) return;
       const name = `proxy.${vendor}` as const;
       const isNew = planned.former !== planned.route?.adopted;
@@ -117,7 +120,7 @@ async function routeHosts(env: Env, hosts: readonly Host[], options: RouteOption
       const changes = describeFiles(env, route(env, routable, planned, port, options.dryRun), options.dryRun);
       const path = `${httpOrigin({ host: ROUTED_HOST, port })} to ${upstream.href.replace(/\/$/, '')}`;
       await print(
-        `${paint('bold', routable.host.title)} ${options.dryRun ? 'would go' : 'goes'} through ${path}${changes}\n  ${routable.cost}`,
+        `${colorize('bold', routable.host.title)} ${options.dryRun ? 'would go' : 'goes'} through ${path}${changes}\n  ${routable.cost}`,
       );
     });
   }

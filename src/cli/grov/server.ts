@@ -4,7 +4,7 @@ import type { Logger } from '../../server/team/engine';
 import { inviteAsOperator, serveTeams } from '../../server/team/serve';
 import { DEFAULT_PORT } from '../../sync/server-url';
 import { type Command, defineCommand, JSON_OPTION } from '../command';
-import { nearMiss } from '../near-miss';
+import { didYouMean } from '../near-miss';
 import { print, printJson, tell } from '../output';
 import { portFlag } from './flags';
 
@@ -30,7 +30,8 @@ GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET turn on GitHub sign-in. \`grov server 
   },
   args: [0, 1],
   async run({ args: [word], flags, env }) {
-    if (word) throw new Error(`Unknown action "${word}".${nearMiss(word, ['invite']) || ' See `grov server --help`.'}`);
+    if (word)
+      throw new Error(`Unknown action "${word}".${didYouMean(word, ['invite']) || ' See `grov server --help`.'}`);
     const { host, 'tls-cert': cert, 'tls-key': key } = flags;
     if (!cert !== !key) throw new Error('Give both --tls-cert and --tls-key.');
     const tls = cert && key ? { cert, key } : undefined;

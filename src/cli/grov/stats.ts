@@ -5,7 +5,7 @@ import { dollars } from '../../models/usage';
 import { dailyStats, startOfDays } from '../../proxy/report';
 import { costText, hitRate, whole } from '../../proxy/spend-figures';
 import { defineCommand, JSON_OPTION } from '../command';
-import { paint, print, printJson } from '../output';
+import { colorize, print, printJson } from '../output';
 import { countFlag } from './flags';
 import { withGrove } from './with-grove';
 
@@ -13,7 +13,7 @@ function describeDay(row: ReturnType<typeof dailyStats>[number]): string {
   const { tokens, keep_alive: renewals, own_calls: own } = row;
   const misses = Object.entries(row.misses).flatMap(([cause, count]) => (count > 0 ? `${count} ${cause}` : []));
   return [
-    paint('bold', `${row.day}  ${oneLine(row.project ?? 'no project')}`),
+    colorize('bold', `${row.day}  ${oneLine(row.project ?? 'no project')}`),
     row.requests > 0 &&
       `  Agents:      ${plural(row.requests, 'request')}, ${whole(tokens.total - tokens.output)} tokens in, ${whole(tokens.output)} out, ${costText(row)}`,
     row.requests > 0 &&

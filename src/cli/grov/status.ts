@@ -3,21 +3,21 @@ import { age, clip, oneLine, plural } from '../../base/text';
 import { shortId, subjectFiles } from '../../memory/memory';
 import { countMemories, listMemories } from '../../memory/memory-store';
 import type { Freshness } from '../../memory/pins/verify';
-import type { Checked } from '../../memory/succession';
+import type { VerifiedMemory } from '../../memory/succession';
 import { spentToday } from '../../models/daily-cap';
 import { dollars } from '../../models/usage';
 import type { Grove } from '../../session/grove';
 import { toJsonRecord, verifierForAll } from '../../session/memory/export-record';
 import { isExcluded, requirePlace } from '../../session/places';
 import { defineCommand, JSON_OPTION } from '../command';
-import { paint, print, printJson, type Style, tell } from '../output';
+import { colorize, print, printJson, type Style, tell } from '../output';
 import { countFlag } from './flags';
 import { placeIfAny, withGrove } from './with-grove';
 
 const PAGE = 20;
 const STYLES: Record<Freshness, Style> = { current: 'green', changed: 'yellow', gone: 'red', unpinned: 'dim' };
 
-function describeEntry({ memory, verdict }: Checked, project: string | undefined): string {
+function describeEntry({ memory, verdict }: VerifiedMemory, project: string | undefined): string {
   const files = subjectFiles(memory);
   const details = [
     project,
@@ -29,9 +29,9 @@ function describeEntry({ memory, verdict }: Checked, project: string | undefined
     memory.superseded_by && `superseded by ${shortId(memory.superseded_by)}`,
     files.slice(0, 3).join(', ') + (files.length > 3 ? ` +${files.length - 3}` : ''),
   ];
-  const freshness = paint(STYLES[verdict.freshness], verdict.freshness.padEnd(8));
+  const freshness = colorize(STYLES[verdict.freshness], verdict.freshness.padEnd(8));
   const head = `${shortId(memory.id).padEnd(10)}  ${freshness}  ${clip(oneLine(memory.task), 100)}`;
-  return `${head}\n${' '.repeat(22)}${paint('dim', oneLine(details.filter(Boolean).join(' · ')))}`;
+  return `${head}\n${' '.repeat(22)}${colorize('dim', oneLine(details.filter(Boolean).join(' · ')))}`;
 }
 
 function warnIfOff(grove: Grove, cwd: string): void {
@@ -57,7 +57,7 @@ export const command = defineCommand({
       const place = flags.all ? placeIfAny(grove, cwd) : requirePlace(grove, cwd);
       const project = flags.all ? undefined : place?.project;
       const verify = verifierForAll(grove, place);
-      const shown: Checked[] = [];
+      const shown: VerifiedMemory[] = [];
       let hasMore = false;
       for (const memory of listMemories(db, project, !!flags.commits)) {
         hasMore = shown.length === limit;
@@ -71,12 +71,12 @@ export const command = defineCommand({
       const counts = (id: string) =>
         `${plural(countMemories(db, id, false), 'memory', 'memories')}, ${plural(countMemories(db, id, true), 'commit')}`;
       const lines = [
-        project && `${paint('bold', projectName(project))}: ${counts(project)}`,
+        project && `${colorize('bold', projectName(project))}: ${counts(project)}`,
         ...shown.map((checked) => describeEntry(checked, project ? undefined : projectName(checked.memory.project))),
         hasMore && 'There are more: raise --limit.',
         shown.length === 0 && 'No memories yet. After `grov init`, each task that an agent finishes leaves one.',
         shown.length === 0 && project && countMemories(db, project, true) > 0 && '--commits lists the commits.',
-        paint(
+        colorize(
           'dim',
           `Grove's own model calls today: ${dollars(spentToday(db, Date.now()))} of ${dollars(grove.settings().dailyCap)}.`,
         ),

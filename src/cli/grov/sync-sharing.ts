@@ -3,7 +3,7 @@ import { findCheckout } from '../../base/checkout';
 import { projectById } from '../../base/project';
 import { plural } from '../../base/text';
 import { channelName } from '../../chat/names';
-import { findChannelTeam, shareTarget, unshareTarget } from '../../chat/team';
+import { findTargetTeam, shareTarget, unshareTarget } from '../../chat/team';
 import { type Memory, newMemory } from '../../memory/memory';
 import { memoryById } from '../../memory/memory-store';
 import type { Grove } from '../../session/grove';
@@ -17,7 +17,7 @@ import {
   dropIdleTeam,
   earlierMemories,
   keyForTeam,
-  requireRoom,
+  requireTopicCapacity,
   shareMemories,
   shareProject,
   unshareProject,
@@ -71,7 +71,7 @@ export async function enableProject(
     const { projects } = await connection.call<{ projects: { id: string }[] }>('GET', teamPath(team.id));
     const known = projects.map(({ id }) => id);
     const key = keyForTeam(db, project, findCheckout(cwd, env)?.git?.remote, known);
-    requireRoom(connection.replica, team.id);
+    requireTopicCapacity(connection.replica, team.id);
     saveLink(db, team);
     shareProject(db, team.id, key, Date.now());
   }
@@ -91,11 +91,11 @@ export async function enableProject(
 
 export async function enableChannel({ db, chat }: Grove, connection: TeamConnection, name: string, typed?: string) {
   const channel = channelName(name);
-  const before = findChannelTeam(chat, channel);
+  const before = findTargetTeam(chat, channel);
   const team = await chooseTeam(connection.call, typed ?? before);
   if (before && before !== team.id)
     throw new Error(`${channel} is shared with ${findLink(db, before)?.name}. Disable that first.`);
-  if (!before) requireRoom(connection.replica, team.id);
+  if (!before) requireTopicCapacity(connection.replica, team.id);
   saveLink(db, team);
   // The log is read to its end before the channel is shared, so that the channel's earlier messages are skipped.
   await pull(connection, team.id);
@@ -108,7 +108,7 @@ export function disableSharing(grove: Grove, cwd: string, name: string | undefin
   const channel = name && channelName(name);
   const project = channel ? '' : requirePlace(grove, cwd).project;
   const what = channel || projectById(db, project)?.name;
-  const team = channel ? findChannelTeam(chat, channel) : findShare(db, project)?.team;
+  const team = channel ? findTargetTeam(chat, channel) : findShare(db, project)?.team;
   if (!team) return print(`${what} is not shared.`);
   if (channel) unshareTarget(chat, channel, team);
   else unshareProject(db, project);

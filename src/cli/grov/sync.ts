@@ -7,7 +7,7 @@ import { allLinks } from '../../sync/links';
 import type { TeamConnection } from '../../sync/pull';
 import { scrubRetracted } from '../../sync/scrub';
 import { syncStatus } from '../../sync/status';
-import { connect, type Round, syncAll } from '../../sync/sync';
+import { connect, syncAll, type TeamSyncResult } from '../../sync/sync';
 import { defineCommand, JSON_OPTION } from '../command';
 import { print, printJson, tell } from '../output';
 import { type Progress, progressBar } from '../progress';
@@ -31,12 +31,12 @@ async function showStatus(grove: Grove, json = false): Promise<void> {
   return print([who, ...lines, teams.length > 0 ? how : NOTHING_SHARED].join('\n'));
 }
 
-function roundLine({ name, sent, pending, refused, received }: Round): string {
+function roundLine({ name, sent, pending, refused, received }: TeamSyncResult): string {
   const notes = [pending && `, ${pending} waiting for review`, refused && `, ${refused} refused (see --status)`];
   return `${name}: sent ${sent}${notes.filter(Boolean).join('')}, received ${received}.`;
 }
 
-async function syncShowingProgress(connection: TeamConnection): Promise<Round[]> {
+async function syncShowingProgress(connection: TeamConnection): Promise<TeamSyncResult[]> {
   const bars: Progress[] = [];
   return syncAll(connection, (part) => {
     const bar = progressBar(part);

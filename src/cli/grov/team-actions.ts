@@ -5,7 +5,7 @@ import type { Revision } from '../../server/team/curation';
 import type { ApiCall } from '../../sync/client';
 import type { Account, Role } from '../../sync/protocol';
 import { columns, type Option } from '../command';
-import { nearMiss } from '../near-miss';
+import { didYouMean } from '../near-miss';
 import { TEAM_OPTION } from './choose-team';
 
 interface TeamRequest {
@@ -48,7 +48,7 @@ async function changeMember({ inTeam, word }: TeamRequest, method: string, body?
   const members = await inTeam<Member[]>('GET', ['members']);
   const member = members.find(({ name, handle }) => [name.toLowerCase(), handle].includes(word.toLowerCase()));
   const hint =
-    nearMiss(
+    didYouMean(
       word.toLowerCase(),
       members.map(({ handle }) => handle),
     ) || ' `grov team` lists them.';

@@ -3,7 +3,7 @@ import { requireMemory } from '../../memory/memory-store';
 import { createClient, teamPath } from '../../sync/client';
 import { requireLogin } from '../../sync/login';
 import { type Command, columns, defineCommand, type Invocation, JSON_OPTION } from '../command';
-import { nearMiss } from '../near-miss';
+import { didYouMean } from '../near-miss';
 import { print, printJson } from '../output';
 import { chooseTeam, TEAM_OPTION } from './choose-team';
 import { ACTIONS, type TeamAction } from './team-actions';
@@ -49,7 +49,7 @@ const overview = defineCommand({
   run(invocation) {
     const [name] = invocation.args;
     if (name === undefined) return perform(ACTIONS.members, invocation);
-    throw new Error(`Unknown action "${name}".${nearMiss(name, Object.keys(ACTIONS)) || ' See `grov team --help`.'}`);
+    throw new Error(`Unknown action "${name}".${didYouMean(name, Object.keys(ACTIONS)) || ' See `grov team --help`.'}`);
   },
 });
 

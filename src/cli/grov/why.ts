@@ -1,9 +1,9 @@
 import { age, oneLine } from '../../base/text';
-import { allTold } from '../../memory/briefing-log';
+import { listBriefings } from '../../memory/briefing-log';
 import { lastSession } from '../../session/live-sessions';
 import { requirePlace } from '../../session/places';
 import { defineCommand, JSON_OPTION } from '../command';
-import { paint, print, printJson } from '../output';
+import { colorize, print, printJson } from '../output';
 import { withGrove } from './with-grove';
 
 export const command = defineCommand({
@@ -15,7 +15,7 @@ export const command = defineCommand({
       const last = lastSession(grove.db, requirePlace(grove, cwd).project);
       if (!last) return flags.json ? printJson(null) : print('No session has run in this project yet.');
       const { host, session, seen_at } = last;
-      const told = allTold(grove.db, host, session).filter(({ text }) => text);
+      const told = listBriefings(grove.db, host, session).filter(({ text }) => text);
       if (flags.json) {
         const entries = told.map(({ at, file, memories, text }) => ({
           at: new Date(at),
@@ -27,7 +27,7 @@ export const command = defineCommand({
       }
       const heading = oneLine(`The ${host} session ${session}, last seen ${age(seen_at, Date.now())}, was told`);
       const parts = told.map(
-        ({ file, text }) => `${paint('bold', file ? `On touching ${oneLine(file)}` : 'With a prompt')}\n${text}`,
+        ({ file, text }) => `${colorize('bold', file ? `On touching ${oneLine(file)}` : 'With a prompt')}\n${text}`,
       );
       return print(told.length > 0 ? [`${heading}:`, ...parts].join('\n\n') : `${heading} nothing.`);
     }),

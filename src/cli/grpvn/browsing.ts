@@ -3,7 +3,7 @@ import { bookmarks, listChannels, log as readLog, setBookmark } from '../../chat
 import { findMessage } from '../../chat/message';
 import { isChannel } from '../../chat/names';
 import { lastSent, readReceipt } from '../../chat/receipts';
-import { nearMiss } from '../near-miss';
+import { didYouMean } from '../near-miss';
 import { tell } from '../output';
 import { defineVerb, show, showMessages, tellUnread, type VerbContext } from './context';
 
@@ -19,7 +19,7 @@ function showChannels(context: VerbContext): Promise<void> {
 function tellIfUnused({ db, me }: VerbContext, target: string): void {
   if (!isChannel(target)) return;
   const used = listChannels(db, me).flatMap(({ channel, count }) => (count > 0 ? channel : []));
-  if (!used.includes(target)) tell(`[grpvn] ${target} has no messages.${nearMiss(target, used)}`);
+  if (!used.includes(target)) tell(`[grpvn] ${target} has no messages.${didYouMean(target, used)}`);
 }
 
 export const channels = defineVerb({

@@ -4,10 +4,10 @@ import type { Database } from '../../base/database';
 import { keepListener } from '../../base/listener';
 import type { Env } from '../../base/paths';
 import { messageLine, unreadLine } from '../../chat/format';
-import { identify, sessionAround } from '../../chat/identity';
+import { findEnclosingSession, identify } from '../../chat/identity';
 import type { Message } from '../../chat/message';
 import type { Participant } from '../../chat/participant';
-import { type Presence, presenceAround } from '../../chat/presence';
+import { findSessionOrParent, type Presence } from '../../chat/presence';
 import { openChat } from '../../chat/store';
 import { type Command, defineCommand, type Invocation, JSON_OPTION, type Option, type Options } from '../command';
 import { print, printJson, tell } from '../output';
@@ -55,10 +55,10 @@ async function openContext(invocation: VerbInvocation): Promise<VerbContext> {
     throw new Error(`--color takes auto, always or never, not "${flags.color}".`);
   const env = withIdentityOptions(invocation);
   const db = openChat(env);
-  const key = sessionAround(db, env);
+  const key = findEnclosingSession(db, env);
   const presence =
     key &&
-    (presenceAround(db, key) ?? (await (await import('../../session/chat/join')).joinUnasked(db, env, key, cwd)));
+    (findSessionOrParent(db, key) ?? (await (await import('../../session/chat/join')).joinUnasked(db, env, key, cwd)));
   return { db, env, cwd, flags, limit, presence, me: await identify(db, env, cwd, presence) };
 }
 

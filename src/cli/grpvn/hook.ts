@@ -3,7 +3,7 @@ import { logFault } from '../../base/fault-log';
 import { asObject, tryParse } from '../../base/json';
 import { answerGrpvnHook, GRPVN_HOOK_FORMATS, GRPVN_HOOKS } from '../../older/grpvn-hooks';
 import { defineCommand } from '../command';
-import { nearMiss } from '../near-miss';
+import { didYouMean } from '../near-miss';
 import { print } from '../output';
 import { GLOBAL_OPTIONS, withIdentityOptions } from './context';
 
@@ -22,7 +22,7 @@ export const command = defineCommand({
     const host = flags.format ?? 'claude';
     if (!hook)
       throw new Error(
-        `Unknown hook "${args[0]}".${nearMiss(args[0] ?? '', GRPVN_HOOKS)} The hooks: ${GRPVN_HOOKS.join(', ')}.`,
+        `Unknown hook "${args[0]}".${didYouMean(args[0] ?? '', GRPVN_HOOKS)} The hooks: ${GRPVN_HOOKS.join(', ')}.`,
       );
     if (!GRPVN_HOOK_FORMATS.includes(host))
       throw new Error(`--format takes ${GRPVN_HOOK_FORMATS.join(', ')}, not "${host}".`);

@@ -1,5 +1,5 @@
 import { oneLine } from '../../base/text';
-import { sessionAround } from '../../chat/identity';
+import { findEnclosingSession } from '../../chat/identity';
 import { agentName } from '../../chat/names';
 import { follow as addFollows, setDefaultChannel, unfollow } from '../../chat/participant';
 import { assignStateName, readScopeState, stateScope } from '../../chat/state-scope';
@@ -38,7 +38,7 @@ export const init = defineCommand({
       return assignStateName(db, scope, given);
     });
     await show(invocation, { name, state: scope.file }, [name]);
-    if (!env.GRPVN_STATE && sessionAround(db, env))
+    if (!env.GRPVN_STATE && findEnclosingSession(db, env))
       tell(`This session keeps a name of its own. To speak as ${name} here, add --as ${name}.`);
   },
 });

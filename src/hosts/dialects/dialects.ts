@@ -6,7 +6,7 @@ import { codexTool } from './codex-tools';
 import { cursor } from './cursor';
 import { type Dialect, decodeObject } from './dialect';
 import { gemini } from './gemini';
-import { answerOfAdvice, parseHookPayload } from './hook-payload';
+import { formatHookAnswer, parseHookPayload } from './hook-payload';
 import { opencode } from './opencode';
 
 const readCall = (payload: JsonObject) => ({
@@ -23,7 +23,7 @@ const claude: Dialect = {
       const { id, name, input } = readCall(call);
       return claudeTool(id, name, input, hasRun ? result : undefined);
     }),
-  answer: answerOfAdvice,
+  answer: formatHookAnswer,
   transcripts: async () => (await import('../transcripts/claude')).readClaudeTranscript,
   endpoint: async (env) => claudeEndpoint(env),
 };
@@ -34,7 +34,7 @@ const codex: Dialect = {
       const { id, name, input } = readCall(call);
       return codexTool(id, name, input, hasRun ? (asString(call.tool_response) ?? '') : undefined);
     }),
-  answer: answerOfAdvice,
+  answer: formatHookAnswer,
   transcripts: async () => (await import('../transcripts/codex')).readCodexTranscript,
   endpoint: async (env, session) => (await import('./codex-endpoint')).codexEndpoint(env, session),
 };

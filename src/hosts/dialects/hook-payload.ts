@@ -68,7 +68,7 @@ export function parseHookPayload(host: string, payload: JsonObject, at: number, 
 }
 
 /** Undefined when there is nothing to say. Each host rejects fields that an event does not take. */
-export function answerOfAdvice(payload: JsonObject, advice: Advice): JsonObject | undefined {
+export function formatHookAnswer(payload: JsonObject, advice: Advice): JsonObject | undefined {
   const hookEventName = asString(payload.hook_event_name) ?? '';
   const isToolDenied = advice.deny && hookEventName === 'PreToolUse';
   const specific = {

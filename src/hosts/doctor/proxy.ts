@@ -4,7 +4,7 @@ import { HOSTS, isInstalled } from '../install/hosts';
 import { refusesConnections } from '../install/refuses-connections';
 import { endpointOfHost, hostEnvironment } from '../own-models';
 import { upstreamUrl } from '../proxy/addresses';
-import { greet, httpOrigin } from '../proxy/handshake';
+import { httpOrigin, identifyPortOwner } from '../proxy/handshake';
 import { ROUTABLE } from '../proxy/routable';
 import { ROUTED_HOST, readRoutes } from '../proxy/routes';
 import type { DoctorCheck, DoctorFinding } from './check';
@@ -36,7 +36,7 @@ export const proxyCheck = (reportedElsewhere: readonly string[]): DoctorCheck =>
       for (const { port } of routes.filter((route) => route.host === host.name)) {
         const address = { host: ROUTED_HOST, port };
         const upstream = upstreamUrl(loadSettings(env), vendor);
-        const listener = await greet(env, address);
+        const listener = await identifyPortOwner(env, address);
         const state = listener === 'grove' ? 'running' : 'starts with the next session';
         yield listener === 'foreign'
           ? {

@@ -3,7 +3,7 @@ import type { Advice, SessionEvent } from '../../base/events';
 import { readText } from '../../base/files';
 import type { Env } from '../../base/paths';
 import { ensureProxy } from './ensure-proxy';
-import type { Visit } from './handshake';
+import type { SessionReport } from './handshake';
 import { ROUTED_HOST, type Route, readRoutes } from './routes';
 
 /** The proxy's port, if this session's requests go there. */
@@ -16,7 +16,7 @@ function portInUse({ host, file, port, earlierPorts, assignments }: Route, env: 
 }
 
 /** If the host is routed, makes sure that the proxy is running. Returns the reason if the host must not connect. */
-export async function findRouteProblem(env: Env, host: string, visit?: Visit): Promise<string | undefined> {
+export async function findRouteProblem(env: Env, host: string, visit?: SessionReport): Promise<string | undefined> {
   const port = readRoutes(env)
     .map((route) => route.host === host && portInUse(route, env))
     .find(Boolean);

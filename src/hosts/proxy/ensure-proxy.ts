@@ -3,7 +3,7 @@ import { closeSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { startInBackground } from '../../base/background';
 import { type Env, grovHome } from '../../base/paths';
-import { type Address, greet, type PortOwner, type Visit } from './handshake';
+import { type Address, identifyPortOwner, type PortOwner, type SessionReport } from './handshake';
 
 const START_TIMEOUT_MS = 3000;
 const MAX_LOG_BYTES = 256 * 1024;
@@ -20,7 +20,7 @@ function openLog(env: Env): number | undefined {
   }
 }
 
-async function start(env: Env, address: Address, visit?: Visit): Promise<PortOwner> {
+async function start(env: Env, address: Address, visit?: SessionReport): Promise<PortOwner> {
   const logFile = openLog(env);
   let failed = false;
   const fail = () => {
@@ -35,17 +35,17 @@ async function start(env: Env, address: Address, visit?: Visit): Promise<PortOwn
     await new Promise((resolve) => setTimeout(resolve, 15));
     // Our proxy also exits if another session's took the port first, so check once more after a failure.
     const isLastTry = failed || performance.now() > deadline;
-    const owner = await greet(env, address, { visit });
+    const owner = await identifyPortOwner(env, address, { visit });
     if (owner !== 'none' || isLastTry) return owner;
   }
 }
 
 /** Reports the session to the proxy, starting it if needed. Returns the reason if the host must not send a prompt. */
-export async function ensureProxy(env: Env, address: Address, visit?: Visit): Promise<string | undefined> {
-  let owner = await greet(env, address, { visit });
+export async function ensureProxy(env: Env, address: Address, visit?: SessionReport): Promise<string | undefined> {
+  let owner = await identifyPortOwner(env, address, { visit });
   if (visit?.ended) return undefined;
   // A proxy that is exiting closes the connection, which looks like a foreign program, so ask twice.
-  if (owner === 'foreign') owner = await greet(env, address, { visit });
+  if (owner === 'foreign') owner = await identifyPortOwner(env, address, { visit });
   if (owner === 'none') owner = await start(env, address, visit);
   if (owner === 'grove') return undefined;
   const undo = '`grov init --no-proxy` to do without the proxy';

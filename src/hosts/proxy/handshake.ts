@@ -16,13 +16,13 @@ export interface Address {
 }
 
 /** A hook's report about its session, from which the proxy knows how long to keep running. */
-export interface Visit {
+export interface SessionReport {
   session: string;
   ended: boolean;
 }
 
 export interface Greeting {
-  visit?: Visit;
+  visit?: SessionReport;
   /** A proxy that has other upstreams than these does not answer. */
   upstreams?: string[];
 }
@@ -66,7 +66,7 @@ export const handshakeProof = (token: string, side: 'hook' | 'proxy', port: numb
  * Finds out what is listening at `address`. Uses a raw socket, since loading `node:http` would cost a hook more than
  * the request.
  */
-export function greet(env: Env, address: Address, fields: Greeting = {}): Promise<PortOwner> {
+export function identifyPortOwner(env: Env, address: Address, fields: Greeting = {}): Promise<PortOwner> {
   const token = proxyToken(env);
   const greeting = Buffer.from(JSON.stringify({ nonce: randomBytes(12).toString('hex'), ...fields })).toString(
     'base64url',

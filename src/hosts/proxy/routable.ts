@@ -22,7 +22,7 @@ type RoutePlan =
       subscription?: boolean;
     };
 
-export interface Routable {
+export interface RoutableHost {
   host: Host;
   vendor: Vendor;
   file(env: Env): ConfigFile;
@@ -95,7 +95,7 @@ function planCodex(config: JsonObject, env: Env): RoutePlan {
   return { path: ['openai_base_url'], inherited: env.OPENAI_BASE_URL, extras: codexGate };
 }
 
-export const ROUTABLE: readonly Routable[] = [
+export const ROUTABLE: readonly RoutableHost[] = [
   {
     host: claude,
     vendor: 'anthropic',

@@ -12,12 +12,12 @@ import type { Host } from '../install/hosts';
 import { type FileChanges, type InstallOptions, unwire } from '../install/installer';
 import { parseUpstream } from './addresses';
 import { httpOrigin, proxyToken } from './handshake';
-import { ROUTABLE, type Routable } from './routable';
+import { ROUTABLE, type RoutableHost } from './routable';
 import { type Assignment, type ConfigValue, ROUTED_HOST, type Route, readRoutes, routesPath } from './routes';
 
 const BYTE_ORDER_MARK = /^\ufeff/;
 
-const findRoute = (env: Env, routable: Routable): Route | undefined =>
+const findRoute = (env: Env, routable: RoutableHost): Route | undefined =>
   readRoutes(env).find(({ file }) => file === routable.file(env).path);
 
 function saveRoute(env: Env, file: string, route: Route | undefined): void {
@@ -48,7 +48,7 @@ function undoAssignment(format: ConfigFormat, text: string, { path, value, befor
 }
 
 /** A host's config as it is, and as it would be had Grove never routed it. */
-function inspect(env: Env, routable: Routable) {
+function inspect(env: Env, routable: RoutableHost) {
   const { path, format } = routable.file(env);
   const original = readConfig(path);
   const text = original?.replace(BYTE_ORDER_MARK, '') ?? '';
@@ -77,7 +77,7 @@ function inspect(env: Env, routable: Routable) {
 }
 
 /** How a host would be routed. `former` is the base URL that it has apart from Grove. */
-export function planRoute(env: Env, routable: Routable) {
+export function planRoute(env: Env, routable: RoutableHost) {
   const state = inspect(env, routable);
   const { format, unrouted, route, path } = state;
   const config = asObject(format.parse(unrouted));
@@ -92,9 +92,15 @@ export function planRoute(env: Env, routable: Routable) {
   return { ...plan, ...state, keys: plan.path, former };
 }
 
-export type Planned = Exclude<ReturnType<typeof planRoute>, { skip: string }>;
+export type PlannedRoute = Exclude<ReturnType<typeof planRoute>, { skip: string }>;
 
-export function route(env: Env, routable: Routable, planned: Planned, port: number, dryRun: boolean): FileChanges[] {
+export function route(
+  env: Env,
+  routable: RoutableHost,
+  planned: PlannedRoute,
+  port: number,
+  dryRun: boolean,
+): FileChanges[] {
   const { format, keys, former } = planned;
   // Codex appends `/responses` directly to its base URL, so the base URL must include `/v1` if the upstream's does.
   const version = routable.vendor === 'openai' && (!former || /\/v1\/*$/.test(former)) ? '/v1' : '';

@@ -1,7 +1,7 @@
 // Whether a tool call reached into an excluded folder, judged by its arguments and its output.
 import { basename, resolve } from 'node:path';
 import type { ToolUse } from '../../base/events';
-import { isOffLimits, isWithin, type Place } from '../../base/place';
+import { isInExcludedFolder, isWithin, type Place } from '../../base/place';
 import { type SimpleCommand, withGitSubcommand } from '../../base/shell/command';
 import { parseShell } from '../../base/shell/parse';
 import { mentionedPaths } from '../../base/shell/paths';
@@ -17,7 +17,7 @@ function anyOffLimits(place: Place, paths: readonly string[]): boolean {
   let length = 0;
   return paths.some((path) => {
     length += path.length;
-    return length <= MAX_RESOLVED_LENGTH ? isOffLimits(place, path) : isWithin(place.excluded, path);
+    return length <= MAX_RESOLVED_LENGTH ? isInExcludedFolder(place, path) : isWithin(place.excluded, path);
   });
 }
 
@@ -67,7 +67,7 @@ export function touchesExcluded(place: Place, tool: ToolUse, cwd: string): boole
   const files = [...reads, ...changes, ...changes.flatMap(({ movedTo }) => (movedTo ? { path: movedTo } : []))];
   const commands = parseShell(command);
   const mentions = mentionedPaths(command, commands, folder);
-  if (files.some(({ path }) => isOffLimits(place, resolve(cwd, path)))) return true;
+  if (files.some(({ path }) => isInExcludedFolder(place, resolve(cwd, path)))) return true;
   if (anyOffLimits(place, [...mentions.folders, ...mentions.paths])) return true;
   // `$ROOT/hr/rates.txt` may be anywhere, so the folder's name is enough.
   const names = new Set(place.excluded.map((path) => basename(path)));

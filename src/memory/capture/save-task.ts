@@ -2,12 +2,12 @@ import type { Database } from '../../base/database';
 import type { SessionKey } from '../../base/events';
 import { projectById } from '../../base/project';
 import { clip, oneLine } from '../../base/text';
-import { type Rewriting, readRewriting, rewritten, saveRewriting } from '../extract/rewrites';
+import { applyRewrite, type RewriteState, readSavedRewriteState, saveRewriteState } from '../extract/rewrites';
 import { type Memory, newMemory } from '../memory';
 import { addMemories, memoryById, replaceMemory } from '../memory-store';
 import { finishPins } from '../pins/pin-changes';
 import { listStrays, withoutStrays } from '../strays';
-import { linkSuccession } from '../succession';
+import { linkSuperseded } from '../succession';
 import { isQuestion, promptKind } from './prompt-kind';
 import { constraintsIn, decisionsIn, splitPoints } from './statements';
 import { readCapture } from './step-log';
@@ -88,8 +88,8 @@ const contentKey = ({
 }: Memory) => JSON.stringify([goal, request, status, reasoning_trace, commands, files, keywords, written_by, trivial]);
 
 /** Brings a stored memory up to date with its capture and its rewrite. False if it already was. */
-export function reviseMemory(db: Database, state: Rewriting): boolean {
-  const memory = withoutStrays(rewritten(state), state.strays);
+export function reviseMemory(db: Database, state: RewriteState): boolean {
+  const memory = withoutStrays(applyRewrite(state), state.strays);
   const stored = memoryById(db, memory.id);
   if (!stored || contentKey(stored) === contentKey(memory)) return false;
   const { revision, visibility, superseded_by, project } = stored;
@@ -119,11 +119,11 @@ export function saveTask(db: Database, task: Task, origin: Origin, source: 'live
       if (origin.visibility === 'private' && stored.visibility !== 'private') return undefined;
       if (source === 'import' && (!isBehind || memory.status === 'partial')) return undefined;
     } else if (addMemories(db, [memory]).length === 0) return undefined;
-    const earlier = stored && readRewriting(db, memory.id);
+    const earlier = stored && readSavedRewriteState(db, memory.id);
     const state = { calls: 0, ...earlier, captured: memory, strays };
-    if (earlier || strays.length > 0) saveRewriting(db, state);
+    if (earlier || strays.length > 0) saveRewriteState(db, state);
     if (stored && !reviseMemory(db, state)) return undefined;
-    linkSuccession(db, memory);
+    linkSuperseded(db, memory);
     return stored ? undefined : memory;
   });
 }

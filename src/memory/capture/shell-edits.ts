@@ -8,11 +8,11 @@ import type { FileChange, SessionKey } from '../../base/events';
 import { git } from '../../base/git';
 import { hunkBetween } from '../../base/hunks';
 import type { Env } from '../../base/paths';
-import { isOffLimits, type Place, projectPath } from '../../base/place';
+import { isInExcludedFolder, type Place, projectPath } from '../../base/place';
 import { parseShell } from '../../base/shell/parse';
 import { mentionedPaths } from '../../base/shell/paths';
 import { changesOfDiff, isBulk } from '../import/git-diff';
-import { memoriesOfFile } from '../memory-store';
+import { memoriesByFile } from '../memory-store';
 import type { Block } from '../pins/pin';
 import { spanHash } from '../pins/pin';
 import { isPinnable, pinHunks } from '../pins/pin-changes';
@@ -110,7 +110,7 @@ function changedFiles({ db, env, place, session, cwd, inGit }: ShellWorkspace, s
     (path) => !TEMPORARY_FILE.test(path) && isWritten(path),
   );
   const paths = [...known, ...unknown];
-  if (paths.some((path) => isOffLimits(place, join(root, path)))) return 'excluded';
+  if (paths.some((path) => isInExcludedFolder(place, join(root, path)))) return 'excluded';
   if (isBulk(paths.length, 0)) return undefined;
   const diff = base && known.length > 0 ? runGit(...compare, '-p', '-U3', base.hash, '--', ...known) : '';
   const changes = [...changesOfDiff(diff), ...unknown.flatMap((path) => newFile(root, path))];
@@ -148,7 +148,7 @@ export function shellEdits(workspace: ShellWorkspace, steps: readonly Step[]): S
     const all = pinHunks(path, hunks, { text }).flatMap(({ block }) => block ?? []);
     if (!text || all.length === 0) return [];
     // The diff also holds what earlier tasks have left uncommitted.
-    const earlier = memoriesOfFile(db, place.project, path, 20)
+    const earlier = memoriesByFile(db, place.project, path, 20)
       .filter(({ kind, updated_at }) => kind === 'turn' && Date.parse(updated_at) >= found.since)
       .filter(({ files }) => files.some((file) => file.path === path && file.action === 'changed'))
       .flatMap(({ pins }) => pins.find((pin) => pin.path === path)?.blocks ?? []);

@@ -90,19 +90,19 @@ export function withoutRoot(text: string, root: string): string {
 }
 
 /** Fenced code is left out, since it is mostly the content of a file. */
-export async function prose(text: string, { root }: Place, limit: number): Promise<string> {
+export async function storableText(text: string, { root }: Place, limit: number): Promise<string> {
   return (await redact(withoutRoot(withoutFences(ownWords(text)), root), limit)).trim();
 }
 
 /** Only the first line, since what follows is usually a script or a file's content. */
 async function commandLine(command: string, place: Place): Promise<string> {
-  const [first = '', more] = (await prose(command.replaceAll('\\\n', ' '), place, 2000)).split('\n', 2);
+  const [first = '', more] = (await storableText(command.replaceAll('\\\n', ' '), place, 2000)).split('\n', 2);
   const writesText = /^(.*?\b(?:echo|printf) ).*( >>? *\S+.*)$/;
   return clip(oneLine(first.replace(writesText, '$1…$2') + (more === undefined ? '' : ' …')), MAX_COMMAND);
 }
 
 async function errorLine(output: string, place: Place): Promise<string> {
-  const lines = (await prose(output, place, 8000))
+  const lines = (await storableText(output, place, 8000))
     .split('\n')
     .filter((line) => !/^\s*(Exit code:? \d+)?\s*$/.test(line));
   const firstError = lines.find((line) => /error|fail|cannot|not found|denied|no such|missing|fatal|panic/i.test(line));
@@ -182,7 +182,7 @@ export async function toStep(event: SessionEvent, place: Place, files?: WorkingF
   switch (event.type) {
     case 'prompt': {
       const { origin, resumes, branch = place.branch } = event;
-      const text = origin === 'human' ? await prose(event.text, place, MAX_PROMPT) : '';
+      const text = origin === 'human' ? await storableText(event.text, place, MAX_PROMPT) : '';
       const isPrivate = (origin === 'human' && !text && /<private\s*>/i.test(event.text)) || undefined;
       return {
         ...when,
@@ -197,7 +197,7 @@ export async function toStep(event: SessionEvent, place: Place, files?: WorkingF
     }
     case 'say':
     case 'stop':
-      return { ...when, type: event.type, text: await prose(event.text ?? '', place, MAX_MESSAGE) };
+      return { ...when, type: event.type, text: await storableText(event.text ?? '', place, MAX_MESSAGE) };
     case 'beforeTool':
       return { ...when, type: 'call' };
     case 'afterTool':

@@ -6,7 +6,7 @@ import { inputTokens, type ModelQuestion } from '../../models/ask';
 import { decisionText } from '../briefing';
 import type { Memory } from '../memory';
 import { groundedIn } from './grounding';
-import type { Rewrite, Rewriting } from './rewrites';
+import type { Rewrite, RewriteState } from './rewrites';
 
 const SYSTEM = `You turn the record of a coding agent's task into a memory for whoever works on this code next.
 
@@ -38,7 +38,7 @@ const RECORD_TOKENS = 5000;
 export const MAX_OLDER = 5;
 
 /** Lowers `share`, which scales every limit, until the text fits. It was all redacted when it was captured. */
-function describeTask(state: Rewriting, older: readonly Memory[], share = 1): string {
+function describeTask(state: RewriteState, older: readonly Memory[], share = 1): string {
   const { goal, status, reasoning_trace, commands, files, files_touched } = state.captured;
   const shorten = (items: readonly string[], most: number, width: number) =>
     items.slice(0, Math.ceil(most * Math.sqrt(share))).map((text) => clip(text, Math.ceil(width * Math.sqrt(share))));
@@ -67,14 +67,14 @@ function describeTask(state: Rewriting, older: readonly Memory[], share = 1): st
   return estimateTokens(record) <= RECORD_TOKENS ? record : describeTask(state, older, share * 0.7);
 }
 
-export const questionFor = (state: Rewriting, older: readonly Memory[]): ModelQuestion => ({
+export const questionFor = (state: RewriteState, older: readonly Memory[]): ModelQuestion => ({
   system: SYSTEM,
   text: describeTask(state, older),
   maxOutputTokens: 3000,
 });
 
 /** The output tokens are a guess at a typical answer, with some thinking before it. */
-export const estimateRewrite = (state: Rewriting) => ({ input: inputTokens(questionFor(state, [])), output: 600 });
+export const estimateRewrite = (state: RewriteState) => ({ input: inputTokens(questionFor(state, [])), output: 600 });
 
 /** Redacts the answer, and drops any statement that names a file or a symbol which the task never saw. */
 export async function toRewrite(answer: z.infer<typeof ANSWER>, captured: Memory, model: string): Promise<Rewrite> {

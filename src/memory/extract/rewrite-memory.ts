@@ -2,12 +2,12 @@
 import type { Database } from '../../base/database';
 import { type Asker, ask } from '../../models/ask';
 import { openSearchIndex } from '../../search/search-index';
-import { allTold } from '../briefing-log';
+import { listBriefings } from '../briefing-log';
 import { reviseMemory } from '../capture/save-task';
 import { type Memory, subjectFiles } from '../memory';
-import { memoriesOfFile, memoryById, memoryByKey } from '../memory-store';
+import { memoriesByFile, memoryById, memoryByKey } from '../memory-store';
 import { ANSWER, MAX_OLDER, questionFor, toRewrite } from './question';
-import { readRewriteState, readRewriting, saveRewriting, wantsRewrite } from './rewrites';
+import { readRewriteState, readSavedRewriteState, saveRewriteState, wantsRewrite } from './rewrites';
 
 export type RewriteOutcome = 'rewritten' | 'trivial' | 'unusable' | 'skipped';
 
@@ -25,7 +25,7 @@ const mayBeSuperseded = (older: Memory, by: Memory): boolean =>
  */
 function olderMemories(db: Database, memory: Memory, baseUrl: string): Memory[] {
   const { host, session = '', project, task } = memory;
-  const briefed = allTold(db, host, session).flatMap(({ file, memories }): string[] =>
+  const briefed = listBriefings(db, host, session).flatMap(({ file, memories }): string[] =>
     file ? [] : JSON.parse(memories),
   );
   const found = [
@@ -34,11 +34,11 @@ function olderMemories(db: Database, memory: Memory, baseUrl: string): Memory[] 
       .map(({ key }) => memoryByKey(db, key)),
     ...subjectFiles(memory)
       .slice(0, 5)
-      .flatMap((path) => memoriesOfFile(db, project, path, 5)),
+      .flatMap((path) => memoriesByFile(db, project, path, 5)),
     ...briefed.slice(-10).map((id) => memoryById(db, id)),
   ].filter((older): older is Memory => older?.project === project && mayBeSuperseded(older, memory));
   return [...new Map(found.map((older) => [older.id, older])).values()]
-    .filter(({ id }) => briefed.includes(id) || readRewriting(db, id)?.result?.baseUrl === baseUrl)
+    .filter(({ id }) => briefed.includes(id) || readSavedRewriteState(db, id)?.result?.baseUrl === baseUrl)
     .slice(0, MAX_OLDER);
 }
 
@@ -61,7 +61,7 @@ export async function rewriteMemory(asker: Asker, id: string, force = false): Pr
     const isKept = rewrite && !(rewrite.trivial && latest.result && !latest.result.rewrite.trivial);
     const result = isKept ? { rewrite, of: state.captured, baseUrl: model.baseUrl } : latest.result;
     const next = { ...latest, asked: state.captured, calls: latest.calls + 1, result };
-    saveRewriting(db, next);
+    saveRewriteState(db, next);
     if (!answer) return 'unusable';
     reviseMemory(db, next);
     if (!answer.worth_keeping) return 'trivial';

@@ -15,7 +15,7 @@ export interface Rewrite {
   keywords: string[];
 }
 
-export interface Rewriting {
+export interface RewriteState {
   /** The memory as it would be with no model, and what was left out of it for having drifted. */
   captured: Memory;
   strays: string[];
@@ -31,20 +31,20 @@ const MAX_CALLS = 6;
 /** Less than this, such as "Committed.", is not worth a call. */
 const MIN_NEW_CHARACTERS = 120;
 
-export function readRewriting(db: Database, id: string): Rewriting | undefined {
+export function readSavedRewriteState(db: Database, id: string): RewriteState | undefined {
   const text = db.value<string>('SELECT state FROM rewrites WHERE id = ?', id);
   return text ? JSON.parse(text) : undefined;
 }
 
-export function saveRewriting(db: Database, state: Rewriting): void {
+export function saveRewriteState(db: Database, state: RewriteState): void {
   db.run('INSERT OR REPLACE INTO rewrites VALUES (?, ?)', state.captured.id, JSON.stringify(state));
 }
 
 /** Undefined for a memory that no model may rewrite: one from git or from a person, or one that came rewritten. */
-export function readRewriteState(db: Database, id: string): Rewriting | undefined {
+export function readRewriteState(db: Database, id: string): RewriteState | undefined {
   const stored = memoryById(db, id);
   if (stored?.kind !== 'turn' || stored.corrected_by !== undefined) return undefined;
-  return readRewriting(db, id) ?? (stored.written_by ? undefined : { captured: stored, strays: [], calls: 0 });
+  return readSavedRewriteState(db, id) ?? (stored.written_by ? undefined : { captured: stored, strays: [], calls: 0 });
 }
 
 const added = <Item>(now: readonly Item[], before: readonly Item[], toText: (item: Item) => string = String) =>
@@ -58,11 +58,11 @@ const hasNewContent = (now: Memory, before: Memory): boolean =>
   now.goal.length - before.goal.length + added(now.reasoning_trace, before.reasoning_trace).join('').length >=
     MIN_NEW_CHARACTERS;
 
-export const wantsRewrite = ({ captured, asked, calls }: Rewriting): boolean =>
+export const wantsRewrite = ({ captured, asked, calls }: RewriteState): boolean =>
   !asked || (calls < MAX_CALLS && hasNewContent(captured, asked));
 
 /** The rewrite, with whatever has been captured since. */
-export function rewritten({ captured, result }: Rewriting): Memory {
+export function applyRewrite({ captured, result }: RewriteState): Memory {
   if (!result) return captured;
   const { model, trivial, goal, ...words } = result.rewrite;
   if (trivial) return hasNewContent(captured, result.of) ? captured : { ...captured, written_by: model, trivial };

@@ -15,7 +15,7 @@ import { type Memory, newMemory } from '../memory';
 import { derivedId } from '../memory-id';
 import { addMemories, hasCommit, isForgotten } from '../memory-store';
 import { finishPins } from '../pins/pin-changes';
-import { laterFiles, type WorkingFiles } from '../pins/working-files';
+import { filesForImport, type WorkingFiles } from '../pins/working-files';
 import { type Commit, readCommits } from './git-log';
 import { IMPORT_BATCH, readMark, saveMark } from './marks';
 
@@ -77,7 +77,7 @@ export async function importCommits(
   const hashes = gitLines('rev-list', '--no-merges', ...bounds, head, '--').filter(
     (hash) => !isAlreadyHandled(hash) && !shallow.includes(hash),
   );
-  const files = laterFiles(place.root);
+  const files = filesForImport(place.root);
   const batch: Memory[] = [];
   let added = 0;
   let done = 0;

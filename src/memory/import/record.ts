@@ -73,7 +73,7 @@ async function redactFields(holder: Record<string, unknown>, fields: readonly st
 }
 
 /** Throws an error that names the field, for a record that is not valid. Null stands for a missing field. */
-export async function memoryOfRecord(
+export async function parseMemoryRecord(
   row: JsonObject,
   project: string,
   root: string | undefined,

@@ -46,4 +46,4 @@ export function workingFiles(root: string): WorkingFiles {
 }
 
 /** For an import, which pins work that was done earlier. */
-export const laterFiles = (root: string): WorkingFiles => Object.assign(workingFiles(root), { isLater: true });
+export const filesForImport = (root: string): WorkingFiles => Object.assign(workingFiles(root), { isLater: true });

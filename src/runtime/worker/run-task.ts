@@ -8,12 +8,12 @@ import { clip, oneLine, plural } from '../../base/text';
 import { LEASE_LOST, MAX_FAILURES, releaseLease, renewLease, type TaskLease } from '../../chat/leases';
 import { DROPPED, isQuestion, shortId } from '../../chat/message';
 import { isChannel } from '../../chat/names';
-import { type Participant, refreshed } from '../../chat/participant';
+import { type Participant, reloadParticipant } from '../../chat/participant';
 import { updatePresence } from '../../chat/presence';
 import { MAX_BODY_BYTES, send } from '../../chat/send';
 import { notifyPath } from '../../chat/store';
 import { countHops, type TaskQueue, threadAbove } from '../../chat/tasks';
-import { findChannelTeam } from '../../chat/team';
+import { findTargetTeam } from '../../chat/team';
 import { markReadIfNext } from '../../chat/unread';
 import { keepAnswers } from '../../session/chat/answers';
 import type { Grove } from '../../session/grove';
@@ -47,7 +47,7 @@ function truncateToMessageSize(text: string): string {
  * Takes or renews the team server's lease, or releases it if `ms` is 0. Outside a shared channel it is always granted.
  */
 async function claimInTeam({ grove, me }: Worker, { task }: TaskLease, ms: number): Promise<Grant> {
-  const team = isChannel(task.target) && isQuestion(task) && findChannelTeam(grove.chat, task.target);
+  const team = isChannel(task.target) && isQuestion(task) && findTargetTeam(grove.chat, task.target);
   if (!team) return { granted: true };
   return (await import('../../session/replica')).claimAcrossTeam(grove, team, task.id, me.name, ms);
 }
@@ -80,7 +80,13 @@ async function postAnswer(worker: Worker, lease: TaskLease, text: string, signal
     cwd: session.options.cwd,
   };
   try {
-    const { answers } = await send(grove.chat, grove.env, refreshed(grove.chat, me), { ...draft, token }, Date.now());
+    const { answers } = await send(
+      grove.chat,
+      grove.env,
+      reloadParticipant(grove.chat, me),
+      { ...draft, token },
+      Date.now(),
+    );
     if (answers) await keepAnswers(grove, [answers]);
     return true;
   } catch (error) {

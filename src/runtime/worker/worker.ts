@@ -13,7 +13,7 @@ import { updatePresence } from '../../chat/presence';
 import { notifyPath } from '../../chat/store';
 import { openTaskQueue } from '../../chat/tasks';
 import { mayWake } from '../../chat/team';
-import { enlist, retire, stayEnlisted } from '../../chat/workers';
+import { registerWorker, renewWorkerRegistration, unregisterWorker } from '../../chat/workers';
 import { chatIsOn } from '../../session/chat/join';
 import { openGrove } from '../../session/grove';
 import { runCleanups } from '../cleanups';
@@ -109,8 +109,8 @@ export async function runWorker(options: AgentOptions, config: WorkerOptions): P
       throw new Error('Chat is switched off or paused here, so a worker would get no tasks. `grov config` shows why.');
     const { chat } = grove;
     const name = agentName(config.name ?? (env.GRPVN_AS || inventName('gro', (taken) => isRegistered(chat, taken))));
-    const last = enlist(chat, name, channels, Date.now(), LEASE_MS);
-    cleanups.push(() => retire(chat, name));
+    const last = registerWorker(chat, name, channels, Date.now(), LEASE_MS);
+    cleanups.push(() => unregisterWorker(chat, name));
 
     // The worker owns the MCP connections, so that they survive when it starts a new session after a failure.
     const servers =
@@ -126,7 +126,7 @@ export async function runWorker(options: AgentOptions, config: WorkerOptions): P
     const logFailure = (error: unknown) => logFault(env, "a worker's heartbeat", error);
     function heartbeat(): void {
       try {
-        stayEnlisted(chat, name, session.id, Date.now() + LEASE_MS);
+        renewWorkerRegistration(chat, name, session.id, Date.now() + LEASE_MS);
         updatePresence(chat, { host: 'gro', session: session.id }, { seenAt: Date.now() });
       } catch (error) {
         logFailure(error);

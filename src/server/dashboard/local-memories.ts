@@ -10,7 +10,7 @@ import { findAuthorName } from '../../memory/author';
 import { describeMemory } from '../../memory/describe';
 import type { LineRange } from '../../memory/pins/pin';
 import { correct, remember } from '../../memory/remember';
-import { knownOfFile } from '../../memory/succession';
+import { verifiedMemoriesByFile } from '../../memory/succession';
 import { verifierForAll } from '../../session/memory/export-record';
 import { queueEmbedding } from '../../session/memory/queue-embedding';
 import { requirePlace } from '../../session/places';
@@ -50,7 +50,13 @@ async function listFileMemories(c: LocalRequest): Promise<FileMemory[]> {
   const place = placeAt(c, dirname(path));
   const file = place && projectPath(place.root, place.root, path);
   if (!file) return [];
-  const known = await knownOfFile(grove.db, place.project, file, MAX_FILE_MEMORIES, verifierForAll(grove, place));
+  const known = await verifiedMemoriesByFile(
+    grove.db,
+    place.project,
+    file,
+    MAX_FILE_MEMORIES,
+    verifierForAll(grove, place),
+  );
   return known.map(({ memory, verdict }) => ({
     ...memorySummary(grove.db, memory, verdict),
     lines: verdict.findings

@@ -1,7 +1,7 @@
 // One page of the list of memories.
 import * as z from 'zod';
 import type { Database } from '../../base/database';
-import { bestKeys, newestSlots } from '../../memory/browse';
+import { listNewest, searchKeys } from '../../memory/browse';
 import { memoryByKey } from '../../memory/memory-store';
 import type { Verify } from '../../memory/pins/verify';
 import { memorySummary, type Summary } from './views';
@@ -42,15 +42,10 @@ export interface MemoryPage {
 function candidatesFor(db: Database, { q, after, freshness, limit, ...filter }: PageQuery) {
   const [first = 0, key = 0] = after?.split('_').map(Number) ?? [];
   if (q) {
-    const ranked = bestKeys(db, q, filter).map((key, at) => ({ key, cursor: String(at + 1) }));
+    const ranked = searchKeys(db, q, filter).map((key, at) => ({ key, cursor: String(at + 1) }));
     return ranked.slice(first);
   }
-  const slots = newestSlots(
-    db,
-    filter,
-    1 + (freshness ? SCAN.memories : limit),
-    after ? { at: first, key } : undefined,
-  );
+  const slots = listNewest(db, filter, 1 + (freshness ? SCAN.memories : limit), after ? { at: first, key } : undefined);
   return slots.map(({ at, key }) => ({ key, cursor: `${at}_${key}` }));
 }
 

@@ -1,7 +1,7 @@
 // What people do to a team's memories by hand: correct, retract and review.
 import { sql as raw } from 'kysely';
 import { errorMessage } from '../../base/errors';
-import { noteWords } from '../../memory/remember';
+import { parseNoteText } from '../../memory/remember';
 import type { PushOutcome } from '../../sync/protocol';
 import type { Sql } from './engine';
 import { httpError } from './http-error';
@@ -32,7 +32,9 @@ export async function correct(
   id: string,
   text: string,
 ): Promise<PushOutcome['status']> {
-  const { title, words } = await noteWords(text).catch((error) => Promise.reject(httpError(400, errorMessage(error))));
+  const { title, words } = await parseNoteText(text).catch((error) =>
+    Promise.reject(httpError(400, errorMessage(error))),
+  );
   return changeTeam(store, actor, 'member', async (log) => {
     const state = (await readMemoryStates(log.trx, log.team, [id])).get(id);
     const old = state && !state.retracted && (await entryAt(log.trx, log.team, state.seq));

@@ -1,4 +1,4 @@
-import { CHANGE, type Change, type PushOutcome, retimed } from '../../sync/protocol';
+import { CHANGE, type Change, type PushOutcome, withLocalTime } from '../../sync/protocol';
 import { describeValidationError, httpError } from './http-error';
 import { type Actor, changeTeam } from './log';
 import { putMemories, putRetraction, refused } from './memories';
@@ -22,7 +22,7 @@ export function push(store: TeamStore, actor: Actor, given: readonly unknown[], 
       if (error) outcomes.push(refused(describeValidationError(error)));
       else if (data.kind === 'memory') outcomes.push(...memoryOutcomes.splice(0, 1));
       else if (data.kind === 'retract') outcomes.push(await putRetraction(log, data.id));
-      else outcomes.push(await putMessage(log, retimed(data.message, skew)));
+      else outcomes.push(await putMessage(log, withLocalTime(data.message, skew)));
     }
     return outcomes;
   });

@@ -1,7 +1,7 @@
 // The routes under /api/teams/:team. Only members reach them.
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
-import { AGENT_NAME, MAX_CHANGES, MAX_CLAIM_MS, MAX_WAIT_SECONDS, skewFrom } from '../../sync/protocol';
+import { AGENT_NAME, clockSkew, MAX_CHANGES, MAX_CLAIM_MS, MAX_WAIT_SECONDS } from '../../sync/protocol';
 import { memoryRoutes, WAIT_SECONDS } from '../dashboard/memory-routes';
 import { correct, listProposals, listRevisions, retract, review } from './curation';
 import { parseBody } from './guards';
@@ -89,7 +89,7 @@ export const teamRoutes = () =>
     .get('/log', pull)
     .post('/log', async (c) => {
       const { changes, now } = await parseBody(c, PUSH);
-      return c.json(await push(c.var.node.store, c.var.actor, changes, skewFrom(now)));
+      return c.json(await push(c.var.node.store, c.var.actor, changes, clockSkew(now)));
     })
     .post('/claims/:question', async (c) => {
       const { agent, ms } = await parseBody(c, z.object({ agent: AGENT_NAME, ms: z.int().min(0).max(MAX_CLAIM_MS) }));

@@ -6,7 +6,12 @@ import { logFault } from '../../base/fault-log';
 import type { Env } from '../../base/paths';
 import { redact } from '../../base/redact';
 import { clip, oneLine } from '../../base/text';
-import { type AnsweredQuestion, findAnsweredQuestion, markKept, unkeptQuestions } from '../../chat/questions';
+import {
+  type AnsweredQuestion,
+  findAnsweredQuestion,
+  listUnsavedQuestions,
+  markAnswersSaved,
+} from '../../chat/questions';
 import { constraintsIn, decisionsIn } from '../../memory/capture/statements';
 import { newMemory } from '../../memory/memory';
 import { derivedId } from '../../memory/memory-id';
@@ -61,7 +66,7 @@ export async function keepAnswers(grove: Grove, questions: string[]): Promise<vo
       const exchange = findAnsweredQuestion(grove.chat, id);
       if (!exchange) continue;
       await keep(grove, exchange);
-      markKept(grove.chat, exchange);
+      markAnswersSaved(grove.chat, exchange);
     }
   } catch (error) {
     logFault(grove.env, 'keeping an answer', error);
@@ -70,7 +75,7 @@ export async function keepAnswers(grove: Grove, questions: string[]): Promise<vo
 
 /** For answers that the Go program wrote, or that memory could not take at the time. */
 export async function keepLateAnswers({ grove, settings }: EventContext, { at }: SessionEvent): Promise<void> {
-  if (settings.memory) await keepAnswers(grove, unkeptQuestions(grove.chat, at));
+  if (settings.memory) await keepAnswers(grove, listUnsavedQuestions(grove.chat, at));
 }
 
 export const keepAnswerFromCommand = (env: Env, question: string): Promise<void> =>

@@ -4,7 +4,7 @@ import type { Database } from '../../base/database';
 import type { SessionKey } from '../../base/events';
 import type { Env } from '../../base/paths';
 import { loadSettings, type Settings } from '../../base/settings';
-import { seedFor } from '../../chat/host-state';
+import { findInitialFollows } from '../../chat/host-state';
 import { join, type Presence } from '../../chat/presence';
 import { isActiveAt } from '../gate';
 
@@ -13,6 +13,6 @@ export const chatIsOn = (settings: Settings, env: Env, cwd: string): boolean =>
 
 export async function joinUnasked(db: Database, env: Env, key: SessionKey, cwd: string): Promise<Presence | undefined> {
   if (!chatIsOn(loadSettings(env), env, cwd)) return undefined;
-  const seed = await seedFor(env, key.host, cwd);
+  const seed = await findInitialFollows(env, key.host, cwd);
   return join(db, key, findCheckout(cwd, env), Date.now(), undefined, seed).presence;
 }

@@ -2,8 +2,8 @@
 import type { Advice, EventOf, SessionEvent } from '../../base/events';
 import { pidSpace } from '../../base/host-process';
 import { notifyWaiters } from '../../base/notify';
-import { holdOrRest, hopsAfterPrompt } from '../../chat/attention';
-import { seedFor } from '../../chat/host-state';
+import { holdTurnOrGoIdle, hopsAfterPrompt } from '../../chat/attention';
+import { findInitialFollows } from '../../chat/host-state';
 import { givenIdentity } from '../../chat/identity';
 import { findParticipant, type Participant } from '../../chat/participant';
 import { findPresence, join, leave, noteSubagent, type Presence, updatePresence } from '../../chat/presence';
@@ -35,7 +35,7 @@ async function savePresence(grove: Grove, event: SessionEvent, update: PresenceU
   const moves = !known || update.mayMove;
   const given = await givenIdentity(chat, env, moves ? event.cwd : (known.root ?? event.cwd));
   const checkout = moves ? checkoutAt(event.cwd, env, known?.root ?? undefined) : undefined;
-  const seed = known || given ? undefined : await seedFor(env, event.host, event.cwd);
+  const seed = known || given ? undefined : await findInitialFollows(env, event.host, event.cwd);
   return chat.write(() => {
     const { presence, me } = join(chat, event, checkout, event.at, given, seed);
     const changes: Partial<Presence> = {
@@ -106,7 +106,7 @@ export function nudgeAboutUnread({ grove: { chat } }: EventContext, event: Event
 export async function holdForUnread({ grove }: EventContext, event: EventOf<'stop'>): Promise<Advice | undefined> {
   const { chat } = grove;
   const { me } = await savePresence(grove, event);
-  if (holdOrRest(chat, event, me, !event.continued)) return { continue: unreadNotice(chat, me, 'hold') };
+  if (holdTurnOrGoIdle(chat, event, me, !event.continued)) return { continue: unreadNotice(chat, me, 'hold') };
   // The session's waiter ignores messages while the session is busy, so it must look again now.
   notifyWaiters(notifyPath(chat));
   return undefined;

@@ -2,7 +2,7 @@
 
 import { logFault } from '../../base/fault-log';
 import { notifyWaiters } from '../../base/notify';
-import { contestedIn, QUESTION_FRESH_MS } from '../../chat/attention';
+import { findTeamToClaimFrom, QUESTION_FRESH_MS } from '../../chat/attention';
 import type { Message } from '../../chat/message';
 import type { Participant } from '../../chat/participant';
 import { notifyPath } from '../../chat/store';
@@ -34,7 +34,7 @@ export function questionClaims(grove: Grove, lookAgain: () => void): QuestionCla
     granted,
     askFor(me, reasons) {
       for (const message of reasons) {
-        const team = !isAsking && !asked.has(message.id) && contestedIn(grove.chat, me, message);
+        const team = !isAsking && !asked.has(message.id) && findTeamToClaimFrom(grove.chat, me, message);
         if (!team) continue;
         isAsking = true;
         asked.add(message.id);

@@ -1,7 +1,7 @@
 // Hands a session the correction that is waiting for it, and refuses its changes while it is halted.
 import type { Advice, EventOf, SessionEvent } from '../../base/events';
 import type { Settings } from '../../base/settings';
-import { DENIAL, framed, haltNotice } from '../../drift/correction';
+import { DENIAL, haltNotice, wrapInTag } from '../../drift/correction';
 import { changeWatch, readDriftStatus, readGoal, takeNotice } from '../../drift/drift-store';
 import { takeCorrection } from '../../drift/watch';
 import type { EventContext } from '../context';
@@ -30,7 +30,7 @@ export function deliverCorrection(
     changeWatch(db, { ...event, agent: undefined }, event.at, (main) => Object.assign(main, { notice }));
   }
   const notice = takeNotice(db, event, event.at);
-  const text = correction && framed(correction);
+  const text = correction && wrapInTag(correction);
   // The correction goes inside a denial, since not every host shows context that comes beside one.
   return isDenied ? { deny: text ? `${DENIAL} ${text}` : DENIAL, notice } : { context: text, notice };
 }

@@ -1,9 +1,9 @@
 // Keeps the goal that drift is measured against in step with the conversation.
 import type { EventOf, SessionEvent } from '../../base/events';
 import { clearWatches, readGoal, saveGoal } from '../../drift/drift-store';
-import { amendGoal, type Goal, type GoalPrompt, MAX_PROMPT, partlySeen } from '../../drift/goal';
+import { amendGoal, type Goal, type GoalPrompt, MAX_PROMPT, markPartlySeen } from '../../drift/goal';
 import { promptKind } from '../../memory/capture/prompt-kind';
-import { prose } from '../../memory/capture/step';
+import { storableText } from '../../memory/capture/step';
 import type { EventContext, ProjectContext } from '../context';
 
 const withTurn = (goal: Goal, { turn = '' }: SessionEvent): Goal => ({
@@ -32,19 +32,19 @@ export async function updateGoal(context: ProjectContext, event: EventOf<'prompt
   if (event.origin !== 'human') {
     // Grove's own wake-ups bring a peer's message, which may ask for work that the goal does not cover.
     const isFromPeer = event.origin === 'peer' || event.text.includes('<grove-');
-    return changeGoal(context, event, (goal) => withTurn(isFromPeer ? partlySeen(goal) : goal, event));
+    return changeGoal(context, event, (goal) => withTurn(isFromPeer ? markPartlySeen(goal) : goal, event));
   }
-  const text = await prose(event.text, context.place, MAX_PROMPT);
+  const text = await storableText(event.text, context.place, MAX_PROMPT);
   const kind = text ? promptKind(text) : 'unseen';
   const hasHiddenPart = /<private\s*>|\[Image #/i.test(event.text);
   db.writeSoon(() => {
     const goal = amendGoalWithPrompt(context, event, { text, kind, at: event.at });
-    if (hasHiddenPart) saveGoal(db, event, partlySeen(goal), event.at);
+    if (hasHiddenPart) saveGoal(db, event, markPartlySeen(goal), event.at);
   });
 }
 
 /** The next prompt may be only "yes", and then the end of this answer says what was agreed to. */
 export async function rememberAnswer(context: ProjectContext, event: EventOf<'stop'>): Promise<void> {
-  const lastAnswer = (await prose(event.text ?? '', context.place, 12_000)).slice(-500).toWellFormed();
+  const lastAnswer = (await storableText(event.text ?? '', context.place, 12_000)).slice(-500).toWellFormed();
   changeGoal(context, event, (goal) => (goal.sight === 'none' ? goal : { ...goal, lastAnswer }));
 }

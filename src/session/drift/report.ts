@@ -2,13 +2,13 @@
 import type { Database } from '../../base/database';
 import { describeAction } from '../../drift/action';
 import { quoted } from '../../drift/correction';
-import { changeWatch, listWatches, readGoal, type Watched } from '../../drift/drift-store';
+import { type AgentKey, changeWatch, listWatches, readGoal } from '../../drift/drift-store';
 import { type Level, levelRank } from '../../drift/levels';
 import { resume } from '../../drift/watch';
 import type { LiveSession } from '../live-sessions';
 
 /** The highest level among a session's agents, or null if there has been neither a score nor a nudge. */
-export function driftLevel(db: Database, session: Watched): Level | null {
+export function driftLevel(db: Database, session: AgentKey): Level | null {
   const known = listWatches(db, session).filter(({ watch }) => watch.score || watch.level !== 'none');
   return known.map(({ watch }) => watch.level).sort((a, b) => levelRank(b) - levelRank(a))[0] ?? null;
 }
@@ -43,7 +43,7 @@ export const describeDrift = (db: Database, live: LiveSession) => ({
 
 export type SessionDrift = ReturnType<typeof describeDrift>;
 
-export function resumeSession(db: Database, { host, session }: Watched, now: number): void {
+export function resumeSession(db: Database, { host, session }: AgentKey, now: number): void {
   db.write(() => {
     for (const { agent, watch } of listWatches(db, { host, session })) {
       if (watch.level === 'halt') changeWatch(db, { host, session, agent }, now, resume);

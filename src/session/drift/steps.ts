@@ -4,12 +4,12 @@ import { resolve } from 'node:path';
 import type { EventOf } from '../../base/events';
 import { projectPath } from '../../base/place';
 import { clip } from '../../base/text';
-import { type Action, actionOfChange, changesFile, commandAction, pathsChanged } from '../../drift/action';
+import { type Action, changeAction, changesFile, commandAction, pathsChanged } from '../../drift/action';
 import { changeWatch, readGoal, readWatch } from '../../drift/drift-store';
-import { offRecord, partlySeen } from '../../drift/goal';
+import { excludeGoal, markPartlySeen } from '../../drift/goal';
 import { findRepeats } from '../../drift/rules';
 import { observe } from '../../drift/watch';
-import { markStrays, pardonStray } from '../../memory/strays';
+import { markStrays, unmarkStray } from '../../memory/strays';
 import { type ProjectContext, storableStep } from '../context';
 import { queueCheck } from '../model-jobs';
 import { isEnforced } from './corrections';
@@ -26,12 +26,12 @@ async function toActions(context: ProjectContext, event: EventOf<'afterTool'>): 
   const step = await storableStep(context, event);
   if (step?.type !== 'tool' || BOOKKEEPING.test(name)) return [];
   if (step.excluded) {
-    changeGoal(context, event, offRecord);
+    changeGoal(context, event, excludeGoal);
     return [];
   }
   const subject = (path: string) =>
     clip(projectPath(context.place.root, event.cwd, path) ?? resolve(event.cwd, path), 500);
-  if (changes.length > 0) return failed ? [] : changes.map((change) => actionOfChange(subject(change.path), change));
+  if (changes.length > 0) return failed ? [] : changes.map((change) => changeAction(subject(change.path), change));
   if (step.command) return [commandAction(step.command, event.tool, event.cwd, subject)];
   if (reads.length > 0) return reads.map(({ path }) => ({ kind: 'read', subject: subject(path) }));
   return [{ kind: 'other', subject: clip(name, 100) }];
@@ -61,7 +61,7 @@ export async function watchToolCall(context: ProjectContext, event: EventOf<'aft
   const { grove, settings } = context;
   const { db } = grove;
   const { at, host } = event;
-  if (ASKS_USER.test(event.tool.name)) return changeGoal(context, event, partlySeen);
+  if (ASKS_USER.test(event.tool.name)) return changeGoal(context, event, markPartlySeen);
   const actions = (await toActions(context, event)).slice(0, MAX_ACTIONS_A_CALL);
   const [first] = actions;
   if (!first) return;
@@ -73,7 +73,7 @@ export async function watchToolCall(context: ProjectContext, event: EventOf<'aft
       if (hasKeptFailing) for (const run of [first, ...findRepeats(first, watch.actions)]) run.failed = true;
       return { ...observe(watch, goal, actions), level: watch.level };
     });
-    for (const { subject } of actions.filter(changesFile)) pardonStray(db, event, subject, goal.epoch);
+    for (const { subject } of actions.filter(changesFile)) unmarkStray(db, event, subject, goal.epoch);
     markStrays(db, event, goal.turns.at(-1) ?? '', strays.flatMap(pathsChanged), at);
     if (!isDue || goal.sight === 'none' || (level === 'halt' && isEnforced(settings, host))) return;
     queueCheck(context, { ...event, project: context.place.project }, at);

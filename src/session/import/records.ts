@@ -7,7 +7,7 @@ import { asArray, asString, type JsonObject } from '../../base/json';
 import { addProject, allProjects, projectById, projectByKey } from '../../base/project';
 import { oneLine } from '../../base/text';
 import { IMPORT_BATCH } from '../../memory/import/marks';
-import { memoryOfRecord } from '../../memory/import/record';
+import { parseMemoryRecord } from '../../memory/import/record';
 import type { Memory } from '../../memory/memory';
 import { addMemories, memoryById, replaceMemory } from '../../memory/memory-store';
 import type { Grove } from '../grove';
@@ -90,7 +90,7 @@ export async function importRecords(
     const target = projects.get(row.project) ?? findRecordProject(grove, row, cwd);
     projects.set(row.project, target);
     try {
-      const memory = await memoryOfRecord(row, target.project, target.root, now);
+      const memory = await parseMemoryRecord(row, target.project, target.root, now);
       if ((waiting.get(memory.id)?.revision ?? 0) < memory.revision) waiting.set(memory.id, memory);
       characters += memory.reasoning_trace.reduce((sum, text) => sum + text.length, memory.goal.length);
     } catch (error) {

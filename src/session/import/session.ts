@@ -6,7 +6,7 @@ import { type Origin, saveTask } from '../../memory/capture/save-task';
 import { toStep } from '../../memory/capture/step';
 import type { Task } from '../../memory/capture/task';
 import { type TurnBuilder, turnBuilder } from '../../memory/capture/turn-builder';
-import { laterFiles, type WorkingFiles } from '../../memory/pins/working-files';
+import { filesForImport, type WorkingFiles } from '../../memory/pins/working-files';
 import { admitPastEvents } from '../gate';
 import type { Grove } from '../grove';
 
@@ -32,7 +32,7 @@ export async function importSession(
 
   for await (const { event, place } of admitPastEvents(grove, settings, events, options.ignorePauses)) {
     const { root } = place;
-    if (checkout?.root !== root) checkout = { root, files: laterFiles(root) };
+    if (checkout?.root !== root) checkout = { root, files: filesForImport(root) };
     const step = await toStep(event, place, checkout.files);
     if (!step) continue;
     if (session?.origin.session !== event.session) {

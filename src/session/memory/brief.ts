@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import type { Advice, EventOf } from '../../base/events';
 import { relativeTo } from '../../base/paths';
-import { isOffLimits, projectPath } from '../../base/place';
+import { isInExcludedFolder, projectPath } from '../../base/place';
 import { briefingNotice } from '../../memory/briefing';
 import { logBriefing, logCompaction, readBriefedContext } from '../../memory/briefing-log';
 import { sessionFiles } from '../../memory/capture/step-log';
@@ -36,7 +36,8 @@ export async function briefOnFiles(
   const { grove, place } = context;
   const notes: string[] = [];
   for (const file of [...(event.tool.reads ?? []), ...(event.tool.changes ?? [])]) {
-    const path = !isOffLimits(place, resolve(event.cwd, file.path)) && projectPath(place.root, event.cwd, file.path);
+    const path =
+      !isInExcludedFolder(place, resolve(event.cwd, file.path)) && projectPath(place.root, event.cwd, file.path);
     const note = path && (await fileNote(grove.db, event, place.project, path, () => hookVerifier(context)));
     if (note) notes.push(note);
   }

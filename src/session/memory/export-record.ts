@@ -5,14 +5,14 @@ import { projectById, projectKeys } from '../../base/project';
 import type { Memory } from '../../memory/memory';
 import { listMemories, listMemoriesByPinnedFile } from '../../memory/memory-store';
 import { type Freshness, openVerifier, type Verify } from '../../memory/pins/verify';
-import type { Checked } from '../../memory/succession';
+import type { VerifiedMemory } from '../../memory/succession';
 import type { Grove } from '../grove';
 
 const withoutPins = ({ pins, ...shown }: Memory, freshness: Freshness, project_name?: string) =>
   Object.assign(shown, { project_name, freshness });
 
 /** A memory as `--json` shows it. */
-export const toJsonRecord = (db: Database, { memory, verdict }: Checked): object =>
+export const toJsonRecord = (db: Database, { memory, verdict }: VerifiedMemory): object =>
   withoutPins(memory, verdict.freshness, projectById(db, memory.project)?.name);
 
 /** The records of an export, newest first. Beyond what `--json` shows, they have the pins and the project's keys. */

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { greet } from '../../../src/hosts/proxy/handshake';
+import { identifyPortOwner } from '../../../src/hosts/proxy/handshake';
 import { openStore } from '../../../src/session/store';
 import { startProvider } from '../../fakes/provider.mjs';
 import { CLIENTS, runClient, scripted } from '../../support/clients.mjs';
@@ -65,7 +65,7 @@ describe.each(['claude', 'codex'])('%s', (name) => {
     const { repo, provider, finishes, route } = await shop();
     const port = await route();
     await finishes({});
-    await eventually(async () => (await greet(repo.env, { host: '127.0.0.1', port })) === 'none');
+    await eventually(async () => (await identifyPortOwner(repo.env, { host: '127.0.0.1', port })) === 'none');
 
     const billed = provider.requests.flatMap(({ usage }) => usage ?? []);
     const [stats] = JSON.parse(repo.grov('stats', '--json'));
@@ -170,7 +170,7 @@ describe.runIf(canMount)('on a full disk', () => {
       expect(provider.requests).toHaveLength(2);
     } finally {
       await hook('SessionEnd');
-      await eventually(async () => (await greet(box.env, { host: '127.0.0.1', port })) === 'none');
+      await eventually(async () => (await identifyPortOwner(box.env, { host: '127.0.0.1', port })) === 'none');
     }
   });
 

@@ -3,7 +3,7 @@ import { Agent, request as httpRequest } from 'node:http';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { shareTarget } from '../../../src/chat/team';
 import { DEFAULT_RATE, rateLimits } from '../../../src/server/team/rate-limit';
-import { requireRoom } from '../../../src/sync/sharing';
+import { requireTopicCapacity } from '../../../src/sync/sharing';
 import { syncStatus } from '../../../src/sync/status';
 import { CAPPED, stated } from '../../support/limits.mjs';
 import { machine, SHOP } from '../../support/replica.mjs';
@@ -80,11 +80,11 @@ test('projects and channels', async () => {
   const [most] = stated('Projects and channels shared with a team');
   const own = machine(server, owner);
   for (let count = 1; count < most; count++) {
-    requireRoom(own.connection.replica, owner.team);
+    requireTopicCapacity(own.connection.replica, owner.team);
     shareTarget(own.grove.chat, `#${'語'.repeat(60)}${count}`, owner.team);
   }
   expect((await own.sync()).error).toBeUndefined();
-  expect(() => requireRoom(own.connection.replica, owner.team)).toThrow(`At most ${most}`);
+  expect(() => requireTopicCapacity(own.connection.replica, owner.team)).toThrow(`At most ${most}`);
 });
 
 test('names, and the life of an invitation', async () => {
