@@ -70,7 +70,13 @@ Object.defineProperty(process, 'stdin', {
 const listListeners = (emitter) =>
   emitter.eventNames().flatMap((event) => emitter.rawListeners(event).map((listener) => ({ event, listener })));
 
+/** Grove orders events by their millisecond, and a real process never shares one with what a test did before or after it. */
+function waitForNextMillisecond() {
+  for (const now = Date.now(); Date.now() === now; );
+}
+
 function begin({ name, args, cwd, env }) {
+  waitForNextMillisecond();
   for (const home of statementsByHome.keys()) if (!fs.existsSync(home)) statementsByHome.delete(home);
   const statements = statementsByHome.get(env.HOME) ?? [];
   statementsByHome.set(env.HOME, statements);
@@ -89,6 +95,7 @@ function begin({ name, args, cwd, env }) {
 }
 
 function report(status, isExiting) {
+  waitForNextMillisecond();
   fs.writeFileSync(join(folder, 'draft'), JSON.stringify({ status, isExiting, workers: run.workers }));
   fs.renameSync(join(folder, 'draft'), join(folder, 'result'));
   run = undefined;
