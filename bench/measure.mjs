@@ -54,3 +54,7 @@ export const againstNode = (env, ...rest) =>
  */
 export const againstPing = (server, ...rest) =>
   against({ name: 'ping', run: () => server.request('ping'), pause: () => sleep(5) }, ...rest);
+
+/** With no pause, neither process goes to sleep between calls, which makes a ping far cheaper than a host ever finds it. */
+export const againstBusyPing = (server, ...rest) =>
+  against({ name: 'ping', run: () => server.request('ping') }, ...rest);

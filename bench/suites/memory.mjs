@@ -5,7 +5,7 @@ import { CART, HEADING, hookedSession, raiseTax } from '../../tests/support/hook
 import { createSandbox, eventually, finished, program } from '../../tests/support/sandbox.mjs';
 import { phrase, sourceFile, writeHistory } from '../made-up.mjs';
 import { startServer } from '../mcp-server.mjs';
-import { againstNode, againstPing } from '../measure.mjs';
+import { againstBusyPing, againstNode, againstPing } from '../measure.mjs';
 import { TARGETS } from '../targets.mjs';
 
 const TOOL_HOOKS = 600;
@@ -54,6 +54,7 @@ async function toolHooks(repo, other, report) {
     return server.call('hook', { host: 'claude', ...session.payload(run % 2 ? 'PostToolUse' : 'PreToolUse', fields) });
   };
   report('Tool hook through MCP', { ...(await againstPing(server, TOOL_HOOKS, hook)), ...TARGETS.toolHook });
+  report('The same with no pause between calls', await againstBusyPing(server, TOOL_HOOKS, hook));
 
   const importer = other.start('grov', ['import', other.write('records.jsonl', records(100_000))]);
   const done = finished(importer);

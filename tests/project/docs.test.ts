@@ -91,3 +91,10 @@ test("the configuration page's commands work as written", async () => {
   const stdout = await runShell(sandbox(), shown('docs/configuration.md', 'grov config'));
   expect(stdout).toMatch(/ wake = on .*\nwake = off\nwake = on\n$/s);
 });
+
+test('the source files that the architecture page names exist', () => {
+  const named = codeIn('docs/architecture.md').filter((code) => /^[\w/-]+\.ts$/.test(code));
+  const exists = (file) => ['src', 'src/runtime'].some((folder) => existsSync(join(packageRoot, folder, file)));
+  expect(named.length).toBeGreaterThan(30);
+  expect(named.filter((file) => !exists(file))).toEqual([]);
+});

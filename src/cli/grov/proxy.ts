@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { errorCode } from '../../base/errors';
 import type { Env } from '../../base/paths';
 import { loadSettings } from '../../base/settings';
@@ -45,9 +44,6 @@ export const command = defineCommand({
     }
 
     const upstreams = { anthropic: upstreamUrl(settings, 'anthropic'), openai: upstreamUrl(settings, 'openai') };
-    // A small young generation is collected often, which frees request bodies soon after they are sent. Under a hundred
-    // streams, that takes about 30% off the proxy's peak memory. Loading the server would already enlarge it.
-    setFlagsFromString('--semi-space-growth-factor=1');
     const { startProxy } = await import('../../proxy/server');
     const log = (line: string) => tell(`${new Date().toISOString()} ${line}`);
     const options = {
