@@ -18,13 +18,13 @@ export function hostEnvironment(host: string, env: Env): Env {
 }
 
 /** `env` is the host's own. An unreadable config is ignored here, since `grov doctor` reports it. */
-export const endpointOfHost = async (host: string, env: Env): Promise<Endpoint | undefined> =>
+export const hostEndpoint = async (host: string, env: Env): Promise<Endpoint | undefined> =>
   DIALECTS.get(host)
     ?.endpoint?.(env)
     .catch(() => undefined);
 
 export async function modelForHost(purpose: Purpose, host: string, env: Env, settings: Settings): Promise<OwnModel> {
-  return withKey(chooseModel(purpose, await endpointOfHost(host, env), env, settings), env);
+  return withKey(chooseModel(purpose, await hostEndpoint(host, env), env, settings), env);
 }
 
 const WORK = {

@@ -4,7 +4,7 @@ import { isAbsolute } from 'node:path';
 import { findCheckout } from '../base/checkout';
 import type { Grove } from '../session/grove';
 import type { LiveSession } from '../session/live-sessions';
-import { isExcluded, projectOfCheckout } from '../session/places';
+import { checkoutProject, isExcluded } from '../session/places';
 import type { OutlineEntry } from './outline';
 import type { StepAncestry } from './steps';
 
@@ -40,5 +40,5 @@ export function localFolder(path: string | undefined): string | undefined {
 export function findExchangeProject(grove: Grove, { hooked, cwd }: Exchange): string | undefined {
   if (hooked || !cwd || isExcluded(cwd, grove.env, grove.settings())) return hooked?.project;
   const checkout = findCheckout(cwd, grove.env);
-  return checkout && projectOfCheckout(grove.db, checkout);
+  return checkout && checkoutProject(grove.db, checkout);
 }

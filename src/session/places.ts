@@ -26,11 +26,11 @@ export function isExcluded(cwd: string, env: Env, { exclude }: Settings): boolea
 const mergeJoinedBatch = (db: Database, project: string): boolean =>
   joinedProjects(db, project).some((from) => moveMemories(db, from, project, IMPORT_BATCH));
 
-export const projectOfCheckout = (db: Database, checkout: Checkout): string =>
+export const checkoutProject = (db: Database, checkout: Checkout): string =>
   resolveProject(db, checkout, (projects) => prepareJoin(db, projects)).id;
 
 export function resolvePlace({ db, env }: Grove, checkout: Checkout, { exclude }: Settings): Place {
-  const project = projectOfCheckout(db, checkout);
+  const project = checkoutProject(db, checkout);
   mergeJoinedBatch(db, project);
   return {
     project,

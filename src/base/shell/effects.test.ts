@@ -58,6 +58,7 @@ test.each([
   'grep -rl old . | xargs perl -pi -e s/old/new/',
   'npm run format',
   'npx jest -u',
+  'git apply fix.patch',
   'git -C lib apply fix.patch',
   "env -S 'sed -i s/a/b/ x.js'",
   './cat a.js',

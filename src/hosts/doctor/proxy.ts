@@ -2,7 +2,7 @@ import type { Env } from '../../base/paths';
 import { loadSettings } from '../../base/settings';
 import { HOSTS, isInstalled } from '../install/hosts';
 import { refusesConnections } from '../install/refuses-connections';
-import { endpointOfHost, hostEnvironment } from '../own-models';
+import { hostEndpoint, hostEnvironment } from '../own-models';
 import { upstreamUrl } from '../proxy/addresses';
 import { httpOrigin, identifyPortOwner } from '../proxy/handshake';
 import { ROUTABLE } from '../proxy/routable';
@@ -15,7 +15,7 @@ const THIS_MACHINE = /^https?:\/\/(localhost|127\.[\d.]+):\d+/;
 async function* deadBaseUrls(env: Env, reportedElsewhere: readonly string[]): AsyncIterable<DoctorFinding> {
   const ignored = [...reportedElsewhere, ...readRoutes(env).map(({ port }) => httpOrigin({ host: ROUTED_HOST, port }))];
   for (const { name, title } of HOSTS.filter((host) => isInstalled(env, host))) {
-    const endpoint = await endpointOfHost(name, hostEnvironment(name, env));
+    const endpoint = await hostEndpoint(name, hostEnvironment(name, env));
     const origin = THIS_MACHINE.exec(endpoint?.baseUrl ?? '')?.[0];
     if (!origin || ignored.includes(origin) || !(await refusesConnections(origin))) continue;
     yield {

@@ -11,7 +11,7 @@ import type { Env } from '../../base/paths';
 import { isInExcludedFolder, type Place, projectPath } from '../../base/place';
 import { parseShell } from '../../base/shell/parse';
 import { mentionedPaths } from '../../base/shell/paths';
-import { changesOfDiff, isBulk } from '../import/git-diff';
+import { isBulk, parseDiffChanges } from '../import/git-diff';
 import { memoriesByFile } from '../memory-store';
 import type { Block } from '../pins/pin';
 import { spanHash } from '../pins/pin';
@@ -113,7 +113,7 @@ function changedFiles({ db, env, place, session, cwd, inGit }: ShellWorkspace, s
   if (paths.some((path) => isInExcludedFolder(place, join(root, path)))) return 'excluded';
   if (isBulk(paths.length, 0)) return undefined;
   const diff = base && known.length > 0 ? runGit(...compare, '-p', '-U3', base.hash, '--', ...known) : '';
-  const changes = [...changesOfDiff(diff), ...unknown.flatMap((path) => newFile(root, path))];
+  const changes = [...parseDiffChanges(diff), ...unknown.flatMap((path) => newFile(root, path))];
   const lines = changes.flatMap(({ hunks }) => hunks).reduce((sum, hunk) => sum + hunk.lines.length, 0);
   return isBulk(changes.length, lines) ? undefined : { changes, since: base?.at ?? 0, unknown };
 }

@@ -37,5 +37,5 @@ export function parseFileDiff(lines: readonly string[]): FileChange {
   };
 }
 
-export const changesOfDiff = (diff: string): FileChange[] =>
+export const parseDiffChanges = (diff: string): FileChange[] =>
   diff ? diff.split(/\n(?=diff --git )/).map((file) => parseFileDiff(file.split('\n'))) : [];
