@@ -67,10 +67,23 @@ test.each([
   ['deep nesting', `rm a ${'$('.repeat(3000)}${')'.repeat(3000)}`],
   ['a very long expression', `rm a $((${'1+'.repeat(45_000)}1))`],
   ['a very long script', 'rm a;'.repeat(30_000)],
+  ['a script of too many commands', 'rm a;'.repeat(1001)],
 ])('%s is not parsed, claims no change, and may have edited', (_, script) => {
   const commands = parseShell(script);
   expect([commands, changedPaths(commands, '/shop'), shellEffect(commands)]).toEqual([undefined, [], 'may-edit']);
   expect(mentionedPaths(script, commands, '/shop').paths).toContain('/shop/a');
+});
+
+test.each(['$(', '"$(', '<(', '$( (', "$(')'"])('99 KB of nested `%s` does not stall a hook', (opening) => {
+  const script = opening.repeat(99_000 / opening.length);
+  const before = process.cpuUsage();
+  for (let asked = 0; asked < 4; asked++) expect(parseShell(script)).toBeUndefined();
+  expect(process.cpuUsage(before).user / 1000).toBeLessThan(750);
+});
+
+test('a long script within the limits is parsed', () => {
+  expect(argvs(`cat <<'EOF'\n${'$('.repeat(45_000)}\nEOF\nrm a`)).toEqual([['cat'], ['rm', 'a']]);
+  expect(parseShell('rm a;'.repeat(1000))).toHaveLength(1000);
 });
 
 test('on Windows, the backslashes of a path are kept', ({ onTestFinished }) => {

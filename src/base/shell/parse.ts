@@ -1,4 +1,5 @@
 // Turns a shell script into the flat list of commands that it runs. unbash does the parsing; nothing is executed.
+import { runInNewContext } from 'node:vm';
 import {
   type Command,
   type CommandArgument,
@@ -12,8 +13,13 @@ import { joinPath, type ShellWord, type SimpleCommand, splitArguments } from './
 import { findActions, innerScript, programName, unwrapCommand } from './wrappers';
 
 const MAX_SCRIPT_LENGTH = 100_000;
-/** Each `$(…)` or `bash -c` inside another scans its text again, so the depth bounds the time that a hook can take. */
+const MAX_COMMANDS = 1000;
+/** Each `$(…)` or `bash -c` inside another scans its text again. */
 const MAX_NESTED_SCRIPTS = 8;
+/** unbash takes seconds over some long scripts, such as thousands of unclosed `$(`, before their depth can be seen. */
+const TIMEOUT_MS = 200;
+/** A timeout costs about a millisecond, and no script this short needs one. */
+const MAX_UNTIMED_LENGTH = 1000;
 
 /** What a command inherits from the syntax around it. */
 interface Scope extends Pick<SimpleCommand, 'prefix' | 'stdout' | 'isConditional'> {
@@ -163,26 +169,35 @@ function visit(node: SyntaxNode, scope: Scope): void {
   }
 }
 
-/**
- * Every command of a Bash script, in the order in which they start, including those inside `$(…)` and `bash -c`.
- * Undefined if any part of it is not valid Bash, or it is too long or too deeply nested.
- */
-export function parseShell(script: string): SimpleCommand[] | undefined {
-  if (script.length > MAX_SCRIPT_LENGTH) return undefined;
+function listCommands(script: string): SimpleCommand[] | undefined {
   const result: Scope['result'] = { commands: [], isValid: true };
+  visit(parse(script), { prefix: [], stdout: 'shown', isConditional: false, shell: { folder: '.' }, depth: 0, result });
+  return result.isValid && result.commands.length <= MAX_COMMANDS ? result.commands : undefined;
+}
+
+function listCommandsInTime(script: string): SimpleCommand[] | undefined {
+  const list = () => listCommands(script);
   try {
-    visit(parse(script), {
-      prefix: [],
-      stdout: 'shown',
-      isConditional: false,
-      shell: { folder: '.' },
-      depth: 0,
-      result,
-    });
+    // `vm` is used only for its timeout, the one way to stop synchronous code. What it runs is `list`, never the script.
+    return script.length <= MAX_UNTIMED_LENGTH ? list() : runInNewContext('list()', { list }, { timeout: TIMEOUT_MS });
   } catch (error) {
     // Thousands of chained arithmetic operators make a tree that is deeper than the call stack.
-    if (error instanceof RangeError) return undefined;
+    const isTooDeep = error instanceof RangeError;
+    if (isTooDeep || (error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return undefined;
     throw error;
   }
-  return result.isValid ? result.commands : undefined;
+}
+
+/** One hook asks about the same script up to four times, and must not wait for the timeout each time. */
+let lastRefused: string | undefined;
+
+/**
+ * Every command of a Bash script, in the order in which they start, including those inside `$(…)` and `bash -c`.
+ * Undefined if any part of it is not valid Bash, or it is too long, too deeply nested or too slow to parse.
+ */
+export function parseShell(script: string): SimpleCommand[] | undefined {
+  if (script.length > MAX_SCRIPT_LENGTH || script === lastRefused) return undefined;
+  const commands = listCommandsInTime(script);
+  if (!commands) lastRefused = script;
+  return commands;
 }
