@@ -1,6 +1,7 @@
 import type { Database } from '../../base/database';
 import { projectById } from '../../base/project';
 import { oneLine, plural } from '../../base/text';
+import { FETCH_ADVICE } from '../../hosts/transcripts/checkpoints/branch';
 import type { CheckpointImport } from '../../hosts/transcripts/checkpoints/import-checkpoints';
 import type { FileImport } from '../../hosts/transcripts/import-files';
 import { type Progress, progressBar } from '../progress';
@@ -36,6 +37,7 @@ export function checkpointSummary({
   added,
   sessions,
   incomplete,
+  anonymous,
   missing,
   unsupported,
   torn,
@@ -45,7 +47,11 @@ export function checkpointSummary({
     added > 0 && 'Memories from checkpoints are private: no team is sent them.',
     missing > 0 && `Skipped ${plural(missing, 'session')} whose transcript is not in this clone.`,
     incomplete > 0 && `${plural(incomplete, 'session')} may be cut short: this clone lacks some copies.`,
-    unsupported > 0 && `Skipped ${plural(unsupported, 'session')} of another agent, or of a subagent.`,
+    missing + incomplete > 0 && FETCH_ADVICE,
+    anonymous > 0 &&
+      `Found no author for ${plural(anonymous, 'session')}. Authors come from commits, which a shallow clone lacks.`,
+    unsupported > 0 &&
+      `Skipped ${plural(unsupported, 'session')} of a subagent, or of an agent other than Claude Code and Codex.`,
     torn > 0 && `Skipped ${plural(torn, 'torn line')} (not valid JSON, or too long).`,
   ];
   return sentences.filter(Boolean).join('\n');

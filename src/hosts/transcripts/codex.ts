@@ -106,8 +106,9 @@ async function* readFile(
   for await (const { row } of readRows(path, cursor)) {
     const payload = asObject(row.payload);
     if (row.type === 'session_meta') {
-      // A subagent's work is read through its parent's file.
-      if (payload.parent_thread_id && !known.agent) return;
+      // A subagent's work is read through its parent's file. Older versions name the parent only in `source`.
+      const isSubagent = payload.parent_thread_id || asObject(payload.source).subagent;
+      if (isSubagent && !known.agent) return;
       session ??= asString(payload.session_id) ?? asString(payload.id);
       branch = asString(asObject(payload.git).branch);
       remote = asString(asObject(payload.git).repository_url);

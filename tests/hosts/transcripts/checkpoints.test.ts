@@ -1,11 +1,12 @@
-import { readFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { importCheckpoints } from '../../../src/hosts/transcripts/checkpoints/import-checkpoints';
 import { openGrove } from '../../../src/session/grove';
 import { notePause } from '../../../src/session/pauses';
 import { BRANCH, checkpointBranch, claudeSession } from '../../support/checkpoint-branch.mjs';
 import { storedMemories } from '../../support/hooked-session.mjs';
-import { fixture } from '../../support/sandbox.mjs';
+import { eventually, fixture } from '../../support/sandbox.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
 const [OLD_TAX, NEW_TAX] = ['0.1', '0.2'].map((rate) => `export const tax = ${rate};`);
@@ -142,6 +143,40 @@ test("chunks, subagents' own files and Codex are read; other agents and torn lin
   ).toEqual(['claude src/cart.js', 'claude src/cart.js', 'codex src/cart.js']);
 });
 
+test("a Codex subagent's thread, which repeats its parent's prompts, is skipped however it is marked", async () => {
+  const repo = shop();
+  const rollout = fixture('codex/transcript/rollout-2027-01-02T06-06-51-01a2d502-0f9c-7310-a356-916d9f22de6b.jsonl');
+  const [opening, ...rows] = readFileSync(rollout, 'utf8').split('\n');
+  const meta = JSON.parse(opening);
+  const marks = [
+    { parent_thread_id: 'parent' },
+    { source: { subagent: { thread_spawn: { parent_thread_id: 'parent' } } } },
+    { source: { subagent: 'review' } },
+  ];
+  checkpointBranch(
+    repo,
+    marks.map((mark, index) => ({
+      session: { id: `thread-${index}` },
+      text: [JSON.stringify({ ...meta, payload: { ...meta.payload, ...mark } }), ...rows].join('\n'),
+    })),
+  );
+  expect(await importing(repo)).toMatchObject({ added: 0, sessions: 0, unsupported: 3 });
+});
+
+test.skipIf(process.platform === 'win32')('an interrupted import leaves no transcript behind', async () => {
+  const repo = shop();
+  checkpointBranch(
+    repo,
+    Array.from({ length: 200 }, () => ({ session: raiseTax('/Users/ann/shop') })),
+  );
+  const unpacked = () => readdirSync(repo.env.TMPDIR).filter((name) => name.startsWith('grove-checkpoint-'));
+  const child = repo.start('grov', ['import', '--checkpoints']);
+  await eventually(() => unpacked().length > 0);
+  child.kill('SIGINT');
+  expect(await once(child, 'exit')).toEqual([null, 'SIGINT']);
+  expect(unpacked()).toEqual([]);
+});
+
 test('a partial clone is not made to fetch: a shorter copy serves, and a session with none is counted', async () => {
   const box = sandbox();
   const origin = shop(box);
@@ -158,6 +193,10 @@ test('a partial clone is not made to fetch: a shorter copy serves, and a session
 
   expect(await importing(partial)).toMatchObject({ added: 1, sessions: 1, incomplete: 1, missing: 1, failed: [] });
   expect(missing()).toHaveLength(2);
+
+  const [, advice] = /`git (fetch .*)`/.exec(partial.grov('import', '--checkpoints'));
+  partial.git(...advice.split(' '));
+  expect(await importing(partial)).toMatchObject({ sessions: 2, incomplete: 0, missing: 0 });
 });
 
 test("a session that was learned from the user's own transcript stays as it is, whatever its checkpoint says", async () => {
@@ -201,7 +240,7 @@ test("a checkpoint that the Entire CLI committed again goes to the author of the
     { session: raiseTax('/home/bo/shop'), author: 'Entire Migration', id: 'ab0123456789' },
     { session: raiseTax('/home/cy/shop', { prompt: 'Double the tax' }), author: 'Entire Migration' },
   ]);
-  await importing(repo);
+  expect(repo.grov('import', '--checkpoints')).toContain('Found no author for 1 session.');
   expect(byTask(repo, 'author')).toEqual({ 'Raise the tax to 0.2': 'bo', 'Double the tax': '' });
 });
 
@@ -214,4 +253,6 @@ test('without a terminal, `grov init` only names the command, until the branch h
   expect(storedMemories(repo)).toEqual([]);
   await importing(repo);
   expect(offer()).not.toContain('--checkpoints');
+  repo.git('worktree', 'add', '-q', '../second');
+  expect(repo.run('grov', ['init', 'claude'], { cwd: '../second' }).stderr).not.toContain('--checkpoints');
 });

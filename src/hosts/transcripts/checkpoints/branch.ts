@@ -1,12 +1,15 @@
 // The sessions on the branch where the Entire CLI keeps agents' transcripts. A checkpoint is a folder `AB/CDEF…`, with
 // a numbered subfolder for each of its sessions, which holds `metadata.json` and the whole transcript so far.
 import { posix } from 'node:path';
+import { errorMessage } from '../../../base/errors';
 import { git } from '../../../base/git';
 import { asArray, asObject, asString, type JsonObject, tryParse } from '../../../base/json';
 import type { Env } from '../../../base/paths';
 import type { GitObjects } from './git-objects';
 
 export const CHECKPOINT_BRANCH = 'entire/checkpoints/v1';
+/** Advice for a partial clone. */
+export const FETCH_ADVICE = `\`git fetch --refetch --no-filter origin ${CHECKPOINT_BRANCH}\` fetches what a partial clone lacks.`;
 
 /** A transcript of over 50 MB goes on in `full.jsonl.001` and so on. Early versions wrote `full.log`. */
 const TRANSCRIPT = /^full\.(?:jsonl(?:\.\d{3,})?|log)$/;
@@ -42,12 +45,20 @@ export function checkpointTips(root: string, env: Env): string[] {
   return [...new Set(git(root, env, ['for-each-ref', '--format=%(objectname)', ...refs]).match(/\w+/g))];
 }
 
+function listTree(objects: GitObjects, tip: string): string[] {
+  try {
+    return objects.run(['ls-tree', '-r', '-z', tip]).split('\0');
+  } catch (error) {
+    throw new Error(`${errorMessage(error)}\n${FETCH_ADVICE}`);
+  }
+}
+
 function listFiles(objects: GitObjects, tips: readonly string[]) {
   const copies: TranscriptCopy[] = [];
   const subagents: { checkpoint: string; agent: string; blob: string }[] = [];
   for (const tip of tips) {
     const folders = new Map<string, TranscriptCopy>();
-    for (const entry of objects.run(['ls-tree', '-r', '-z', tip]).split('\0')) {
+    for (const entry of listTree(objects, tip)) {
       const [, blob, path = ''] = /^\d+ blob (\w+)\t(.*)$/.exec(entry) ?? [];
       if (!blob) continue;
       const { dir, base } = posix.parse(path);

@@ -1,10 +1,14 @@
 // Learns the sessions on a repository's checkpoint branch. One session at a time is unpacked, to a temporary folder.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { findCheckout } from '../../../base/checkout';
 import { errorMessage } from '../../../base/errors';
 import type { SessionEvent } from '../../../base/events';
 import { git } from '../../../base/git';
+import { cloneFolder } from '../../../base/project';
 import { clip, oneLine } from '../../../base/text';
 import { findAuthorName } from '../../../memory/author';
 import { readMark, saveMark } from '../../../memory/import/marks';
@@ -21,6 +25,7 @@ import { unpackSession } from './unpack';
 
 /** A file that was deleted longer ago than this no longer helps to find a session's root. */
 const COMMITS_FOR_PATHS = 5000;
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /** All but `added` and `torn` count sessions. */
 export interface CheckpointImport {
@@ -29,6 +34,8 @@ export interface CheckpointImport {
   sessions: number;
   /** Of `sessions`, those of which this clone lacks a copy that may be longer than the one that was read. */
   incomplete: number;
+  /** Of `sessions`, those for which no commit in this clone names an author. */
+  anonymous: number;
   /** This clone has no copy. */
   missing: number;
   /** Other agents' sessions, and those of Codex's subagents, which have no prompt of a person's. */
@@ -64,6 +71,29 @@ function openClone({ env, settings }: Grove, root: string, tips: readonly string
 const isSamePerson = (one: CommitAuthor, other: CommitAuthor) =>
   one.name === other.name || one.email.toLowerCase() === other.email.toLowerCase();
 
+/** The folder holds a transcript that Grove has not redacted, so it is removed even if the user interrupts. */
+async function withTemporaryFolder(work: (folder: string) => Promise<void>): Promise<void> {
+  const folder = join(tmpdir(), `grove-checkpoint-${randomUUID()}`);
+  function cleanUp(): void {
+    rmSync(folder, { recursive: true, force: true });
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+  }
+  function onSignal(signal: NodeJS.Signals): void {
+    cleanUp();
+    process.kill(process.pid, signal);
+  }
+  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  try {
+    mkdirSync(folder, { mode: 0o700 });
+    await work(folder);
+  } finally {
+    // A signal that came during synchronous work is lost unless the event loop makes a whole turn with the listener on.
+    await setImmediate();
+    await setImmediate();
+    cleanUp();
+  }
+}
+
 async function importOne(
   grove: Grove,
   clone: Clone,
@@ -95,14 +125,17 @@ async function importOne(
   result.added += added.length;
   result.sessions++;
   result.incomplete += Number(lacksCopy);
+  result.anonymous += Number(!author);
   result.torn += cursor.torn;
 }
 
-const importedTipsMark = (root: string) => `checkpoints:${root}`;
+/** A clone's worktrees share its branches, and so one mark. */
+const importedTipsMark = ({ env }: Grove, root: string) =>
+  `checkpoints:${cloneFolder(findCheckout(root, env) ?? { root })}`;
 
 /** Whether the checkout at `root` has a checkpoint branch that has changed since it was last imported. */
-export function hasNewCheckpoints({ db }: Grove, root: string, tips: readonly string[]): boolean {
-  const imported = readMark(db, importedTipsMark(root))?.split(' ') ?? [];
+export function hasNewCheckpoints(grove: Grove, root: string, tips: readonly string[]): boolean {
+  const imported = readMark(grove.db, importedTipsMark(grove, root))?.split(' ') ?? [];
   return tips.some((tip) => !imported.includes(tip));
 }
 
@@ -124,6 +157,7 @@ export async function importCheckpoints(
     added: 0,
     sessions: 0,
     incomplete: 0,
+    anonymous: 0,
     missing: 0,
     unsupported: 0,
     torn: 0,
@@ -132,16 +166,13 @@ export async function importCheckpoints(
   let done = 0;
   for (const session of sessions) {
     progress?.(done, total);
-    const folder = mkdtempSync(join(tmpdir(), 'grove-checkpoint-'));
     try {
-      await importOne(grove, clone, session, folder, result);
+      await withTemporaryFolder((folder) => importOne(grove, clone, session, folder, result));
     } catch (error) {
       result.failed.push(`session ${clip(oneLine(session.id), 60)}: ${errorMessage(error)}`);
-    } finally {
-      rmSync(folder, { recursive: true, force: true });
     }
     done += session.longest?.bytes ?? 0;
   }
-  if (result.failed.length === 0) saveMark(grove.db, importedTipsMark(root), tips.join(' '));
+  if (result.failed.length === 0) saveMark(grove.db, importedTipsMark(grove, root), tips.join(' '));
   return result;
 }
