@@ -32,3 +32,5 @@ export function age(time: number, now: number): string {
   const unit = UNITS.find(({ ms }) => now - time >= ms);
   return unit ? `${plural(Math.floor((now - time) / unit.ms), unit.name)} ago` : 'just now';
 }
+
+export const escapeRegExp = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');

@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { escapeRegExp } from '../base/text';
 
 /**
  * Top-level folders of other systems, used along with this machine's own to tell the path `/var/log/x` from the route
@@ -6,8 +7,6 @@ import { readdirSync } from 'node:fs';
  */
 const COMMON_ROOT_FOLDERS =
   'home Users root tmp var etc opt usr mnt media srv private Volumes workspace workspaces nix snap cygdrive';
-
-const escapeRegExp = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
 
 /**
  * A pattern for a folder. A Windows folder also matches with forward slashes, with its drive in either case, and as Git

@@ -93,10 +93,12 @@ export interface Mentions {
   folders: string[];
   /** Paths whose start is unknown, because they begin with an expansion or follow `cd "$DIR"`. */
   unresolved: string[];
+  /** The script has more words than were looked at. */
+  isPartial: boolean;
 }
 
-/** Each relative `cd` lengthens every later path, which would make a huge script take quadratic time. */
-const MAX_FOLLOWED_CDS = 1000;
+/** In characters of all paths together. Each relative `cd` lengthens every later path, so words are no measure. */
+const MAX_MENTIONED_LENGTH = 500_000;
 const WORD_OR_STRING = /'[^']*'|"[^"]*"|[^\s<>()='"]+/g;
 const WORD_WITH_SLASH = /(?<![^\s<>()='"`,;&|])[^\s<>()='"`,;&|/]*\/[^\s<>()='"`,;&|]*/g;
 
@@ -109,8 +111,10 @@ export function mentionedPaths(script: string, commands: readonly SimpleCommand[
   const paths = new Set<string>();
   const folders = new Set([cwd]);
   const unresolved = new Set<string>();
+  let room = MAX_MENTIONED_LENGTH;
   function add(folder: string | undefined, text: string): void {
-    if (text.length > MAX_PATH_LENGTH) return;
+    if (text.length > MAX_PATH_LENGTH || room < 0) return;
+    room -= (folder ?? cwd).length + text.length;
     if (text.includes('/') && (folder === undefined || /^[$~`{]/.test(text))) unresolved.add(text);
     paths.add(resolve(folder ?? cwd, text));
   }
@@ -127,11 +131,12 @@ export function mentionedPaths(script: string, commands: readonly SimpleCommand[
   }
 
   let folder = cwd;
-  let moves = 0;
-  for (const piece of script.split(/[;&|\n]+/)) {
+  for (const piece of script.slice(0, MAX_MENTIONED_LENGTH).split(/[;&|\n]+/)) {
+    if (room < 0) break;
     const [first, ...rest] = (piece.match(WORD_OR_STRING) ?? []).map((word) => word.replace(/^['"]|['"]$/g, ''));
     for (const text of [...rest, ...(piece.match(WORD_WITH_SLASH) ?? [])]) add(folder, text);
-    if (first === 'cd' && ++moves <= MAX_FOLLOWED_CDS) folder = enter(resolve(folder, rest[0] ?? '/'));
+    if (first === 'cd') folder = enter(resolve(folder, rest[0] ?? '/'));
   }
-  return { paths: [...paths], folders: [...folders], unresolved: [...unresolved] };
+  const isPartial = room < 0 || script.length > MAX_MENTIONED_LENGTH;
+  return { paths: [...paths], folders: [...folders], unresolved: [...unresolved], isPartial };
 }

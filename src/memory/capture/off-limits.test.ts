@@ -58,6 +58,19 @@ test.each([
   expect(touchesExcluded(place, { name: 'Bash', command }, '/shop')).toBe(expected);
 });
 
+const manyWords = (count) => Array.from({ length: count }, (_, index) => `w${index}`).join(' ');
+
+test.each([
+  ['many words', `echo ${manyWords(500_000)};`],
+  ['many changes of folder', 'cd a;'.repeat(19_000)],
+  ['a deep folder', `(cd ${'a/'.repeat(2000)}; echo ${manyWords(10_000)});`],
+])('a script with %s is judged quickly, to its end', (_, padding) => {
+  const touches = (last) => touchesExcluded(place, { name: 'Bash', command: `${padding} ${last}` }, '/shop');
+  const before = process.cpuUsage();
+  expect(['cat three.txt', 'cat /shop/data/pay\\ roll/rates.txt'].map(touches)).toEqual([false, true]);
+  expect(process.cpuUsage(before).user / 1000).toBeLessThan(3000);
+});
+
 test('a file that is moved into an excluded folder touches it', () => {
   const changes = [{ path: 'rates.txt', movedTo: 'hr/rates.txt', hunks: [] }];
   expect(touchesExcluded(place, { name: 'apply_patch', changes }, '/shop')).toBe(true);

@@ -1,23 +1,26 @@
 // Whether a tool call reached into an excluded folder, judged by its arguments and its output.
-import { basename, resolve } from 'node:path';
+import { basename, resolve, sep } from 'node:path';
 import type { ToolUse } from '../../base/events';
 import { isInExcludedFolder, isWithin, type Place } from '../../base/place';
 import { type SimpleCommand, withGitSubcommand } from '../../base/shell/command';
 import { parseShell } from '../../base/shell/parse';
 import { mentionedPaths } from '../../base/shell/paths';
-import { printable } from '../../base/text';
+import { escapeRegExp, printable } from '../../base/text';
 
 const SEARCH = /grep|search|\b(?:rg|ag|ack)\b/i;
 const HIDES_NAMES =
   /\b(?:(?:git grep|grep(?=[^;&|]* (?:-\w*[rR]|--recursive)))[^;&|]* (?:-\w*h|--no-filename)|rg\b[^;&|]* (?:-\w*I|--no-filename))/;
-/** In characters of paths. Following symbolic links takes system calls, so past this they are compared as text. */
-const MAX_RESOLVED_LENGTH = 200_000;
+/** Following symbolic links takes up to one system call for each part of a path, so past these they are not followed. */
+const MAX_RESOLVED_PARTS = 25_000;
+const MAX_RESOLVED_DEPTH = 40;
 
 function anyOffLimits(place: Place, paths: readonly string[]): boolean {
-  let length = 0;
+  let parts = 0;
   return paths.some((path) => {
-    length += path.length;
-    return length <= MAX_RESOLVED_LENGTH ? isInExcludedFolder(place, path) : isWithin(place.excluded, path);
+    const depth = path.split(sep).length;
+    const isResolved = depth <= MAX_RESOLVED_DEPTH && parts < MAX_RESOLVED_PARTS;
+    if (isResolved) parts += depth;
+    return isResolved ? isInExcludedFolder(place, path) : isWithin(place.excluded, path);
   });
 }
 
@@ -60,6 +63,9 @@ function showsExcludedLines(
   return [...new Set(paths)].some((path) => folders.some((folder) => isWithin(place.excluded, resolve(folder, path))));
 }
 
+const hasAnyWord = (text: string, words: readonly string[]) =>
+  new RegExp(`(?<![\\w-])(?:${words.map(escapeRegExp).join('|')})(?![\\w-])`, 'i').test(text);
+
 export function touchesExcluded(place: Place, tool: ToolUse, cwd: string): boolean {
   if (place.excluded.length === 0) return false;
   const { command = '', reads = [], changes = [] } = tool;
@@ -72,6 +78,8 @@ export function touchesExcluded(place: Place, tool: ToolUse, cwd: string): boole
   // `$ROOT/hr/rates.txt` may be anywhere, so the folder's name is enough.
   const names = new Set(place.excluded.map((path) => basename(path)));
   if (mentions.unresolved.some((path) => path.split(/[/{},]/).some((part) => names.has(part)))) return true;
+  // In the part of a long script that was not looked at, the folder's name is enough too.
+  if (mentions.isPartial && hasAnyWord(command.replace(/['"]|\\(?= )/g, ''), [...names])) return true;
   if (place.excluded.some((path) => isWithin([place.root], path)) && hidesFileNames(command, commands)) return true;
   return showsExcludedLines(place, tool, [...new Set([cwd, place.root, ...mentions.folders])]);
 }

@@ -1,12 +1,12 @@
 // Rewrites a session's events as if it had run in this clone.
+
 import { join, sep } from 'node:path';
 import type { SessionEvent, ToolUse } from '../../../base/events';
+import { escapeRegExp } from '../../../base/text';
 import { pathBelow, portablePath, spellings } from './foreign-paths';
 
 /** The Entire CLI puts this in place of whatever looks like a secret, which a long file name may. */
 const REDACTED = 'REDACTED';
-
-const escapeRegExp = (text: string) => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 
 /**
  * `roots` are the session's checkouts, longest first, and each becomes `here`. The code in reads and changes is left as
