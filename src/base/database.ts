@@ -174,8 +174,21 @@ export class Database {
   }
 
   /**
+   * Use this instead of `close` in a command or hook, whose process is about to end. It leaves the -wal and -shm files
+   * in place. The last connection to close would delete them, under an exclusive lock that lasts for two disk syncs and
+   * can time out another session's hook. And on a full disk nobody could create them again, not even to read.
+   */
+  leaveOpenUntilExit(): void {
+    this.flush();
+    this.#emptyLargeWal();
+    // The driver closes its connections when Node ends by itself, but not on `process.exit`.
+    process.once('beforeExit', () => this.#connection.isOpen && process.exit());
+  }
+
+  /**
    * The last connection to close copies the write-ahead log into the store under an exclusive lock, for longer than a
-   * hook would wait if the log is large. A passive checkpoint does that copying first, and locks nobody out.
+   * hook would wait if the log is large. A passive checkpoint does that copying first, and locks nobody out. It also keeps
+   * the log that commands leave behind small, since each must read all of it.
    */
   #emptyLargeWal(): void {
     if ((statSync(`${this.path}-wal`, { throwIfNoEntry: false })?.size ?? 0) <= LARGE_WAL_BYTES) return;

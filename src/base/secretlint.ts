@@ -3,6 +3,7 @@ import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 
 // The profiler stores every mark and searches them all at each new one, which leaks memory and slows a long import.
+// Version 13 has `setEnabled(false)` for this, but needs Node 22.
 secretLintProfiler.mark = () => {};
 
 // Without this filter, a `secretlint-disable` comment in the text would switch off the scan.

@@ -112,7 +112,7 @@ export async function answerGrpvnHook(given: Env, host: string, hook: GrpvnHook,
   const advice: Advice[] = [];
   for (const event of toEvents(host, format.eventNames[hook], payload, session, cwd))
     advice.push(await adviseOnHook(grove, event));
-  grove.close();
+  grove.leaveOpenUntilExit();
   const answer = format.answer(joinAdvice(advice), hook) ?? '';
   return typeof answer === 'string' ? answer : JSON.stringify(answer);
 }

@@ -13,19 +13,21 @@ export interface Grove {
   /** Read anew each time, so that a long-lived process sees `grov pause` at once. */
   settings(): Settings;
   close(): void;
+  /** See `Database.leaveOpenUntilExit`. */
+  leaveOpenUntilExit(): void;
 }
 
 /** `lockTimeoutMs` is how long to wait for a locked store, in milliseconds. `fixed` beats the user's settings. */
 export function openGrove(env: Env, lockTimeoutMs?: number, fixed?: Partial<Settings>, options?: OpenOptions): Grove {
   let db: Database | undefined;
   let chat: Database | undefined;
-  function close(): void {
+  function end(method: 'close' | 'leaveOpenUntilExit'): void {
     // Deferred writes are made now, and may ask for their store: a second connection would wait for the first.
     try {
-      db?.close();
+      db?.[method]();
     } finally {
       try {
-        chat?.close();
+        chat?.[method]();
       } finally {
         db = chat = undefined;
       }
@@ -42,6 +44,7 @@ export function openGrove(env: Env, lockTimeoutMs?: number, fixed?: Partial<Sett
       return chat;
     },
     settings: () => ({ ...loadSettings(env), ...fixed }),
-    close,
+    close: () => end('close'),
+    leaveOpenUntilExit: () => end('leaveOpenUntilExit'),
   };
 }

@@ -38,7 +38,7 @@ async function main(): Promise<void> {
   const grove = openGrove(process.env, HOOK_LOCK_TIMEOUT_MS, {}, { isShortLived: true });
   const answer = await answerHook(grove, host, payload);
   if (answer) writeFileSync(1, `${answer}\n`);
-  grove.close();
+  grove.leaveOpenUntilExit();
 }
 
 const report = (error: unknown) => logFault(process.env, `${host} hook`, error);

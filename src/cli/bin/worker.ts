@@ -28,7 +28,7 @@ async function main(): Promise<void> {
     await drainQueue(grove, JOB_HANDLERS, Date.now, process.argv[3]);
   }
   if (existsSync(storePath(process.env))) await sendQueued(grove);
-  grove.close();
+  grove.leaveOpenUntilExit();
 }
 
 main().catch((error) => existsSync(storePath(process.env)) && logFault(process.env, 'worker', error));

@@ -18,7 +18,7 @@ export async function withGrove<Result>(env: Env, work: (grove: Grove) => Result
     await sendQueued(grove);
     return result;
   } finally {
-    grove.close();
+    grove.leaveOpenUntilExit();
   }
 }
 

@@ -76,7 +76,7 @@ export const defineVerb = <const Spec extends Options = Record<never, Option>>(v
       const context = await openContext(invocation);
       await keepListener(context.env);
       await verb.run(context, invocation as Invocation<Spec>);
-      context.db.close();
+      context.db.leaveOpenUntilExit();
     },
   });
 

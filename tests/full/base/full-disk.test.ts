@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, onTestFinished, test } from 'vitest';
 import { enqueue } from '../../../src/base/job-queue';
 import { openChat } from '../../../src/chat/store';
@@ -49,6 +51,44 @@ check('a session is still briefed, and a turn that could not be saved at its end
   disk.free();
   expect(session.prompt('Thanks').notice ?? '').not.toMatch(FULL);
   expect([storedTasks(repo), damagedStores(box)]).toEqual([['Round the total down', 'Raise the tax to 0.2'], []]);
+});
+
+check('commands read stores that no process had open when the disk filled', () => {
+  const { box, disk, repo } = shop();
+  raiseTax(repo);
+  const [author, reader] = [agent(box, 'author', '#dev'), agent(box, 'reader', '#dev')];
+  author.ok('s', '#dev', 'before it filled');
+  disk.fill();
+  for (const args of [['status'], ['recall', 'Why is the cart tax 0.2?'], ['export']])
+    expect(repo.grov(...args)).toContain('Raise the tax to 0.2');
+  expect(reader.ok('p')).toContain('before it filled');
+  expect(reader('who').status).toBe(0);
+  expect(damagedStores(box)).toEqual([]);
+});
+
+check('an MCP server that starts on a full disk reads, and writes once it can', async () => {
+  const { disk, repo } = shop();
+  raiseTax(repo);
+  disk.fill();
+  const server = await connectMcp(repo);
+  onTestFinished(server.close);
+  expect(await server.call('memory_search', { query: 'raise the tax' })).toContain('Raise the tax to 0.2');
+  expect(hookedSession(repo).prompt('Why is the cart tax 0.2?').context).toContain('Raise the tax to 0.2');
+  disk.free();
+  expect(await server.call('chat_send', { target: '#dev', body: 'There is room again.' })).toMatch(/^sent /);
+  repo.grov('remember', 'Invoices are numbered by year.');
+  expect(await server.call('memory_search', { query: 'invoices numbered' })).toContain('numbered by year');
+});
+
+check('a hook briefs from a store that another program closed, deleting its -shm file', () => {
+  const { box, disk, repo } = shop();
+  raiseTax(repo);
+  const other = new DatabaseSync(box.path('.grov/memory.db'));
+  other.exec('SELECT 1 FROM memories');
+  other.close();
+  expect(existsSync(box.path('.grov/memory.db-shm'))).toBe(false);
+  disk.fill();
+  expect(hookedSession(repo).prompt('Why is the cart tax 0.2?').context).toContain('Raise the tax to 0.2');
 });
 
 check('as the room runs out, a command either stores all or fails with the cause and stores nothing', () => {
