@@ -21,7 +21,8 @@ export const accountRoutes = () =>
     })
     .post('/device', async (c) => {
       const { store, publicUrl } = c.var.node;
-      const codes = await startDevice(store.sql, (await parseBody(c, z.object({ label }))).label);
+      const body = await parseBody(c, z.object({ label }));
+      const codes = await store.write((trx) => startDevice(trx, body.label));
       return c.json({ ...codes, verification_uri: `${publicUrl}/device`, expires_in: DEVICE_SECONDS, interval: 1 });
     })
     .post('/device/token', async (c) => {
@@ -34,7 +35,8 @@ export const accountRoutes = () =>
     })
     .post('/me/link', async (c) => {
       const { store, publicUrl } = c.var.node;
-      const token = await issueToken(store.sql, requirePrincipal(c.var.principal).user.id, 'link', '');
+      const { user } = requirePrincipal(c.var.principal);
+      const token = await store.write((trx) => issueToken(trx, user.id, 'link', ''));
       return c.json({ url: `${publicUrl}/login/link/${token}` });
     })
     .get('/me/tokens', async (c) => {

@@ -31,7 +31,7 @@ function redirectToLogin(c: BrowserRequest): Response {
 }
 
 async function signIn(c: BrowserRequest, user: string, next?: string): Promise<Response> {
-  writeCookie(c, SESSION_COOKIE, await issueToken(c.var.node.store.sql, user, 'browser', userAgent(c)));
+  writeCookie(c, SESSION_COOKIE, await c.var.node.store.write((trx) => issueToken(trx, user, 'browser', userAgent(c))));
   return c.redirect(safeNext(next), 303);
 }
 
@@ -53,7 +53,8 @@ async function returnFromGithub(c: BrowserRequest): Promise<Response> {
   const { id, login } = await flow.finish(code, verifier).catch((error) => {
     throw httpError(502, `GitHub did not confirm the sign-in: ${errorMessage(error)}.`);
   });
-  return signIn(c, (await githubAccount(c.var.node.store.sql, String(id), login)).id, next);
+  const account = await c.var.node.store.write((trx) => githubAccount(trx, String(id), login));
+  return signIn(c, account.id, next);
 }
 
 async function requireLinkPrincipal(c: BrowserRequest) {
@@ -117,7 +118,9 @@ export const browserRoutes = () =>
       const { user } = requirePrincipal(c.var.principal);
       const form = await readForm(c);
       const isApproved = form.get('answer') === 'approve';
-      await answerDevice(c.var.node.store.sql, form.get('code') ?? '', isApproved ? user.id : undefined);
+      await c.var.node.store.write((trx) =>
+        answerDevice(trx, form.get('code') ?? '', isApproved ? user.id : undefined),
+      );
       return c.html(page(isApproved ? 'Approved' : 'Denied', 'You can close this page and return to the terminal.'));
     })
     .get('/', (c) => (c.var.principal ? c.html(appPage('team')) : redirectToLogin(c)));

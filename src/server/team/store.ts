@@ -11,6 +11,7 @@ import { sqliteEngine } from './sqlite';
 /** The server's database: accounts and one log for each team. */
 export interface TeamStore {
   engine: Engine['name'];
+  /** For reading. A write here would block the whole server while a scrub holds the lock. */
   sql: Sql;
   /** Runs one transaction. `announce` notifies every node once it commits. Inside it, use `trx` and never `sql`. */
   write<Result>(change: (trx: Sql, announce: ChangeListener) => Promise<Result>): Promise<Result>;

@@ -1,4 +1,5 @@
-// Erasure on the server with a full disk, and with several nodes on one PostgreSQL.
+// Erasure on the server with a full disk, a slow rewrite, and several nodes on one PostgreSQL.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { startPostgres } from '../../support/postgres.mjs';
 import { eventually } from '../../support/sandbox.mjs';
@@ -6,6 +7,7 @@ import { canMount, smallDisk } from '../../support/small-disk.mjs';
 import { note, request } from '../../support/team.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 import { bytesUnder, testServer } from '../../support/test-team.mjs';
+import { openFile, serverWithSecret } from '../../sync/erasure-rig';
 
 const holdsSecret = ({ box }) => bytesUnder(box.path('.grov')).includes('zebrafish');
 
@@ -52,4 +54,21 @@ test.runIf(canMount)('with no room for the rewrite, a retraction waits for space
   expect(await owner.push(retraction)).toEqual([{ status: 'known' }]);
   await server.stop('SIGKILL');
   expect(holdsSecret(server)).toBe(false);
+});
+
+test('a sign-in that waits for a rewrite of the database holds up no other request', async () => {
+  const { server, owner, retraction } = await serverWithSecret();
+  // The rewrite holds the write lock for two seconds while it waits for this reader.
+  openFile(server.box.path('.grov/server/team.db')).exec('BEGIN; SELECT * FROM sqlite_schema');
+  const erasing = owner.call('POST', '/log', { changes: [retraction], now: Date.now() });
+  const signIns = [];
+  let longestMs = 0;
+  for (let isDone = false; !isDone; isDone = await Promise.race([erasing, sleep(200)])) {
+    signIns.push(request(server.url, owner.token, 'POST', '/api/me/link', {}));
+    const start = performance.now();
+    await request(server.url, undefined, 'GET', '/health');
+    longestMs = Math.max(longestMs, performance.now() - start);
+  }
+  expect(longestMs).toBeLessThan(1000);
+  for (const { status } of await Promise.all(signIns)) expect(status).toBe(200);
 });
