@@ -2,6 +2,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { onTestFinished } from 'vitest';
 import { clientCommand } from './clients.mjs';
 import { eventually } from './sandbox.mjs';
 
@@ -74,4 +75,22 @@ export function sandboxProcesses(box) {
       return [];
     }
   });
+}
+
+/** Kills the sandbox's processes when the running test ends, also those that they start meanwhile. */
+export function endProcessesAfter(box) {
+  onTestFinished(() =>
+    eventually(() => {
+      const left = sandboxProcesses(box);
+      for (const { pid } of left) {
+        try {
+          process.kill(pid, 'SIGKILL');
+        } catch (error) {
+          // It ended by itself after it was listed.
+          if (error.code !== 'ESRCH') throw error;
+        }
+      }
+      return left.length === 0;
+    }),
+  );
 }

@@ -188,16 +188,10 @@ function listCommandsInTime(script: string): SimpleCommand[] | undefined {
   }
 }
 
-/** One hook asks about the same script up to four times, and must not wait for the timeout each time. */
-let lastRefused: string | undefined;
-
 /**
  * Every command of a Bash script, in the order in which they start, including those inside `$(…)` and `bash -c`.
  * Undefined if any part of it is not valid Bash, or it is too long, too deeply nested or too slow to parse.
  */
 export function parseShell(script: string): SimpleCommand[] | undefined {
-  if (script.length > MAX_SCRIPT_LENGTH || script === lastRefused) return undefined;
-  const commands = listCommandsInTime(script);
-  if (!commands) lastRefused = script;
-  return commands;
+  return script.length > MAX_SCRIPT_LENGTH ? undefined : listCommandsInTime(script);
 }

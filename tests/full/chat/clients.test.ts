@@ -5,7 +5,13 @@ import { speaker } from '../../support/chat.mjs';
 import { CLIENTS, runClient } from '../../support/clients.mjs';
 import { CART, storedMemories } from '../../support/hooked-session.mjs';
 import { eventually, program } from '../../support/sandbox.mjs';
-import { hasTerminal, openTerminal, sandboxProcesses, skipOnboarding } from '../../support/terminal.mjs';
+import {
+  endProcessesAfter,
+  hasTerminal,
+  openTerminal,
+  sandboxProcesses,
+  skipOnboarding,
+} from '../../support/terminal.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
 const [QUESTION, ANSWER] = ['Which port does the payment mock listen on?', 'The payment mock listens on 4010.'];
@@ -127,10 +133,7 @@ test.skipIf(!hasTerminal)(
   'in the terminal UIs, the question wakes an idle Codex and the answer an idle Claude Code',
   async () => {
     const { box, repo } = shop();
-    onTestFinished(async () => {
-      for (const { pid } of sandboxProcesses(box)) process.kill(pid, 'SIGKILL');
-      await eventually(() => sandboxProcesses(box).length === 0);
-    });
+    endProcessesAfter(box);
     const isIdle = (host) =>
       speaker(repo)
         .json('who')

@@ -7,7 +7,7 @@ import { CLIENTS, runClient, scripted } from '../../support/clients.mjs';
 import { faults } from '../../support/faults.mjs';
 import { verifiedPart } from '../../support/hooked-session.mjs';
 import { eventually, program } from '../../support/sandbox.mjs';
-import { hasTerminal, openTerminal, sandboxProcesses } from '../../support/terminal.mjs';
+import { endProcessesAfter, hasTerminal, openTerminal, sandboxProcesses } from '../../support/terminal.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
 const HOSTS = ['claude', 'opencode', 'gemini', 'codex'];
@@ -37,13 +37,6 @@ async function turn(host, repo, prompt, answers = [{ text: 'OK.' }], { subagent,
   expect(result.status, result.stderr).toBe(0);
   expect(provider.requests.flatMap(({ rejection }) => rejection ?? [])).toEqual([]);
   return provider.requests.flatMap(({ body, usage }) => (usage ? JSON.stringify(body) : []));
-}
-
-function endProcessesAfter(box) {
-  onTestFinished(async () => {
-    for (const { pid } of sandboxProcesses(box)) process.kill(pid, 'SIGKILL');
-    await eventually(() => sandboxProcesses(box).length === 0);
-  });
 }
 
 const memories = (repo) => JSON.parse(repo.grov('status', '--json'));
