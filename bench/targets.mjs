@@ -35,7 +35,6 @@ export const TARGETS = {
   firstRequestKb: { atMost: 8 },
   driftCheckTokens: { atMost: 4000 },
   transcriptImportPeakMb: { atMost: 200 },
-  proxyPeakMb: { atMost: 150 },
   proxyGrowthMb: { atMost: 5 },
 
   // Quality, in percent

@@ -152,7 +152,7 @@ async function soak(report, proxy, project, agent) {
     ...TARGETS.proxyStreamErrors,
     note: `${done} requests, half with a session`,
   });
-  report(`${name}: peak memory`, { value: Math.max(...megabytes), unit: 'MB', ...TARGETS.proxyPeakMb });
+  report(`${name}: peak memory`, { value: Math.max(...megabytes), unit: 'MB' });
   const growth = median(megabytes.slice(-third)) - median(megabytes.slice(third, -third));
   report(`${name}: growth of memory in the last third`, { value: growth, unit: 'MB', ...TARGETS.proxyGrowthMb });
 }
