@@ -31,20 +31,20 @@ const programs = readdirSync(join(src, 'cli/bin')).map((file) => basename(file, 
 const programSource = (name) => join(src, 'cli/bin', `${name}.ts`);
 
 /**
- * Puts all that `grpvn` imports at its start in one chunk. The bundler would spread it over twenty, and opening those
- * takes a chat command up to its limit of 1.8 times an empty Node process.
+ * Puts all that a program imports at its start in one chunk, but for what an earlier group has taken. The bundler would
+ * spread `grpvn` over twenty files and a hook over sixty, and each must be opened, with its code cache.
  */
-function chatChunk() {
+function startUpChunk(program, chunk) {
   let imported;
   function name(id, graph) {
     if (!imported) {
       const imports = (importer) => graph.getModuleInfo(importer)?.importedIds ?? [];
-      imported = new Set(imports(programSource('grpvn')));
+      imported = new Set(imports(programSource(program)));
       for (const importer of imported) for (const next of imports(importer)) imported.add(next);
     }
-    return imported.has(id) ? 'chat' : null;
+    return imported.has(id) ? chunk : null;
   }
-  return { name, debugName: 'chat' };
+  return { name, debugName: chunk };
 }
 
 async function bundleChunks() {
@@ -67,7 +67,7 @@ async function bundleChunks() {
       comments: false,
       dynamicImportInCjs: false,
       chunkFileNames: '[name].js',
-      codeSplitting: { groups: [chatChunk()] },
+      codeSplitting: { groups: [startUpChunk('grpvn', 'chat'), startUpChunk('hook', 'session')] },
     })
     .finally(() => bundle.close());
   return {
