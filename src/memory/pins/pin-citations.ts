@@ -2,6 +2,7 @@
 
 import { posix } from 'node:path';
 import { splitLines } from '../../base/hunks';
+import { escapeRegExp } from '../../base/text';
 import { CodeText, nameHash } from './code-text';
 import {
   type Block,
@@ -94,7 +95,7 @@ export function citedDefinitions(text: string, { definitions }: Excerpt): LineRa
 }
 
 function citedBlocks(text: string, reading: Reading): Block[] {
-  const name = posix.basename(reading.path).replace(/[^\w]/g, '\\$&');
+  const name = escapeRegExp(posix.basename(reading.path));
   const place = String.raw`(?:(?::|#L|\W{1,3}(?:at |on )?lines? )(\d+)(?:[-–]L?(\d+))?)?`;
   const mentions = [
     ...text.matchAll(new RegExp(String.raw`(?<![\w./-])((?:[\w.-]*/)*${name})(?!\w)${place}`, 'g')),

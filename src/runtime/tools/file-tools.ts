@@ -6,7 +6,7 @@ import writeAtomically from 'write-file-atomic';
 import * as z from 'zod';
 import type { FileChange } from '../../base/events';
 import { hunkBetween, splitLines } from '../../base/hunks';
-import { estimateTokens, plural } from '../../base/text';
+import { escapeRegExp, estimateTokens, plural } from '../../base/text';
 import { defineAgentTool, type ParsedInput } from './define-agent-tool';
 import type { AgentTool } from './tool';
 import { resolveInWorkspace, type Workspace } from './workspace';
@@ -119,7 +119,7 @@ const edit = (workspace: Workspace) =>
       if (!input.old) throw new Error('old is empty. Use write to create a file.');
       const before = bytes.toString();
       // The model reads and writes LF, even if the file has CRLF.
-      const pattern = input.old.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\r?\n/g, '\\r?\\n');
+      const pattern = escapeRegExp(input.old).replace(/\r?\n/g, '\\r?\\n');
       const pieces = before.split(new RegExp(pattern));
       if (pieces.length === 1) throw new Error(`old does not occur in ${input.path}. Read the file again.`);
       if (pieces.length > 2 && !input.all) {
