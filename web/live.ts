@@ -9,7 +9,15 @@ const RETRY_MS = 2000;
 
 const CHANGE = 'grove-change';
 
-const refresh = (): boolean => dispatchEvent(new Event(CHANGE));
+/**
+ * The user's changes that the server has not answered yet. It may announce one well before it answers, and a reload
+ * then would ask for what is being deleted. Each ends with a reload of its own.
+ */
+const pendingActions = new Set<unknown>();
+
+function refresh(): void {
+  if (pendingActions.size === 0) dispatchEvent(new Event(CHANGE));
+}
 
 const SIGN_OUT = 'grove-leave';
 
@@ -103,10 +111,12 @@ export function useAction() {
   async function run(work: () => Promise<unknown>): Promise<boolean> {
     if (state.busy) return false;
     setState({ busy: true });
+    pendingActions.add(work);
     const error = await work().then(
       () => undefined,
       (error: ApiError) => error,
     );
+    pendingActions.delete(work);
     setState({ busy: false, error });
     setTimeout(refresh, 50);
     return !error;

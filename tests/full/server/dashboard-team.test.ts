@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { startGithub } from '../../fakes/github.mjs';
 import { launchBrowser, openPage, seriousFindings } from '../../support/browser.mjs';
@@ -113,8 +114,16 @@ test("a correction waits for another member's review, and then replaces the memo
 test('an owner retracts a memory, changes a role, removes a member and signs out', async () => {
   await open(dev, 'Memories');
   await dev.locator('a.memory', { hasText: HTML }).click();
+  // A large server answers seconds after the change is announced, since it rewrites its files first.
+  await dev.route('**/memories/*', async (route) => {
+    if (route.request().method() !== 'DELETE') return route.continue();
+    const response = await route.fetch({ headers: await route.request().allHeaders() });
+    await sleep(1500);
+    return route.fulfill({ response });
+  });
   await press(dev, 'Retract');
   await press(dev, 'Retract for good');
+  await dev.getByText('Retracted.').waitFor();
   await listed(dev).toHaveLength(2);
   await open(dev, 'Team');
   await dev.getByLabel('Role of ops').selectOption('owner');
