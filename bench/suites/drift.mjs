@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startProvider } from '../../tests/fakes/provider.mjs';
 import { hookedSession } from '../../tests/support/hooked-session.mjs';
 import {
+  ALLOWED_MODELS,
   callPurpose,
   callsFor,
-  DEFAULT_MODELS,
   modelsIdle,
   query,
   verdict,
@@ -151,7 +151,7 @@ export default async function drift(report) {
   }));
   try {
     const repo = box.repo();
-    const env = { ...DEFAULT_MODELS, ANTHROPIC_API_KEY: 'dummy', ANTHROPIC_BASE_URL: provider.url };
+    const env = { ...ALLOWED_MODELS, ANTHROPIC_API_KEY: 'dummy', ANTHROPIC_BASE_URL: provider.url };
     await latency(repo, provider, env, report);
     delays.drift = 0;
     await promptness(repo, env, report);

@@ -56,6 +56,8 @@ export interface Endpoint {
    * key in the provider's environment variable; with `any`, any key that it can find.
    */
   key?: 'variable' | 'any';
+  /** The session came through a proxy that the user started by hand, which counts as a yes to spending its key. */
+  isApproved?: boolean;
 }
 
 /** A session's id is unique only within its host. */

@@ -19,6 +19,7 @@ const setting = <Value>(value: Value, about: string, variable?: string): Setting
 });
 
 export const DRIFT_LEVELS = ['nudge', 'correct', 'intervene', 'halt'] as const;
+const SPEND_ANSWERS = ['on', 'off', 'ask'] as const;
 
 export const SETTINGS = {
   memory: setting(true, 'Capture finished turns and brief sessions'),
@@ -51,6 +52,14 @@ export const SETTINGS = {
     "The model that rewrites memories, or none; the session's vendor's if empty",
     'GROV_EXTRACT_MODEL',
   ),
+  spend: {
+    ...setting<(typeof SPEND_ANSWERS)[number]>(
+      'ask',
+      "Spend the API key of a session's vendor on drift scores and written memories: on, off or ask",
+      'GROV_SPEND',
+    ),
+    choices: SPEND_ANSWERS,
+  },
   dailyCap: setting(0.5, "US dollars a day for all of Grove's own model calls"),
   'proxy.port': setting(8080, 'Where the proxy listens; PROXY_PORT overrides it'),
   'proxy.anthropic': setting(
@@ -83,8 +92,9 @@ const BOOLEAN_WORDS: Readonly<Record<string, boolean>> = {
 export function parseSetting(name: SettingName, value: unknown, where: string = name): SettingValue {
   const { default: kind, choices }: Setting<SettingValue> = SETTINGS[name];
   const refuse = (expected: string) => new Error(`${where} must be ${expected}, not ${JSON.stringify(value)}.`);
+  const on = BOOLEAN_WORDS[String(value).toLowerCase()];
+  if (choices?.includes('on') && typeof on === 'boolean') return on ? 'on' : 'off';
   if (typeof kind === 'boolean') {
-    const on = BOOLEAN_WORDS[String(value).toLowerCase()];
     if (typeof on !== 'boolean') throw refuse('on or off');
     return on;
   }

@@ -10,7 +10,7 @@ import { rewriteMemory } from '../memory/extract/rewrite-memory';
 import { markStrays } from '../memory/strays';
 import { type Asker, isCapReached } from '../models/ask';
 import { classifyFailure } from '../models/failure';
-import { chooseModel, type Purpose, routeKey, withKey } from '../models/own-model';
+import { chooseModel, type Purpose, routeKey, WORK, withKey } from '../models/own-model';
 import type { EventContext } from '../session/context';
 import { isEnforced } from '../session/drift/corrections';
 import { suspendRoute } from '../session/endpoints';
@@ -33,7 +33,7 @@ function modelJob(purpose: Purpose, work: (context: EventContext, job: ModelJob,
     const { host, session, project, route } = job;
     const settings = grove.settings();
     const root = findSession(db, job)?.root;
-    const isOff = settings.paused || !settings[purpose === 'drift' ? 'drift' : 'memory'];
+    const isOff = settings.paused || !settings[WORK[purpose].setting];
     if (isOff || (root && isExcluded(root, env, settings))) return;
     const choice = chooseModel(purpose, job.endpoint, env, settings);
     if (!choice.model || routeKey(choice.model, env) !== route) return;

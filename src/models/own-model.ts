@@ -8,12 +8,20 @@ import { findKey, keyInEnv } from './keys';
 import { inferProvider, PROVIDERS, providerNamed } from './providers';
 import { type Model, resolveModel, siblingModel } from './resolve-model';
 
-export type Purpose = 'drift' | 'extract';
+export const PURPOSES = ['drift', 'extract'] as const;
+export type Purpose = (typeof PURPOSES)[number];
+
+/** What users call each kind of work, and the setting that turns it on. */
+export const WORK = {
+  drift: { title: 'drift scores', setting: 'drift' },
+  extract: { title: 'written memories', setting: 'memory' },
+} as const;
 
 const modelSetting = (purpose: Purpose) => `${purpose}.model` as const;
 
-/** The model, or in `none` the reason why there is none. */
-export type OwnModel = { model: Model; none?: undefined } | { model?: undefined; none: string };
+/** The model, or in `none` the reason why there is none. `withheld` is a paid model that the user has not allowed. */
+export type OwnModel =
+  { model: Model; none?: undefined; withheld?: undefined } | { model?: undefined; none: string; withheld?: Model };
 
 /** A name whose provider cannot be inferred is refused, since a guess would send text to a vendor that nobody chose. */
 function namedModel(name: string, where: string, env: Env): Model {
@@ -26,6 +34,8 @@ function namedModel(name: string, where: string, env: Env): Model {
     `${where} names "${name}", whose provider is unknown. Write PROVIDER/${name}, with one of ${providers}.`,
   );
 }
+
+const isFree = ({ info }: Model) => info.input === 0 && info.output === 0;
 
 const isVendorUrl = ({ provider, baseUrl }: Model) => baseUrl === PROVIDERS[provider].baseUrl;
 
@@ -46,17 +56,36 @@ export function chooseModel(purpose: Purpose, endpoint: Endpoint | undefined, en
   const where = env[variable] ? variable : setting;
   if (/^(none|off)$/i.test(name)) return { none: `${where} is ${name}` };
   if (name) return { model: namedModel(name, where, env) };
-  return endpoint
-    ? smallModelAtEndpoint(endpoint, env)
-    : { none: "Grove cannot tell the session's endpoint, or does not speak its API" };
+  if (!endpoint) return { none: "Grove cannot tell the session's endpoint, or does not speak its API" };
+  const choice = smallModelAtEndpoint(endpoint, env);
+  const { spend } = settings;
+  if (!choice.model || isFree(choice.model) || spend === 'on' || (spend === 'ask' && endpoint.isApproved))
+    return choice;
+  return {
+    none: spend === 'off' ? 'spend is off' : 'you have not allowed Grove to spend a key',
+    withheld: choice.model,
+  };
 }
 
-/** Replaces the model with a reason if there is no API key to call it with. */
+/** The paid model that Grove would call if the user said yes, unless they have answered already. */
+export async function modelAwaitingAnswer(
+  endpoint: Endpoint | undefined,
+  env: Env,
+  settings: Settings,
+): Promise<Model | undefined> {
+  if (settings.spend !== 'ask' || settings.dailyCap === 0) return undefined;
+  const purpose = PURPOSES.find((each) => settings[WORK[each].setting] && !settings[modelSetting(each)].trim());
+  const choice = purpose && chooseModel(purpose, endpoint, env, settings);
+  return choice?.withheld && (await withKey(choice, env)).withheld;
+}
+
+/** Gives another reason if there is no API key to call the model with. */
 export async function withKey(choice: OwnModel, env: Env): Promise<OwnModel> {
-  if (!choice.model) return choice;
-  const { local, keyVariables } = PROVIDERS[choice.model.provider];
+  const provider = (choice.model ?? choice.withheld)?.provider;
+  if (!provider) return choice;
+  const { local, keyVariables } = PROVIDERS[provider];
   if (local) return choice;
-  const key = await findKey(choice.model.provider, env);
+  const key = await findKey(provider, env);
   if (key?.startsWith('sk-ant-oat')) return { none: `${keyVariables[0]} holds a subscription token` };
   return key ? choice : { none: `${keyVariables[0]} is not set` };
 }

@@ -12,11 +12,14 @@ export interface ContextOptions {
   env: Env;
   log(line: string): void;
   now?: () => number;
+  /** Started by a hook, not by hand. It closes once no session needs it. */
+  onDemand?: boolean;
 }
 
 /** What the parts of a running proxy share. */
 export interface ProxyContext {
   grove: Grove;
+  isStartedByHand: boolean;
   now(): number;
   /** Milliseconds that the proxy has run, without system sleep, which Node's monotonic clock counts on some systems. */
   awake(): number;
@@ -26,7 +29,7 @@ export interface ProxyContext {
   fault(error: unknown): undefined;
 }
 
-export function openContext({ env, log, now = Date.now }: ContextOptions): ProxyContext {
+export function openContext({ env, log, now = Date.now, onDemand }: ContextOptions): ProxyContext {
   const logged = new Set<string>();
   function isFirstTime(line: string): boolean {
     if (logged.size > MAX_REMEMBERED_LINES) logged.clear();
@@ -44,6 +47,7 @@ export function openContext({ env, log, now = Date.now }: ContextOptions): Proxy
 
   return {
     grove: openGrove(env, HOOK_LOCK_TIMEOUT_MS),
+    isStartedByHand: !onDemand,
     now,
     awake,
     log: (line) => void (isFirstTime(line) && log(line)),

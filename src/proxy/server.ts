@@ -18,8 +18,6 @@ export interface ProxyOptions extends Address, ContextOptions {
   upstreams: Record<Vendor, URL>;
   /** Renew caches whatever the setting says. */
   extendedCache?: boolean;
-  /** Close once no session needs the proxy. */
-  onDemand?: boolean;
 }
 
 export interface RunningProxy {

@@ -124,7 +124,8 @@ export function createModelCallHandler(context: ProxyContext, leases: SessionLea
   function sessionEndpoint({ req: { headers }, endpoint: { format }, upstream }: ProxiedCall): SessionEndpoint {
     const own = keyInEnv(format.vendor, grove.env);
     const isSent = own && (headers.authorization ?? headers['x-api-key'])?.toString().replace(/^Bearer /i, '') === own;
-    return { provider: format.vendor, baseUrl: upstream.url.href, key: isSent ? 'variable' : undefined };
+    const key = isSent ? 'variable' : undefined;
+    return { provider: format.vendor, baseUrl: upstream.url.href, key, isApproved: context.isStartedByHand };
   }
 
   async function inject(call: ProxiedCall): Promise<void> {

@@ -15,7 +15,7 @@ type Key = Pick<EventSource, 'host' | 'session'>;
 const OF_SESSION = 'FROM session_endpoints WHERE host = ? AND session = ?';
 
 /** A URL with credentials or a query may hold a secret, and would not work without it. */
-function isSafeToStore(baseUrl: string): boolean {
+export function isSafeToStore(baseUrl: string): boolean {
   const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
   return !!url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search;
 }

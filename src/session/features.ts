@@ -12,6 +12,8 @@ export interface Features<Event> {
   memory(action: EventAction<ProjectContext, Event>): Promise<void>;
   drift(action: EventAction<ProjectContext, Event>): Promise<void>;
   chat(action: EventAction<EventContext, Event>): Promise<void>;
+  /** For what concerns memory and drift correction alike. */
+  models(action: EventAction<EventContext, Event>): Promise<void>;
   /** For memory, when another process's lock kept the event's project from being found. */
   ifStoreLocked(action: EventAction<EventContext, Event>): Promise<void>;
   /** Has the sync listener send what is queued. A hook never talks to the team server itself. */
@@ -31,6 +33,9 @@ export function bindFeatures<Event extends SessionEvent>(
   return {
     memory: inProject('memory'),
     drift: inProject('drift'),
+    async models(action) {
+      if (isInProject(context)) await run('models', () => action(context, event));
+    },
     async chat(action) {
       if (settings.chat) await run('chat', () => action(context, event));
     },

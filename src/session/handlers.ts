@@ -31,13 +31,15 @@ import {
 } from './memory/capture';
 import { queueCatchUp } from './memory/catch-up';
 import { queueProjectEmbedding } from './memory/queue-embedding';
+import { tellOfUnusedKey } from './unused-key';
 
 type Handler<Type extends SessionEvent['type']> = (
   features: Features<EventOf<Type>>,
   event: EventOf<Type>,
 ) => Promise<void>;
 
-const onStart: Handler<'start'> = async ({ memory, chat, wakeSync }, event) => {
+const onStart: Handler<'start'> = async ({ memory, models, chat, wakeSync }, event) => {
+  await models(tellOfUnusedKey);
   await memory(queueCatchUp);
   await memory(queueProjectEmbedding);
   if (!event.agent) await chat(joinChat);
@@ -45,7 +47,8 @@ const onStart: Handler<'start'> = async ({ memory, chat, wakeSync }, event) => {
   await wakeSync();
 };
 
-const onPrompt: Handler<'prompt'> = async ({ memory, drift, chat, wakeSync }, event) => {
+const onPrompt: Handler<'prompt'> = async ({ memory, drift, models, chat, wakeSync }, event) => {
+  await models(tellOfUnusedKey);
   await memory(captureAbandonedTurn);
   await memory(recordPrompt);
   if (event.origin === 'human') await memory(briefOnPrompt);

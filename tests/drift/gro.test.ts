@@ -1,7 +1,7 @@
 import './rig';
 import { expect, test } from 'vitest';
 import { call, groAt } from '../support/gro.mjs';
-import { callsFor, DEFAULT_MODELS } from '../support/own-models.mjs';
+import { ALLOWED_MODELS, callsFor } from '../support/own-models.mjs';
 import { haltStory } from './halt-story';
 import { fakeProvider, shop } from './rig';
 
@@ -15,7 +15,7 @@ test("gro hears each level in order from its own provider's small model, and is 
     model: 'gemini-3.5-flash-lite',
     shell: (command) => call('bash', { command }),
     run: (prompt, resumes) =>
-      groAt(repo, provider.url).run([...flags, ...(resumes ? ['-c'] : []), prompt], { env: DEFAULT_MODELS }),
+      groAt(repo, provider.url).run([...flags, ...(resumes ? ['-c'] : []), prompt], { env: ALLOWED_MODELS }),
   });
   expect(stderr).toContain('Grove told the agent to halt');
   expect(callsFor(provider, 'drift').map(({ key }) => key)).toEqual(Array(5).fill('dummy-key-for-google'));

@@ -3,7 +3,15 @@ import { describe, expect, test } from 'vitest';
 import { loadSettings } from '../../src/base/settings';
 import { DIALECTS } from '../../src/hosts/dialects/dialects';
 import { chooseModel, modelLabel } from '../../src/models/own-model';
-import { callsFor, DEFAULT_MODELS, modelsIdle, query, verdict, written } from '../support/own-models.mjs';
+import {
+  ALLOWED_MODELS,
+  callsFor,
+  DEFAULT_MODELS,
+  modelsIdle,
+  query,
+  verdict,
+  written,
+} from '../support/own-models.mjs';
 import { conversation, spawnProxy, upstreamEnv } from '../support/proxied.mjs';
 import { eventually } from '../support/sandbox.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
@@ -32,7 +40,7 @@ test.each([
 ])('%s with %j and %j uses %s', async (host, variables, config, expected) => {
   const box = sandbox();
   box.write('.codex/config.toml', config);
-  const env = { ...box.env, ...DEFAULT_MODELS, ...KEYS, ...variables };
+  const env = { ...box.env, ...ALLOWED_MODELS, ...KEYS, ...variables };
   const { model } = chooseModel('drift', await DIALECTS.get(host).endpoint(env), env, loadSettings(env));
   expect(model && modelLabel(model)).toBe(expected);
 });
@@ -60,7 +68,7 @@ test('a session with no endpoint sends nothing, whatever keys are set, and a nam
 
 test('init and doctor say which model is used for what, and doctor finds one that is misnamed', () => {
   const box = sandbox();
-  const env = { ...DEFAULT_MODELS, ANTHROPIC_API_KEY: 'a-key' };
+  const env = { ...ALLOWED_MODELS, ANTHROPIC_API_KEY: 'a-key' };
   for (const args of [['init', 'claude', 'codex'], ['doctor']]) {
     expect(box.run('grov', args, { env }).stdout).toMatch(
       /Claude Code, drift scores and written memories: claude-haiku-5-5 at api\.anthropic\.com\.\s+Codex, .*no model, as OPENAI_API_KEY is not set\.\s+.*\$0\.50 a day/,
@@ -71,7 +79,7 @@ test('init and doctor say which model is used for what, and doctor finds one tha
 });
 
 test('through the proxy a correction follows a tool result, shows in proxy-status, and own calls count once', async () => {
-  const repo = shop();
+  const repo = shop({ spend: 'ask' });
   let step = 0;
   const provider = await fakeProvider(async ({ headers }) => {
     if (headers['x-grov-own-call']) return headers['x-grov-own-call'] === 'drift' ? verdict(3) : written();

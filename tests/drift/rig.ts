@@ -22,7 +22,7 @@ export async function fakeProvider(reply) {
 
 export function shop(settings = {}) {
   const box = sandbox();
-  box.write('.grov/config.json', { chat: false, 'memory.commits': 0, ...settings });
+  box.write('.grov/config.json', { chat: false, 'memory.commits': 0, spend: 'on', ...settings });
   return box.repo('shop', { 'src/cart.js': CART });
 }
 

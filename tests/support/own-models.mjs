@@ -6,6 +6,9 @@ import { eventually } from './sandbox.mjs';
 /** Turns on the default models, which a sandbox has off. */
 export const DEFAULT_MODELS = { GROV_DRIFT_MODEL: '', GROV_EXTRACT_MODEL: '' };
 
+/** The same, for a user who has allowed Grove to spend their key. */
+export const ALLOWED_MODELS = { ...DEFAULT_MODELS, GROV_SPEND: 'on' };
+
 /** `drift`, `extract` or `drift-test`; undefined for an agent's own request. */
 export const callPurpose = ({ headers: { 'x-grov-own-call': purpose } }) =>
   ['turn', 'summary'].includes(purpose) ? undefined : purpose;

@@ -1,4 +1,3 @@
-import { confirm } from '@clack/prompts';
 import { plural } from '../../base/text';
 import { hostEnvironment, modelForHost } from '../../hosts/own-models';
 import { findAuthorName } from '../../memory/author';
@@ -15,6 +14,7 @@ import { isExcluded, requirePlace } from '../../session/places';
 import { defineCommand, JSON_OPTION } from '../command';
 import { print, printJson, tell } from '../output';
 import { progressBar } from '../progress';
+import { askYesOrNo } from './ask';
 import { countFlag } from './flags';
 import { withGrove } from './with-grove';
 
@@ -42,7 +42,8 @@ async function planBatches(grove: Grove, cwd: string, limit: number): Promise<Re
   const batches: RewriteBatch[] = [];
   for (const [host, states] of byHost) {
     const env = hostEnvironment(host, grove.env);
-    const { model, none } = await modelForHost('extract', host, env, settings);
+    // This command asks for its own yes.
+    const { model, none } = await modelForHost('extract', host, env, { ...settings, spend: 'on' });
     const account = { project, purpose: 'extract' };
     if (model) batches.push({ asker: { db, env, model, account, attempts: 5, dailyCap: settings.dailyCap }, states });
     else
@@ -63,11 +64,6 @@ function estimateBatch({ asker: { model }, states }: RewriteBatch) {
     input_tokens: calls.reduce((sum, { input }) => sum + input, 0),
     cost: calls.reduce((sum, { input, output }) => sum + estimateCost(model, input, output), 0),
   };
-}
-
-async function isConfirmed(): Promise<boolean> {
-  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
-  return (await confirm({ message: 'Send them?', initialValue: false, output: process.stderr })) === true;
 }
 
 export const command = defineCommand({
@@ -91,7 +87,7 @@ export const command = defineCommand({
       }
       if (batches.length > 0)
         await say(`${dollars(left)} of today's cap is left. Work stops there, and can be taken up again.`);
-      if (batches.length === 0 || !(flags.yes || (await isConfirmed()))) {
+      if (batches.length === 0 || !(flags.yes || (await askYesOrNo('Send them?')))) {
         if (flags.json) return printJson({ estimate, sent: false });
         return print(batches.length > 0 ? 'Nothing was sent. `grov extract --yes` goes ahead.' : 'Nothing to rewrite.');
       }

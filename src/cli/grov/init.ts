@@ -7,6 +7,7 @@ import { describeOwnModels } from '../../hosts/own-models';
 import { wireReplacingOlder } from '../../older/wiring';
 import { defineCommand } from '../command';
 import { print, tell } from '../output';
+import { askToSpend } from './ask-to-spend';
 import { DRY_RUN_OPTION, editHosts, HOST_NAMES, hostsNamed } from './edit-hosts';
 import { offerImport } from './offer-import';
 import { applyProxyFlags, PROXY_OPTIONS } from './route-hosts';
@@ -44,7 +45,9 @@ export const command = defineCommand({
     }
     await applyProxyFlags(env, hosts, flags, dryRun);
     const changed = edited.flatMap(({ host, files }) => (files.length > 0 ? host : []));
-    if (changed.length > 0) await print(['', ...(await describeOwnModels(changed, env, loadSettings(env)))].join('\n'));
+    const isAnswered = !dryRun && (await askToSpend(hosts, env));
+    if (changed.length > 0 || isAnswered)
+      await print(['', ...(await describeOwnModels(isAnswered ? hosts : changed, env, loadSettings(env)))].join('\n'));
     if (dryRun) return;
     const notes = changed.flatMap((host) => host.afterWiring ?? []);
     for (const { host, files } of edited) {

@@ -1,7 +1,7 @@
 // The last step of `grov init`: learning from the sessions that came before Grove.
 
 import { statSync } from 'node:fs';
-import { confirm, isCancel, multiselect } from '@clack/prompts';
+import { isCancel, multiselect } from '@clack/prompts';
 import { findCheckout } from '../../base/checkout';
 import type { Env } from '../../base/paths';
 import { cloneFolder } from '../../base/project';
@@ -14,6 +14,7 @@ import { readMark, saveMark } from '../../memory/import/marks';
 import type { Grove } from '../../session/grove';
 import { isExcluded } from '../../session/places';
 import { print, tell } from '../output';
+import { askYesOrNo, isInteractive } from './ask';
 import { checkpointSummary, describeRefusals, importSummary, withProgress } from './import-report';
 import { shortPath } from './short-path';
 import { withGrove } from './with-grove';
@@ -57,8 +58,6 @@ async function importBacklog(grove: Grove, { folder, label, files, latest }: Bac
   else saveMark(grove.db, backlogMark(folder), String(latest));
 }
 
-const isInteractive = () => process.stdin.isTTY && process.stderr.isTTY;
-
 /** On a terminal the user picks the projects. Without one, only the current project is imported. */
 async function offerTranscripts(grove: Grove, projects: Map<string, string[]>, cwd: string): Promise<void> {
   const offered = findBacklogs(grove, projects);
@@ -76,8 +75,8 @@ async function offerTranscripts(grove: Grove, projects: Map<string, string[]>, c
 async function offerCheckpoints(grove: Grove, root: string): Promise<void> {
   const found = `This repository has agents' sessions on its branch ${CHECKPOINT_BRANCH}.`;
   if (!isInteractive()) return tell(`${found} \`grov import --checkpoints\` learns from them.`);
-  const answer = await confirm({ message: `${found} Learn from them?`, output: process.stderr });
-  if (answer !== true) return tell('`grov import --checkpoints` learns from them later.');
+  if (!(await askYesOrNo(`${found} Learn from them?`, true)))
+    return tell('`grov import --checkpoints` learns from them later.');
   const result = await withProgress('Checkpoints', (progress) => importCheckpoints(grove, root, progress));
   await print(checkpointSummary(result));
   if (result.failed.length > 0) tell(describeRefusals(result.failed));

@@ -5,6 +5,8 @@ import { loadSettings } from '../../base/settings';
 import { proxyAddress, upstreamUrl } from '../../hosts/proxy/addresses';
 import { type Address, httpOrigin, identifyPortOwner, type PortOwner, proxyToken } from '../../hosts/proxy/handshake';
 import { readRoutes } from '../../hosts/proxy/routes';
+import { keyInEnv } from '../../models/keys';
+import { dollars } from '../../models/usage';
 import { TOKEN_PREFIX } from '../../proxy/access';
 import { defineCommand } from '../command';
 import { print, tell } from '../output';
@@ -69,6 +71,12 @@ export const command = defineCommand({
     await print(`Grove proxy listening on ${httpOrigin({ ...address, port: proxy.port })}`).catch(() => {});
     for (const [vendor, { href }] of Object.entries(upstreams)) tell(`  ${vendor}: ${href.replace(/\/$/, '')}`);
     if (flags['extended-cache'] || settings['proxy.extendedCache']) tell(keepAliveNotice(settings));
+    const hasKey = (['anthropic', 'openai'] as const).some((vendor) => keyInEnv(vendor, env));
+    if (hasKey && !flags['on-demand'] && settings.spend === 'ask' && settings.dailyCap > 0) {
+      tell(
+        `For clients without hooks, it spends your API key on drift scores and written memories, at most ${dollars(settings.dailyCap)} a day. \`grov config spend off\` stops that.`,
+      );
+    }
     if (!/^(127\.|::1$|localhost$)/.test(address.host))
       tell('Other machines can reach it, and keys travel to it unencrypted.');
     if (!readRoutes(env).some(({ port }) => port === proxy.port)) {

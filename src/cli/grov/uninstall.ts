@@ -1,19 +1,16 @@
 import { rmSync } from 'node:fs';
-import { confirm } from '@clack/prompts';
 import { HOSTS } from '../../hosts/install/hosts';
 import { listDataToDelete } from '../../hosts/install/own-data';
 import { serverHome } from '../../server/team/store';
 import { defineCommand } from '../command';
 import { print } from '../output';
+import { askYesOrNo } from './ask';
 import { removeWiring } from './disable';
 import { DRY_RUN_OPTION } from './edit-hosts';
 import { shortPath } from './short-path';
 
-async function isConfirmed(list: string): Promise<boolean> {
-  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
-  const message = `Delete all memories, chat, gro sessions and settings for good? They are in ${list}.`;
-  return (await confirm({ message, initialValue: false, output: process.stderr })) === true;
-}
+const isConfirmed = (list: string) =>
+  askYesOrNo(`Delete all memories, chat, gro sessions and settings for good? They are in ${list}.`);
 
 export const command = defineCommand({
   about: "Removes the wiring from every host, and asks whether to delete Grove's data too.",

@@ -6,8 +6,9 @@ import { openPageEmbeddings } from './embeddings';
 export async function attachEmbeddings(session: Session): Promise<void> {
   const { options, pages, policy, host, emit } = session.parts;
   const { env } = options;
-  const { 'memory.embedModel': named, dailyCap } = host.grove.settings();
-  const model = () => (named ? embeddingModel(named, env) : siblingEmbeddingModel(session.model, env));
+  const { 'memory.embedModel': named, dailyCap, spend } = host.grove.settings();
+  const sibling = () => (spend === 'off' ? undefined : siblingEmbeddingModel(session.model, env));
+  const model = () => (named ? embeddingModel(named, env) : sibling());
   const notify = (text: string) => emit({ type: 'notice', text });
   if (policy.hnsw && !model()) {
     notify('There is no embedding model, so hnsw recalls from the lexical index. GROV_EMBED_MODEL names one.');

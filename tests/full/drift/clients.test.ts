@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { haltStory, LEVELS, lastTurn } from '../../drift/halt-story';
 import { startProvider } from '../../fakes/provider.mjs';
 import { CLIENTS, runClient } from '../../support/clients.mjs';
-import { callPurpose, DEFAULT_MODELS, levelsTold, modelsIdle, wanderer } from '../../support/own-models.mjs';
+import { ALLOWED_MODELS, callPurpose, levelsTold, modelsIdle, wanderer } from '../../support/own-models.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
 const GOAL = 'Fix the login bug';
@@ -34,7 +34,7 @@ test.each(['claude', 'codex'])(
     const [provider, anthropic] = [await serve(), await serve()];
     const repo = wired(gateway(provider.url));
     const env = {
-      ...DEFAULT_MODELS,
+      ...ALLOWED_MODELS,
       ...(host === 'codex' && { ANTHROPIC_API_KEY: 'dummy', ANTHROPIC_BASE_URL: anthropic.url }),
     };
     const options = { env, url: host === 'claude' ? provider.url : undefined };
@@ -60,7 +60,7 @@ test("Claude Code's subagent is halted alone, and the user is told", async () =>
   provider.reply = (request) => (callPurpose(request) || isSubagent(request) ? wander(request) : main.shift());
   const { stdout } = await runClient('claude', repo, {
     url: provider.url,
-    env: DEFAULT_MODELS,
+    env: ALLOWED_MODELS,
     args: VERBOSE,
     prompt: GOAL,
   });
@@ -76,7 +76,7 @@ test('a Codex session that flags send elsewhere uses no model, and its failing c
   const repo = wired(gateway(others.url));
   const steps = [...Array(5).fill(CLIENTS.codex.steps.shell('node missing.js')), { text: 'It keeps failing.' }];
   provider.reply = () => steps.shift();
-  const env = { ...DEFAULT_MODELS, ANTHROPIC_API_KEY: 'dummy', ANTHROPIC_BASE_URL: others.url };
+  const env = { ...ALLOWED_MODELS, ANTHROPIC_API_KEY: 'dummy', ANTHROPIC_BASE_URL: others.url };
   await runClient('codex', repo, { url: provider.url, env, prompt: GOAL });
   await modelsIdle(repo);
   const told = provider.requests.filter(({ body }) => body).map(({ raw }) => levelsTold(raw.toString()).length);

@@ -104,7 +104,7 @@ describe.each(['opencode', 'gemini'])('%s', (host) => {
     const isOwn = ({ headers }) => 'x-grov-own-call' in headers;
     const provider = await startProvider((request) => (isOwn(request) ? { text: '{}' } : next(request)));
     onTestFinished(provider.close);
-    await runClient(host, repo, { url: provider.url, prompt: TASK, env: { GROV_EXTRACT_MODEL: '' } });
+    await runClient(host, repo, { url: provider.url, prompt: TASK, env: { GROV_EXTRACT_MODEL: '', GROV_SPEND: 'on' } });
     expect(await eventually(() => provider.requests.find(isOwn), 60_000)).toMatchObject({
       key: 'dummy',
       model: expect.stringMatching(/haiku|flash-lite/),
