@@ -7,23 +7,43 @@ interface LauncherPaths {
   home: string;
 }
 
+/**
+ * A shell function that sets `node` to a Node that can run Grove, or else to any Node and fails. The first on the PATH is
+ * often a project's older one, so each is asked for its version. A folder of the PATH that is relative would be the project's.
+ */
+export const FIND_NODE = `find_node() {
+  node= data=\${XDG_DATA_HOME:-$HOME/.local/share} IFS=:
+  set -- $PATH
+  unset IFS
+  for folder in "$@" /opt/homebrew/bin /usr/local/bin /usr/bin /opt/homebrew/opt/node@*/bin /usr/local/opt/node@*/bin \\
+    "\${NVM_DIR:-$HOME/.nvm}"/versions/node/*/bin "\${VOLTA_HOME:-$HOME/.volta}"/tools/image/node/*/bin \\
+    "\${FNM_DIR:-$data/fnm}"/node-versions/*/installation/bin \\
+    "$HOME/Library/Application Support"/fnm/node-versions/*/installation/bin \\
+    "\${MISE_DATA_DIR:-$data/mise}"/installs/node/*/bin "\${ASDF_DATA_DIR:-$HOME/.asdf}"/installs/nodejs/*/bin; do
+    [ "\${folder#/}" != "$folder" ] && [ -x "$folder/node" ] || continue
+    case $("$folder/node" -v 2>/dev/null </dev/null) in
+      v[2-9][0-9].* | v[1-9][0-9][0-9].*) node=$folder/node && return ;;
+      v*) node=$folder/node ;;
+    esac
+  done
+  return 1
+}`;
+
 export const shellScript = ({ node, dist, home }: LauncherPaths) => `#!/bin/sh
 # Written by \`grov init\`. Agent hosts start Grove through this file.
 [ -n "$GROV_HOME" ] || export GROV_HOME=${quoteWord(home)}
 node=${quoteWord(node)}
 dist=${quoteWord(dist)}
 
+${FIND_NODE}
+
 if [ ! -x "$node" ] || [ ! -f "$dist/cli.js" ]; then
-  for other in "$(command -v node)" /opt/homebrew/bin/node /usr/local/bin/node /usr/bin/node \\
-    "$HOME"/.nvm/versions/node/v[2-9][0-9].*/bin/node "$HOME"/.volta/bin/node \\
-    "$HOME"/.local/share/fnm/aliases/default/bin/node "$HOME"/.local/share/mise/shims/node; do
-    [ -x "$node" ] || node=$other
-  done
+  [ -x "$node" ] || find_node && runs=yes || runs=
   for other in "$(readlink -f "$(command -v grov)" 2>/dev/null)" \\
-    "$HOME"/.nvm/versions/node/*/lib/node_modules/grove-agents/dist/cli.js; do
+    "\${NVM_DIR:-$HOME/.nvm}"/versions/node/*/lib/node_modules/grove-agents/dist/cli.js; do
     [ -f "$dist/hook.js" ] || dist=\${other%/*}
   done
-  if [ ! -x "$node" ] || [ ! -f "$dist/hook.js" ]; then
+  if [ -z "$runs" ] || [ ! -f "$dist/hook.js" ]; then
     [ "$1" = mcp ] && [ -x "$node" ] && exec "$node" "\${0%/*}/stand-in.cjs"
     [ "$1" = hook ] && [ "$3" != stream ] && while read -r _; do :; done
     exit 0
@@ -44,8 +64,8 @@ chcp 65001 <nul >nul 2>nul
 if not defined GROV_HOME set "GROV_HOME=${batchText(home)}"
 set "node=${batchText(node)}"
 set "dist=${batchText(dist)}"
-if not exist "%node%" for %%n in (node.exe) do set "node=%%~$PATH:n"
-if not exist "%node%" set "node=%ProgramFiles%\nodejs\node.exe"
+if not exist "%node%" for /f "delims=" %%n in ('%SystemRoot%\System32\where.exe $PATH:node.exe 2^>nul') do call :try "%%n"
+if not exist "%node%" call :try "%ProgramFiles%\nodejs\node.exe"
 if not exist "%node%" exit /b 0
 if not exist "%dist%\cli.js" for %%g in (grov.cmd) do set "dist=%%~dp$PATH:gnode_modules\grove-agents\dist"
 if not exist "%dist%\cli.js" (
@@ -53,6 +73,11 @@ if not exist "%dist%\cli.js" (
   exit /b 0
 )
 if "%~1"=="hook" ("%node%" "%dist%\hook.js" %2 %3 %4) else "%node%" "%dist%\cli.js" %*
+exit /b %errorlevel%
+
+:try
+if not exist "%node%" if exist "%~1" "%~1" -e "process.exit(+(parseInt(process.versions.node) < 20))" <nul >nul 2>nul && set "node=%~1"
+exit /b 0
 `.replaceAll('\n', '\r\n');
 
 export const FALLBACK_SERVER = `// Written by \`grov init\`. Once Grove is uninstalled this MCP server, which has no tools, takes its place.

@@ -36,6 +36,50 @@ test('finds Node and the package again after a version manager replaced both', (
   expect(started(['hook', 'claude'], { PATH: box.path(`${version}/bin`) })[0]).toBe(`${moved}/hook.js`);
 });
 
+/** Answers `-v` with a version, and otherwise is this Node, with a line on stderr that names the version. */
+function fakeNode(box, folder, version) {
+  const script = `#!/bin/sh\n[ "$1" = -v ] && echo ${version} && exit\necho ${version} >&2\nexec '${process.execPath}' "$@"\n`;
+  chmodSync(box.write(`${folder}/node`, script), 0o755);
+  return box.path(folder);
+}
+
+/** The system's own folders may hold a Node, and come before those of the version managers. */
+const withoutSystemFolders = (script) => script.replace(/ \/(opt|usr)\/\S+/g, '');
+
+test.each([
+  'later on the path',
+  '.nvm/versions/node/v22.1.0/bin',
+  '.volta/tools/image/node/22.1.0/bin',
+  '.local/share/fnm/node-versions/v22.1.0/installation/bin',
+  '.local/share/mise/installs/node/22.1.0/bin',
+  '.asdf/installs/nodejs/22.1.0/bin',
+])('passes over an old Node for a new one in "%s"', (folder) => {
+  const { box, node, run } = launcher();
+  box.write('grove-launch', withoutSystemFolders(box.read('grove-launch')));
+  rmSync(node);
+  fakeNode(box, '.nvm/versions/node/v18.20.0/bin', 'v18.20.0');
+  fakeNode(box, folder, 'v22.1.0');
+  const PATH = [
+    fakeNode(box, 'old', 'v18.19.1'),
+    fakeNode(box, 'older', 'v8.17.0'),
+    box.path('later on the path'),
+  ].join(':');
+  const { stdout, stderr } = run(['hook', 'claude'], { PATH });
+  expect([JSON.parse(stdout).at(-1), stderr]).toEqual(['claude', 'v22.1.0\n']);
+});
+
+test("with only an old Node, and one in the project's folder, a hook is silent and the stand-in server runs", () => {
+  const { box, node } = launcher();
+  const path = box.write('grove-launch', withoutSystemFolders(box.read('grove-launch')));
+  box.write('stand-in.cjs', "console.log('stand-in')");
+  rmSync(node);
+  fakeNode(box, 'project/bin', 'v22.1.0');
+  const env = { HOME: box.dir, PATH: `bin:${fakeNode(box, 'old', 'v18.19.1')}` };
+  const run = (...args) => spawnSync(path, args, { cwd: box.path('project'), env, input: '{}', encoding: 'utf8' });
+  expect(run('hook', 'claude')).toMatchObject({ status: 0, stdout: '', stderr: '' });
+  expect(run('mcp')).toMatchObject({ stdout: 'stand-in\n', stderr: 'v18.19.1\n' });
+});
+
 test('follows the grov on the PATH to a package that has moved', () => {
   const { box, dist, started } = launcher();
   renameSync(dist, box.path('moved'));

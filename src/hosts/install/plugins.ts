@@ -5,6 +5,7 @@ import type { Host } from './host';
 import { CODEX_SERVER, claude, codex, gemini } from './hosts';
 import { jsonc } from './jsonc';
 import { LAUNCHER_NAME } from './launcher';
+import { FIND_NODE } from './launcher-scripts';
 
 interface Package {
   name: string;
@@ -31,14 +32,20 @@ fi
 
 launcher=\${GROV_HOME:-$HOME/.grov}/bin/${LAUNCHER_NAME}
 [ -x "$launcher" ] && exec "$launcher" "$@"
+
+${FIND_NODE}
+
 grov=$(readlink -f "$(command -v grov)" 2>/dev/null)
-if [ -f "\${grov%/*}/hook.js" ]; then
-  [ "$1" = hook ] && shift && exec node "\${grov%/*}/hook.js" "$@"
-  exec node "$grov" "$@"
+if [ -f "\${grov%/*}/hook.js" ] && find_node; then
+  [ "$1" = hook ] && shift && exec "$node" "\${grov%/*}/hook.js" "$@"
+  exec "$node" "$grov" "$@"
 fi
 # No hook waits for a download. The server leaves a launcher for the hooks that come after it.
 [ "$1" = hook ] && exec cat >/dev/null
-exec npx --yes --ignore-scripts ${name}@${version} "$@"
+# npx runs the package with the first Node on the PATH.
+npx=$(command -v npx || echo npx)
+find_node && [ "$node" != "$(command -v node)" ] && PATH=\${node%/*}:$PATH
+exec "$npx" --yes --ignore-scripts ${name}@${version} "$@"
 `;
 
 const hooksDocument = ({ hooks }: Host, launch: HookLauncher): unknown =>
