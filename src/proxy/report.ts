@@ -93,14 +93,17 @@ export function dailyStats(db: Database, catalog: Catalog, since: number) {
   const keys = '?1 AS day, (SELECT coalesce(joined_to, id) FROM projects WHERE id = spend.project) AS project';
   const ofDay = 'FROM spend WHERE at BETWEEN ?2 AND ?3';
   const groups: SpendGroup[] = [];
-  const keptWarm: (Usage & Pick<SpendGroup, 'day' | 'project'> & { model: string })[] = [];
+  const keptWarm: (Usage & Pick<SpendGroup, 'day' | 'project'> & { model: string; count: number })[] = [];
   for (const { day, from, to } of daysWithSpend(db, since)) {
     const totals = `SELECT ${keys}, purpose, detail, ${IS_OWN_CALL} AS isOwn, ${SPEND_TOTAL} ${ofDay}
       GROUP BY spend.project, purpose, detail`;
     const ofThisDay = db.all<SpendGroup>(totals, day, from, to);
     groups.push(...ofThisDay);
     if (!ofThisDay.some(({ detail }) => detail === KEPT_WARM)) continue;
-    const calls = `SELECT ${keys}, model, input, cache_write AS cacheWrite, cache_read AS cacheRead, output ${ofDay} AND detail = ?4`;
+    // A price depends on the size of the prompt, so a day's total counts as that many calls of the mean size.
+    const mean = (column: string) => `1.0 * ${column} / coalesce(calls, 1)`;
+    const calls = `SELECT ${keys}, model, coalesce(calls, 1) AS count, ${mean('input')} AS input, ${mean('output')} AS output,
+      ${mean('cache_write')} AS cacheWrite, ${mean('cache_read')} AS cacheRead ${ofDay} AND detail = ?4`;
     keptWarm.push(...db.all<(typeof keptWarm)[number]>(calls, day, from, to, KEPT_WARM));
   }
   const rowKey = ({ day, project }: Pick<SpendGroup, 'day' | 'project'>) => `${day} ${project}`;
@@ -113,7 +116,7 @@ export function dailyStats(db: Database, catalog: Catalog, since: number) {
     const own = where(({ purpose, isOwn }) => isOwn && purpose !== KEEP_ALIVE);
     const saved = keptWarm
       .filter((call) => rowKey(call) === key)
-      .reduce((total, call) => total + cacheSaving(describeModel(catalog, call.model), call), 0);
+      .reduce((total, call) => total + call.count * cacheSaving(describeModel(catalog, call.model), call), 0);
     return {
       day,
       project: projectName(db, project),

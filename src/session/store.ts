@@ -5,7 +5,7 @@ import { type Env, grovHome } from '../base/paths';
 import { projectsSchema } from '../base/project';
 import { driftSchema } from '../drift/drift-store';
 import { memorySchema, sessionIndex } from '../memory/schema';
-import { ledgerSchema } from '../models/ledger';
+import { ledgerSchema, ledgerTotals } from '../models/ledger';
 import { searchSchema } from '../search/search-index';
 import { syncSchema } from '../sync/schema';
 import { endpointsSchema } from './endpoints';
@@ -30,7 +30,9 @@ const FORMAT_1 = [
 // hook's timeout in a large store: this one reads each memory once, and rewrites none.
 const FORMAT_2 = [sessionIndex, 'ALTER TABLE jobs RENAME COLUMN lane TO queue;'];
 
-const MIGRATIONS = [FORMAT_1, FORMAT_2].map(
+const FORMAT_3 = [ledgerTotals];
+
+const MIGRATIONS = [FORMAT_1, FORMAT_2, FORMAT_3].map(
   (statements): Migration =>
     (db) =>
       db.exec(statements.join('\n')),

@@ -3,6 +3,7 @@ import { expireQueues } from '../base/job-queue';
 import { eraseDrift, expireDrift } from '../drift/drift-store';
 import { expireRecords, forgetMemory, scrubStore } from '../memory/forget';
 import type { Memory } from '../memory/memory';
+import { totalOldestDay } from '../models/ledger';
 import { expireEndpoints } from './endpoints';
 import type { Grove } from './grove';
 import { eraseGoal, expireSessions } from './live-sessions';
@@ -29,7 +30,10 @@ export function expire(grove: Grove, now: number): number {
   let total = expireSessions(grove.db, before) + expireEndpoints(grove.db);
   total += expireDrift(grove.db, before) + expireQueues(grove.db, before);
   for (;;) {
-    const count = expireRecords(grove.db, before, 500) + expireProxyRecords(grove.db, before, 500);
+    const count =
+      expireRecords(grove.db, before, 500) +
+      expireProxyRecords(grove.db, before, 500) +
+      totalOldestDay(grove.db, before);
     if (count === 0) return total;
     total += count;
   }

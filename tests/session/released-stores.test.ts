@@ -37,12 +37,12 @@ const readSchema = (all) =>
     sql: sql?.replace(/--.*/g, '').replace(/\s+/g, ' '),
   }));
 
-/** Values only, since a migration may rename a column. */
-const readRows = (all) =>
+/** Values only, since a migration may rename a column; and only the columns that `earlier` has, since it may add one. */
+const readRows = (all, earlier = {}) =>
   Object.fromEntries(
     all("SELECT name FROM sqlite_schema WHERE type = 'table'").map(({ name }) => [
       name,
-      all(`SELECT * FROM ${name}`).map((row) => JSON.stringify(Object.values(row).map(String))),
+      all(`SELECT * FROM ${name}`).map((row) => Object.values(row).slice(0, earlier[name]?.[0]?.length).map(String)),
     ]),
   );
 
@@ -78,7 +78,7 @@ describe.each(FORMATS)('%s', (format) => {
     const fresh = sandbox();
     const before = inspect(storePath(migrated.env), readRows);
     for (const { env } of [migrated, fresh]) openStore(env).close();
-    expect(inspect(storePath(migrated.env), readRows)).toMatchObject(before);
+    expect(inspect(storePath(migrated.env), (all) => readRows(all, before))).toMatchObject(before);
     expect(inspect(storePath(migrated.env), readSchema)).toEqual(inspect(storePath(fresh.env), readSchema));
   });
 

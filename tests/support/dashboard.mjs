@@ -145,7 +145,7 @@ The handler must never answer 200 before the event is stored.`,
 
 function spend(db) {
   const insert = db.prepare(
-    "INSERT INTO spend VALUES (NULL, ?, ?, 'claude', 's', 'turn', 'claude-sonnet-4-5', ?, ?, ?, ?, ?, ?)",
+    "INSERT INTO spend VALUES (NULL, ?, ?, 'claude', 's', 'turn', 'claude-sonnet-4-5', ?, ?, ?, ?, ?, ?, NULL)",
   );
   for (const [at, { id }] of db.prepare('SELECT id FROM projects ORDER BY name DESC').all().entries())
     for (let day = 0; day < 30; day++) {
