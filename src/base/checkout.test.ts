@@ -21,7 +21,12 @@ test('a worktree has its own root and branch, and the common directory of its cl
   repo.git('worktree', 'add', '-q', '-b', 'fix/tax', '../second');
   expect(findCheckout(box.at('second/src').dir, box.env)).toEqual({
     root: box.path('second'),
-    git: { commonDir: repo.path('.git'), branch: 'fix/tax', remote: 'example.com/acme/shop' },
+    git: {
+      commonDir: repo.path('.git'),
+      gitDir: repo.path('.git/worktrees/second'),
+      branch: 'fix/tax',
+      remote: 'example.com/acme/shop',
+    },
   });
 });
 

@@ -10,6 +10,8 @@ export interface Checkout {
   git?: {
     /** Shared by all worktrees of one clone. */
     commonDir: string;
+    /** This worktree's own, which holds its HEAD. Undefined if the worktree is gone. */
+    gitDir?: string;
     branch?: string;
     remote?: string;
   };
@@ -53,7 +55,7 @@ export function findCheckout(cwd: string, env: Env): Checkout | undefined {
     if (!gitDir || !head) continue;
     const commonDir = realPath(resolve(gitDir, readText(join(gitDir, 'commondir'))?.trim() ?? '.'));
     const branch = /^ref: refs\/heads\/(?!\.invalid)(.+)/.exec(head)?.[1];
-    return { root, git: { commonDir, branch, remote: readRemote(commonDir) } };
+    return { root, git: { commonDir, gitDir, branch, remote: readRemote(commonDir) } };
   }
   return { root: start };
 }

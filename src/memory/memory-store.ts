@@ -101,6 +101,13 @@ export const isForgotten = (db: Database, id: string): boolean => !!db.get('SELE
 export const hasCommit = (db: Database, project: string, hash: string): boolean =>
   !!db.get('SELECT 1 FROM memories WHERE project = ? AND commit_hash = ?', project, hash);
 
+/** The ids of the memories of commits that have no pins and that nobody has corrected, by the commit's hash. */
+export function unpinnedCommits(db: Database, project: string): Map<string, string> {
+  const sql = `SELECT commit_hash AS hash, id FROM memories WHERE project = ? AND commit_hash IS NOT NULL
+    AND record ->> '$.pins[0]' IS NULL AND record ->> 'corrected_by' IS NULL`;
+  return new Map(db.all<{ hash: string; id: string }>(sql, project).map(({ hash, id }) => [hash, id]));
+}
+
 export const searchDocument = (key: number, memory: Memory): SearchDocument => ({ key, ...searchableText(memory) });
 
 function searchableText(memory: Memory): Omit<SearchDocument, 'key'> {

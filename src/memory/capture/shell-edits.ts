@@ -101,7 +101,7 @@ function changedFiles({ db, env, place, session, cwd, inGit }: ShellWorkspace, s
     return windows.some(({ from, to }) => from <= time && time <= to) && (named.has(path) || !others.has(path));
   }
 
-  const runGit = (...args: string[]) => git(root, env, ['--literal-pathspecs', ...args], GIT_TIMEOUT_MS);
+  const runGit = (...args: string[]) => git(root, env, args, GIT_TIMEOUT_MS);
   const listFiles = (...args: string[]) => runGit(...args).split('\0');
   const base = inGit ? baseCommit(runGit, since) : undefined;
   const compare = ['diff-index', '--ignore-submodules', '--no-renames'];

@@ -1,11 +1,9 @@
 // A repository's history as memories.
-import { resolve } from 'node:path';
+import { findCheckout } from '../../base/checkout';
 import type { Database } from '../../base/database';
-import { readText } from '../../base/files';
 import { git } from '../../base/git';
-import { splitLines } from '../../base/hunks';
 import type { Env } from '../../base/paths';
-import type { Place } from '../../base/place';
+import { isWithin, type Place } from '../../base/place';
 import { redact } from '../../base/redact';
 import { clip, oneLine } from '../../base/text';
 import { splitPoints } from '../capture/statements';
@@ -13,11 +11,21 @@ import { toolStep } from '../capture/step';
 import { addTool, blankTask } from '../capture/task';
 import { type Memory, newMemory } from '../memory';
 import { derivedId } from '../memory-id';
-import { addMemories, hasCommit, isForgotten } from '../memory-store';
+import {
+  addMemories,
+  deleteMemory,
+  hasCommit,
+  isForgotten,
+  memoryById,
+  replaceMemory,
+  unpinnedCommits,
+} from '../memory-store';
 import { finishPins } from '../pins/pin-changes';
 import { filesForImport, type WorkingFiles } from '../pins/working-files';
-import { type Commit, readCommits } from './git-log';
+import { packsStamp, readLearned, saveLearned, shallowCommits } from './clone-state';
 import { IMPORT_BATCH, readMark, saveMark } from './marks';
+import { type ReadCommit, readCommits } from './read-commits';
+import { listHistory } from './rev-list';
 
 const BOT = /\[bot\]|[\s_-]bot\b|^(?:bot|dependabot|renovate|greenkeeper|github-actions|semantic-release|weblate)\b/i;
 const SAYS_NOTHING =
@@ -25,9 +33,14 @@ const SAYS_NOTHING =
 const TRAILER = /^(?:[\w-]+-by|Change-Id|Cc|Reviewed-on):.*$/gim;
 const REMEMBERED_TIPS = 20;
 
-async function commitToMemory(commit: Commit, place: Place, files: WorkingFiles): Promise<Memory | undefined> {
-  const { hash, author, email, time, changes } = commit;
-  if (!changes?.length || BOT.test(author) || BOT.test(email) || SAYS_NOTHING.test(commit.message)) return undefined;
+async function commitToMemory(commit: ReadCommit, place: Place, files: WorkingFiles): Promise<Memory | undefined> {
+  const { hash, author, email, time, changes, detail } = commit;
+  // A commit whose files are not known may be about an excluded folder.
+  const mayBeExcluded = place.excluded.some(
+    (folder) => isWithin([place.root], folder) || isWithin([folder], place.root),
+  );
+  if (detail === 'message' ? mayBeExcluded : !changes?.length) return undefined;
+  if (BOT.test(author) || BOT.test(email) || SAYS_NOTHING.test(commit.message)) return undefined;
   const step = await toolStep({ name: 'commit', changes }, place.root, place, files);
   if (step.excluded) return undefined;
   const task = blankTask({ id: derivedId(place.project, hash), project: place.project, startedAt: time });
@@ -44,7 +57,7 @@ async function commitToMemory(commit: Commit, place: Place, files: WorkingFiles)
     goal: oneLine(title),
     reasoning_trace: splitPoints(body.join('\n')),
     files: task.files,
-    pins: finishPins(task.changed),
+    pins: detail === 'diff' ? finishPins(task.changed) : [],
     created_at: new Date(time).toISOString(),
   });
 }
@@ -55,6 +68,42 @@ export interface CommitImport {
   progress?(done: number, total: number): void;
 }
 
+/** Brings a commit that was learned without its diff up to what the clone has of it now. */
+function relearn(db: Database, stored: Memory, { detail }: ReadCommit, memory: Memory | undefined): void {
+  if (detail === 'message') return;
+  const { id, visibility, superseded_by } = stored;
+  if (!memory) deleteMemory(db, id);
+  else if (memory.pins.length > 0 || stored.files.length === 0)
+    replaceMemory(db, { ...memory, id, visibility, superseded_by });
+}
+
+/** `unpinned` has the memories of those among `hashes` that are known already. */
+async function learn(
+  db: Database,
+  place: Place,
+  env: Env,
+  hashes: readonly string[],
+  unpinned: ReadonlyMap<string, string>,
+  progress: CommitImport['progress'],
+) {
+  const files = filesForImport(place.root);
+  const batch: Memory[] = [];
+  let added = 0;
+  let done = 0;
+  let hasGaps = false;
+  for await (const commit of readCommits(place.root, env, hashes)) {
+    hasGaps ||= commit.detail !== 'diff';
+    // Remember bulk commits, because their diffs may take seconds to read and would be skipped again.
+    if (!commit.changes && commit.detail === 'diff') saveMark(db, `bulk ${commit.hash}`, '');
+    const memory = await commitToMemory(commit, place, files);
+    const stored = unpinned.has(commit.hash) && memoryById(db, unpinned.get(commit.hash) ?? '');
+    if (stored) relearn(db, stored, commit, memory);
+    else if (memory && batch.push(memory) === IMPORT_BATCH / 2) added += addMemories(db, batch.splice(0)).length;
+    progress?.(++done, hashes.length);
+  }
+  return { added: added + addMemories(db, batch).length, hasGaps };
+}
+
 /** Newest first, so that an import that is cut short has the most useful part. Returns how many were added. */
 export async function importCommits(
   db: Database,
@@ -62,33 +111,28 @@ export async function importCommits(
   env: Env,
   { latest, progress }: CommitImport = {},
 ): Promise<number> {
-  const gitLines = (...args: string[]) => splitLines(git(place.root, env, args));
-  const [head] = gitLines('rev-parse', '--verify', '--quiet', 'HEAD');
-  const source = `git ${place.project}`;
-  const tips = readMark(db, source)?.split(' ') ?? [];
-  if (!head || (latest && tips.includes(head))) return 0;
+  const { project, root } = place;
+  const clone = findCheckout(root, env)?.git;
+  const head = git(root, env, ['rev-parse', '--verify', '--quiet', 'HEAD']).trim();
+  if (!clone || !head) return 0;
 
+  const learned = readLearned(db, project, clone);
+  const shallow = new Set(shallowCommits(clone));
+  const depth = derivedId(String(latest ?? 'all'), ...shallow);
+  const packs = packsStamp(clone);
+  const readsAll = !latest || learned.depth !== depth || (learned.packs ?? packs) !== packs;
+  const unpinned = readsAll ? unpinnedCommits(db, project) : new Map<string, string>();
+  const isHandled = (hash: string) =>
+    hasCommit(db, project, hash) || isForgotten(db, hash) || readMark(db, `bulk ${hash}`) !== undefined;
   // Skip the oldest commits of a shallow clone, which appear to add every file.
-  const shallow =
-    readText(resolve(place.root, gitLines('rev-parse', '--git-path', 'shallow')[0] ?? '.git/shallow')) ?? '';
-  const bounds = latest ? [`-n${latest}`, '--ignore-missing', ...tips.map((tip) => `^${tip}`)] : [];
-  const isAlreadyHandled = (hash: string) =>
-    hasCommit(db, place.project, hash) || isForgotten(db, hash) || readMark(db, `bulk ${hash}`) !== undefined;
-  const hashes = gitLines('rev-list', '--no-merges', ...bounds, head, '--').filter(
-    (hash) => !isAlreadyHandled(hash) && !shallow.includes(hash),
+  const hashes = listHistory(root, env, head, readsAll ? [] : learned.tips, latest).filter(
+    (hash) => !shallow.has(hash) && (unpinned.has(hash) || !isHandled(hash)),
   );
-  const files = filesForImport(place.root);
-  const batch: Memory[] = [];
-  let added = 0;
-  let done = 0;
-  for await (const commit of hashes.length > 0 ? readCommits(place.root, env, hashes) : []) {
-    // Remember bulk commits, because their diffs may take seconds to read and would be skipped again.
-    if (!commit.changes) saveMark(db, `bulk ${commit.hash}`, '');
-    const memory = await commitToMemory(commit, place, files);
-    if (memory && batch.push(memory) === IMPORT_BATCH / 2) added += addMemories(db, batch.splice(0)).length;
-    progress?.(++done, hashes.length);
-  }
-  added += addMemories(db, batch).length;
-  saveMark(db, source, [...new Set([head, ...tips])].slice(0, REMEMBERED_TIPS).join(' '));
+  const { added, hasGaps } = await learn(db, place, env, hashes, unpinned, progress);
+  saveLearned(db, project, clone, {
+    tips: [...new Set([head, ...(readsAll ? [] : learned.tips)])].slice(0, REMEMBERED_TIPS),
+    depth,
+    packs: hasGaps || (!readsAll && learned.packs) ? packs : undefined,
+  });
   return added;
 }

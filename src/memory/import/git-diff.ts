@@ -11,7 +11,7 @@ export const isBulk = (files: number, lines: number): boolean => files > MAX_FIL
 const ESCAPES: Readonly<Record<string, string>> = { a: '\x07', b: '\b', t: '\t', n: '\n', v: '\v', f: '\f', r: '\r' };
 
 /** Git quotes paths as C does. With core.quotePath off it escapes only ASCII, so each escape is a whole character. */
-const unquote = (path: string) =>
+export const unquote = (path: string): string =>
   /^".*"$/s.test(path)
     ? path
         .slice(1, -1)

@@ -5,9 +5,8 @@ import type { FileChange } from '../../base/events';
 import { gitCall } from '../../base/git';
 import { readLines } from '../../base/lines';
 import type { Env } from '../../base/paths';
-import { oneLine } from '../../base/text';
 import { isPinnable } from '../pins/pin-changes';
-import { isBulk, parseFileDiff } from './git-diff';
+import { isBulk, parseFileDiff, unquote } from './git-diff';
 
 export interface Commit {
   hash: string;
@@ -17,17 +16,28 @@ export interface Commit {
   message: string;
   /** Undefined for a bulk change. */
   changes?: FileChange[];
+  /** Where only names were read: the blobs that its diff would take. */
+  blobs?: string[];
 }
 
-const LOG = [
-  ...['log', '--stdin', '--no-walk=unsorted', '--encoding=UTF-8', '--no-notes', '--no-color', '--root'],
-  ...['-p', '-M', '-U3', '--no-ext-diff', '--no-textconv', '--ignore-submodules', '--src-prefix=a/', '--dst-prefix=b/'],
-  // The message is indented, so that no line of it can pass for part of a diff.
-  '--format=%x01%H%x1f%at%x1f%aE%x1f%aN%n%w(0,1,1)%B',
-];
+// The message is indented, so that no line of it can pass for part of a diff.
+const LOG = ['log', '--stdin', '--no-walk=unsorted', '--format=%x01%H%x1f%at%x1f%aE%x1f%aN%n%w(0,1,1)%B'];
+
+/** How much of a commit to read. Its diff takes blobs, the names of its files take trees, and its message neither. */
+const DETAILS = { diff: ['-p', '-M', '-U3'], names: ['--raw', '--no-abbrev', '--no-renames'], message: [] };
+export type Detail = keyof typeof DETAILS;
 
 const MAX_MESSAGE = 20_000;
 const LAST_TIME = Date.UTC(9999, 0);
+
+/** From a line of `git log --raw`. */
+function addName(commit: Commit, line: string): void {
+  const [, before = '', after = '', status, path = ''] = /^:\d+ \d+ (\w+) (\w+) (\w+)\t(.*)/s.exec(line) ?? [];
+  commit.changes ??= [];
+  commit.blobs ??= [];
+  commit.changes.push({ path: unquote(path), deleted: status === 'D' || undefined, hunks: [] });
+  commit.blobs.push(before, after);
+}
 
 /** Reads what `git log` prints in the format above. */
 export async function* parseLog(log: AsyncIterable<Buffer>): AsyncGenerator<Commit> {
@@ -38,7 +48,7 @@ export async function* parseLog(log: AsyncIterable<Buffer>): AsyncGenerator<Comm
   let isInHunk = false;
   const finish = (done: Commit) => ({
     ...done,
-    changes: isBulk(files.length, size) ? undefined : files.map(parseFileDiff),
+    changes: isBulk(files.length, size) ? undefined : (done.changes ?? files.map(parseFileDiff)),
   });
   for await (const lines of readLines(log)) {
     for (const { bytes } of lines) {
@@ -56,6 +66,8 @@ export async function* parseLog(log: AsyncIterable<Buffer>): AsyncGenerator<Comm
         files.push([line]);
         isInHunk = false;
         isPinnedFile = isPinnable(parseFileDiff([line]).path);
+      } else if (files.length === 0 && line[0] === ':') {
+        if (commit) addName(commit, line);
       } else if (files.length === 0) {
         if (commit && commit.message.length < MAX_MESSAGE) commit.message += `${line.slice(1)}\n`;
       } else if (isPinnedFile || !/^[ +@-]/.test(line)) {
@@ -69,23 +81,26 @@ export async function* parseLog(log: AsyncIterable<Buffer>): AsyncGenerator<Comm
   if (commit) yield finish(commit);
 }
 
-export async function* readCommits(root: string, env: Env, hashes: readonly string[]): AsyncGenerator<Commit> {
-  const { args, options } = gitCall(root, env, LOG);
-  const child = spawn('git', args, options);
+/** In the order of `hashes`. Git dies at an object that is missing or damaged, and then this ends early. */
+export async function* streamLog(
+  root: string,
+  env: Env,
+  detail: Detail,
+  hashes: readonly string[],
+): AsyncGenerator<Commit> {
+  if (hashes.length === 0) return;
+  const { args, options } = gitCall(root, env, [...LOG, ...DETAILS[detail]]);
+  const child = spawn('git', args, { ...options, stdio: ['pipe', 'pipe', 'ignore'] });
   const exit = once(child, 'close');
-  let stderr = '';
-  child.stderr.on('data', (text) => {
-    stderr = (stderr + text).slice(-300);
-  });
+  let hasFailed = false;
   child.stdin.on('error', () => {}).end(`${hashes.join('\n')}\n`);
-  // If git fails, its last commit may be cut short, so throw before the parser yields that one.
   async function* log(): AsyncGenerator<Buffer> {
     yield* child.stdout;
-    const [status] = await exit;
-    if (status !== 0) throw new Error(`git log failed in ${root}: ${oneLine(stderr)}`);
+    hasFailed = (await exit)[0] !== 0;
   }
   try {
-    yield* parseLog(log());
+    // The parser yields the last commit after git has ended. If git failed, that one may be cut short.
+    for await (const commit of parseLog(log())) if (!hasFailed) yield commit;
   } finally {
     child.kill();
   }

@@ -16,8 +16,6 @@ interface CommitFiles {
   files: string[];
 }
 
-const pathspecs = (paths: string[]) => ['--', ...paths.map((path) => `:(literal)${path}`)];
-
 /** Gives the files of each of the latest commits, since a time, that changed `path`. */
 export function history(runGit: RunGit): (path: string, since: number) => string[][] {
   let queries = 0;
@@ -33,7 +31,7 @@ export function history(runGit: RunGit): (path: string, since: number) => string
 
   function loadFile(path: string, since: number): void {
     const from = since > 0 ? [`--since=${new Date(since).toISOString()}`] : [];
-    const limits = [`-n${COMMITS_PER_FILE}`, '--full-history', '--full-diff', ...from, ...pathspecs([path])];
+    const limits = [`-n${COMMITS_PER_FILE}`, '--full-history', '--full-diff', ...from, '--', path];
     cache.set(path, { since, commits: log(limits, FILE_HISTORY_TIMEOUT_MS) });
   }
 
@@ -82,12 +80,12 @@ export function uncommittedFiles(runGit: RunGit, isLarge: boolean): (paths: stri
   let all: string[] | undefined;
 
   const status = (...limits: string[]) =>
-    runGit(['status', '-z', '--porcelain', '--no-renames', '-uall', ...limits])
+    runGit(['status', '-z', '--porcelain', '--no-renames', '-uall', '--ignore-submodules', ...limits])
       .split('\0')
       .map((entry) => entry.slice(3));
 
   function inFolder(folder: string): string[] {
-    if (!nearby.has(folder)) nearby.set(folder, status(...pathspecs([folder])));
+    if (!nearby.has(folder)) nearby.set(folder, status('--', folder));
     return nearby.get(folder) ?? [];
   }
 

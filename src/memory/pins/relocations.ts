@@ -14,7 +14,7 @@ const DAY = 86_400_000;
 
 export interface Relocations {
   candidates(path: string, since: number): string[];
-  /** A file as it was last committed before a time: empty if it was not, and undefined if git ran out of time. */
+  /** A file as it was last committed before a time: empty if it was not, and undefined if git cannot tell in time. */
   textBefore(path: string, time: number): string | undefined;
 }
 
@@ -50,8 +50,10 @@ export function relocations(root: string, env: Env, deadline: number): Relocatio
     if (!inGit) return '';
     // Git counts in seconds, so a commit of the same second may be the move itself.
     const commit = lastCommitBy(time - 1000);
-    const text = commit && runGit(['cat-file', 'blob', `${commit}:${path}`]);
-    return Date.now() < deadline ? text : undefined;
+    const blob = commit && / blob (\w+)\t/.exec(runGit(['ls-tree', commit, '--', path]))?.[1];
+    const text = blob ? runGit(['cat-file', 'blob', blob]) : '';
+    const isMissing = blob && !text && !runGit(['cat-file', '-s', blob]);
+    return Date.now() < deadline && !isMissing ? text : undefined;
   }
 
   function candidates(path: string, since: number): string[] {

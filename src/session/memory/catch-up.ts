@@ -1,16 +1,18 @@
 // A session's start queues the slow upkeep of its project: learning new commits, and expiring old records.
-import { existsSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { findCheckout } from '../../base/checkout';
 import type { EventOf } from '../../base/events';
 import { enqueue, wakeWorker } from '../../base/job-queue';
+import type { Env } from '../../base/paths';
+import { historyStamp, packsStamp } from '../../memory/import/clone-state';
 import { readMark, saveMark } from '../../memory/import/marks';
 import type { ProjectContext } from '../context';
 
-/** Changes with each day and each commit, so that most starts can tell that there is nothing to do. */
-function catchUpMark(root: string, commits: number, at: number): string {
-  const reflog = join(root, '.git/logs/HEAD');
-  const head = existsSync(reflog) ? statSync(reflog).mtimeMs : existsSync(join(root, '.git')) && at;
-  return [root, Math.floor(at / 86_400_000), head, commits].join(' ');
+/** Changes with each day and each change of history, so that most starts can tell that there is nothing to do. */
+function catchUpMark(root: string, env: Env, commits: number, at: number): string {
+  const clone = findCheckout(root, env)?.git;
+  return [root, Math.floor(at / 86_400_000), clone && historyStamp(clone), clone && packsStamp(clone), commits].join(
+    ' ',
+  );
 }
 
 export async function queueCatchUp(
@@ -20,7 +22,7 @@ export async function queueCatchUp(
   const { db, env } = grove;
   const { project, root } = place;
   const source = `start ${project}`;
-  const mark = catchUpMark(root, settings['memory.commits'], at);
+  const mark = catchUpMark(root, env, settings['memory.commits'], at);
   if (readMark(db, source) !== mark) {
     db.write(() => {
       enqueue(db, 'catch-up', project, { root }, at);

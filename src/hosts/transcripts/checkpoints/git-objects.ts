@@ -18,11 +18,8 @@ export interface GitObjects {
 }
 
 export function openGitObjects(root: string, env: Env): GitObjects {
-  // A git older than 2.45 may not know GIT_NO_LAZY_FETCH, so it is also left no protocol to fetch with.
-  const offline = (args: readonly string[]) => gitCall(root, { ...env, GIT_ALLOW_PROTOCOL: 'none' }, args);
-
   function runForBytes(args: readonly string[], input?: string): Buffer {
-    const call = offline(args);
+    const call = gitCall(root, env, args);
     const { status, stdout, stderr, error } = spawnSync('git', call.args, {
       ...call.options,
       input,
@@ -55,7 +52,7 @@ export function openGitObjects(root: string, env: Env): GitObjects {
       }
     },
     async *stream(blob) {
-      const call = offline(['cat-file', 'blob', blob]);
+      const call = gitCall(root, env, ['cat-file', 'blob', blob]);
       const child = spawn('git', call.args, { ...call.options, stdio: ['ignore', 'pipe', 'ignore'] });
       const exit = once(child, 'close').catch(() => []);
       yield* child.stdout;
