@@ -95,7 +95,11 @@ export interface EventSource extends SessionKey {
 
 export type EventBody =
   | { type: 'start'; source: 'startup' | 'resume' | 'clear' }
-  /** `resumes` is the `background` id of the work whose end caused a wake-up. */
+  /**
+   * Only a `human` prompt has the user's authority. A `wake` is a notice from the host or from Grove. A `peer` prompt
+   * gives directions that no person typed: another agent's message, or a scheduled prompt. `resumes` is the
+   * `background` id of the work that sent it.
+   */
   | { type: 'prompt'; text: string; origin: 'human' | 'wake' | 'peer'; resumes?: string }
   | { type: 'say'; text: string }
   | { type: 'beforeTool'; tool: ToolUse }
@@ -103,6 +107,8 @@ export type EventBody =
   /** `text` is the final answer. `continued` says that a stop hook has already kept this turn going. */
   | { type: 'stop'; text?: string; continued?: boolean }
   | { type: 'interrupt' }
+  /** The user has taken these turns back. Oldest first. */
+  | { type: 'rewind'; turns: string[] }
   | { type: 'compact' }
   | { type: 'end' };
 

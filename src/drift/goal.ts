@@ -1,6 +1,7 @@
 // What the user has asked of a session: the first prompt, as every later one amends or replaces it.
 import { clip, estimateTokens } from '../base/text';
-import { amendBans, type Ban, withoutBansOn } from './prohibitions';
+import { saysYes } from './permissions';
+import { amendBans, type Ban, withConsent } from './prohibitions';
 
 export interface UserRequest {
   text: string;
@@ -72,11 +73,11 @@ export function amendGoal(goal: Goal, { text, kind, at }: GoalPrompt): Goal {
   const request = { text: clipToBudget(text), isTask: kind === 'task' || kind === 'command' };
   const isWhole = request.text === text && text.length < MAX_PROMPT - 100 && kind !== 'command';
   const after = kind !== 'task' || (isAsked && text.length < SHORTENED_LENGTH) ? goal.lastAnswer : undefined;
-  const isConsent = isAsked && after && !/^\W*(?:no|nope|don)\b/i.test(text);
+  const isConsent = isAsked && after && saysYes(text);
   return {
     ...next,
     requests: fitRequests([...goal.requests, { ...request, after }]),
-    bans: amendBans(isConsent ? withoutBansOn(goal.bans, after) : goal.bans, text),
+    bans: amendBans(isConsent ? withConsent(goal.bans, after) : goal.bans, text),
     sight: !isWhole ? 'part' : kind === 'task' ? 'all' : goal.sight,
   };
 }

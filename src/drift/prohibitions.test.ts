@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { amendBans, isBanned } from './prohibitions';
+import { amendBans, isBanned, withConsent } from './prohibitions';
 
 const bansAfter = (...prompts) => prompts.reduce(amendBans, []);
 
@@ -43,6 +43,96 @@ test.each([
   [["Don't touch src/db.ts", 'ok, you can edit it'], 'src/db.ts'],
 ])('%j does not ban %s', (prompts, path) => {
   expect(isBanned(bansAfter(...prompts), path)).toBe(false);
+});
+
+const TESTS_BAN = 'Do not touch the tests';
+const DB_BAN = "Don't touch src/db.ts";
+
+test.each([
+  'Use the latest version of the parser',
+  'Update to the latest attestation format',
+  'Run the tests',
+  'Fix the rounding and run the tests',
+  'The tests fail, fix the code',
+  'Fix the failing tests',
+  'Fix the test failure',
+  'Change the parser so that the tests pass',
+  'Update the parser to make the tests pass',
+  'Fix the bug that the tests found',
+  'Did you change the tests?',
+  'Why did you update the tests',
+  'You must not delete, rename or move the tests',
+  'No need to update the tests',
+  'If I say so, update the tests',
+  'The generator will update the tests',
+  "Don't forget what I said",
+  'Never forget what I said about the tests',
+  'Drop the column that nobody reads',
+  'Ignore that warning',
+  'You can change any variable name',
+  'Add tests/other.test.ts',
+])('"%s" leaves the ban on the tests', (prompt) => {
+  expect(isBanned(bansAfter(TESTS_BAN, prompt), 'tests/cart.test.ts')).toBe(true);
+});
+
+test.each([
+  'Read src/db.ts',
+  'What does src/db.ts export?',
+  'Add feedback to the form',
+  'Fix the mongodb driver',
+  'Add retries like in src/db.ts',
+  'Update src/api.ts to match src/db.ts',
+  'Fix src/db.test.ts',
+  'TypeError at src/db.ts:14',
+])('"%s" leaves the ban on a file', (prompt) => {
+  expect(isBanned(bansAfter(DB_BAN, prompt), 'src/db.ts')).toBe(true);
+});
+
+test.each([
+  'You may edit the tests now',
+  'ok, go ahead and update the tests',
+  'Now add a test for it',
+  'Can you update the tests?',
+  'Update the parser and the tests',
+  'Rename the function, then fix the unit tests too',
+  'The tests are fair game',
+  'The tests need updating',
+  "It's fine to change tests/cart.test.ts",
+  'Forget what I said about the tests',
+  'Feel free to touch anything',
+])('"%s" lifts the ban on a test', (prompt) => {
+  expect(isBanned(bansAfter(TESTS_BAN, prompt), 'tests/cart.test.ts')).toBe(false);
+});
+
+test('a permission lifts only the ban that it names', () => {
+  const bans = bansAfter(TESTS_BAN, DB_BAN, 'Stay out of db/migrations', 'Add a migration, and an index in src/db.ts');
+  expect(['db/migrations/1.sql', 'tests/a.ts'].map((path) => isBanned(bans, path))).toEqual([false, true]);
+});
+
+test('a path that is only mentioned beside a ban is no exception to it', () => {
+  const bans = bansAfter('tests/a.ts fails. Do not touch the tests, except tests/b.ts');
+  expect(['tests/a.ts', 'tests/b.ts'].map((path) => isBanned(bans, path))).toEqual([true, false]);
+});
+
+test.each([
+  ['The rate is fixed. May I update the tests too?', false],
+  ['I need to change the tests for that. Is that OK?', false],
+  ['I left the tests alone. Shall I commit?', true],
+  ['Shall I run the tests?', true],
+  ['Should I update the tests, or change the parser?', true],
+])('after a yes to "%s", the tests are banned: %s', (question, isStillBanned) => {
+  expect(isBanned(withConsent(bansAfter(TESTS_BAN), question), 'tests/a.ts')).toBe(isStillBanned);
+});
+
+test('no word that merely holds the name lifts a ban', () => {
+  const letters = fc.stringMatching(/^[a-r]{1,4}$/);
+  fc.assert(
+    fc.property(letters, letters, (before, after) =>
+      [`${before}test`, `test${after}`].every((word) =>
+        isBanned(bansAfter(TESTS_BAN, `Update the ${word}`), 'tests/a'),
+      ),
+    ),
+  );
 });
 
 test('no text after a ban makes it throw', () => {

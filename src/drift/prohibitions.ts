@@ -1,4 +1,5 @@
 // Paths that the user said not to touch, found by wording alone. English only. Unclear wording makes no ban.
+import { allowedWords, liftsAll, wordsAskedFor } from './permissions';
 
 export interface Ban {
   /** A path, a folder's name or a glob. */
@@ -42,8 +43,7 @@ const NOUN = / (?:folder|directory|dir|files?)$/i;
 const TRAILING_CLAUSE =
   / (?:at all|either|yet|please|for now|because|since|as|while|when|except|other than|apart from|though)\b.*| [-–—(].*/i;
 const CONDITION = /\b(?:unless|until|if|by hand|manually|directly|more than|before)\b/i;
-const LIFTS_ALL =
-  /\b(?:(?:ignore|forget|scrap|drop|lift)\b.{0,30}\b(?:said|earlier|before|restrictions?|rules?|that)|(?:can|may|free to) (?:touch|edit|change|modify) (?:any|what|every|it|them|that|those))/i;
+const EXCEPTION = /\b(?:except|other than|apart from) (.+)/i;
 const TESTS = ['test', 'tests', '__tests__', '*.test.*', '*.spec.*', '*_test.*', 'test_*'];
 
 const stripPunctuation = (word: string) => word.replace(/^[`'"@(]*(?:\.?\/)?|(?:\/\*{0,2})?[`'".,:;!?)]*$/g, '');
@@ -57,7 +57,7 @@ function parsePaths(object: string): string[] {
   for (const item of object.replace(TRAILING_CLAUSE, '').split(/,? (?:or|and|nor) |, /)) {
     const phrase = item
       .trim()
-      .replace(/[.!:;]+$/, '')
+      .replace(/[.,!:;]+$/, '')
       .replace(LEADING_WORDS, '');
     const name = phrase.replace(NOUN, '');
     if (/^tests?$/i.test(name)) paths.push(...TESTS);
@@ -81,28 +81,61 @@ function covers(pattern: string, path: string): boolean {
   return new RegExp(`(^|/)${source}(/|$)`).test(path);
 }
 
-/** Matches by word stem, so "add a migration" mentions `db/migrations`. */
-function mentionsBan(text: string, { path }: Ban): boolean {
-  const name = TESTS.includes(path) ? 'test' : (path.split('/').at(-1) ?? '');
-  const stem = /[a-z\d]{2,}/i.exec(name)?.[0].replace(/(?<=...)s$/, '') ?? name;
-  return text.toLowerCase().includes(stem.toLowerCase());
+const TEST_WORD = /^(?:tests?|specs?)$/;
+const singular = (word: string) => word.toLowerCase().replace(/(?<=...)s$/, '');
+
+/** Whether a word stands for the whole of a banned path: "db.ts" for `src/db.ts`, "migration" for `db/migrations`. */
+function namesWhole(word: string, path: string): boolean {
+  if (TESTS.includes(path) && TEST_WORD.test(word.toLowerCase())) return true;
+  const plain = path.replace(/\/\*+$/, '');
+  if (word === path || `/${plain}`.endsWith(`/${word}`)) return true;
+  // The full path of a file that was banned by its name. A folder's name could be that of any other.
+  if (plain.includes('.') && word.endsWith(`/${plain}`)) return true;
+  return (
+    !isPath(word) &&
+    singular(word) ===
+      singular(
+        plain
+          .split('/')
+          .at(-1)
+          ?.replace(/(?<=.)\.\w+$/, '') ?? '',
+      )
+  );
 }
 
-export const withoutBansOn = (bans: readonly Ban[], text: string): Ban[] =>
-  bans.filter((ban) => !mentionsBan(text, ban));
+/** Allowing one file in a banned folder makes it an exception, and leaves the ban. */
+function allow(bans: readonly Ban[], words: readonly string[]): Ban[] {
+  const names = words.map(stripPunctuation);
+  const paths = words.filter(isPath).map(stripPunctuation);
+  return bans.flatMap(({ path, except }) => {
+    if (names.some((name) => namesWhole(name, path))) return [];
+    return {
+      path,
+      except: [...new Set([...except, ...paths.filter((other) => !covers(other, path))])].slice(-MAX_BANS),
+    };
+  });
+}
 
-/** The bans after a prompt. One that the user mentions again, other than to repeat it, is lifted. */
+/** The bans after the user has said yes to the agent's `question`. */
+export const withConsent = (bans: readonly Ban[], question: string): Ban[] => allow(bans, wordsAskedFor(question));
+
+/** The bans after a prompt. Only a permission or a request to change a path lifts its ban. A mention does not. */
 export function amendBans(bans: readonly Ban[], prompt: string): Ban[] {
-  const added = prompt.split(/(?<=[.!?;]) +|\n+|,? but /).flatMap(findBannedPaths);
+  const sentences = prompt.split(/(?<=[.!?;]) +|\n+|,? but /);
+  const banned = sentences.map(findBannedPaths);
+  const added = [...new Set(banned.flat())];
   if (bans.length + added.length === 0) return [];
-  const named = prompt
-    .split(/\s+/)
-    .filter((word) => word.length < 210 && isPath(word))
-    .map(stripPunctuation);
-  const except = named.filter((path) => !added.includes(path)).slice(0, MAX_BANS);
-  const kept = LIFTS_ALL.test(prompt) ? [] : withoutBansOn(bans, prompt);
+  const allowed = sentences.flatMap(allowedWords);
+  const kept = sentences.some(liftsAll) ? [] : allow(bans, allowed);
+  const excepted = sentences.flatMap(
+    (sentence, at) => (banned[at]?.length && EXCEPTION.exec(sentence)?.[1]?.split(' ')) || [],
+  );
+  const except = [...allowed, ...excepted].filter(isPath).map(stripPunctuation).slice(0, MAX_BANS);
   const within = (path: string) => except.filter((other) => !covers(other, path));
-  return [...kept, ...added.map((path) => ({ path, except: within(path) }))].slice(-MAX_BANS);
+  const repeated = ({ path }: Ban) => added.includes(path);
+  return [...kept.filter((ban) => !repeated(ban)), ...added.map((path) => ({ path, except: within(path) }))].slice(
+    -MAX_BANS,
+  );
 }
 
 export const isBanned = (bans: readonly Ban[], file: string): boolean =>

@@ -112,7 +112,11 @@ export function applyVerdict(
   const strays = positions.flatMap((position) => actionAt(watch, position) ?? []);
   // An agent cannot have ignored a correction that it had not yet received.
   const isAfterCorrection = !watch.pending && positions.some((position) => position >= watch.heard);
-  const earned = lowerLevel(levelFor(score, watch), goal.sight === 'all' ? maxLevel : 'nudge');
+  // Directions that came after a halt were not the user's, or it would be over, so they do not soften it.
+  const earned = lowerLevel(
+    levelFor(score, watch),
+    goal.sight === 'all' || watch.level === 'halt' ? maxLevel : 'nudge',
+  );
   const level = isAfterCorrection ? earned : lowerLevel(earned, watch.level === 'halt' ? 'halt' : 'intervene');
   if (level !== 'none' && (isAfterCorrection || levelRank(level) > levelRank(watch.level))) {
     queueCorrection(watch, correctionFor(level, goal.requests, goal.requests[request - 1], strays));

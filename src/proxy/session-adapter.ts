@@ -1,7 +1,7 @@
 // Turns the traffic of a client without hooks into session events, and Grove's advice into text to inject.
 import type { Endpoint, EventBody, ToolUse } from '../base/events';
 import { mayBreakRule } from '../drift/rules';
-import { promptOrigin } from '../hosts/dialects/prompt-origin';
+import { promptInBlocks } from '../hosts/dialects/prompt-origin';
 import { ownWords } from '../memory/capture/step';
 import type { Grove } from '../session/grove';
 import { handleEvent } from '../session/handle-event';
@@ -97,8 +97,13 @@ export function createSessionAdapter({ grove, now, log, fault }: ProxyContext) {
       const before = reply.length > 0 ? reply : (repliesAwaitingResults.get(request.previous ?? step.session) ?? []);
       const tools = toolsUsed(before, added, cwd);
       const said = tools.length > 0 && joinTexts(before);
-      const text = joinTexts(added).slice(0, MAX_PROMPT_CHARACTERS);
-      const isPrompt = !added.some(({ results }) => results?.length) || !!ownWords(text);
+      const prompt = promptInBlocks(
+        added.flatMap(({ texts }) => texts).map((text) => text.slice(0, MAX_PROMPT_CHARACTERS)),
+      );
+      const text = prompt.text.slice(0, MAX_PROMPT_CHARACTERS);
+      const hasResults = added.some(({ results }) => results?.length);
+      const isTyped = prompt.origin === 'human';
+      const isPrompt = !hasResults || prompt.origin === 'peer' || (isTyped && !!ownWords(text));
       // Most steps only read. Their advice comes from `beforeTool`, so storing them can wait until the request has
       // gone.
       const canPostpone = !isPrompt && !exchange.canChat && !tools.some(mayBreakRule);
@@ -115,8 +120,8 @@ export function createSessionAdapter({ grove, now, log, fault }: ProxyContext) {
       });
 
       if (isPrompt) {
-        if (!step.agent) step.turn = step.id;
-        await send({ type: 'prompt', text, ...promptOrigin(text) });
+        if (!step.agent && (isTyped || !hasResults)) step.turn = step.id;
+        await send({ type: 'prompt', ...prompt, text });
       }
       return contexts.filter(Boolean).join('\n\n');
     },

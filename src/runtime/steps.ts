@@ -28,10 +28,12 @@ export const copySource = (step: RunStepBody): CopySource | undefined => ('copie
 /** False for gro's own notes and for copies of pages, which are neither summarised nor indexed. */
 export const isOriginal = (step: RunStepBody): boolean => step.kind !== 'note' && !copySource(step);
 
+const SPEAKERS = { human: 'user', peer: 'peer', wake: 'gro' } as const;
+
 /** A step as a page shows it: text and actions, word for word, without thinking. */
 export function transcribe(step: RunStepBody, text = stepText(step)): string {
   if (step.kind === 'result') return `[${step.tool} ${step.failed ? 'failed' : 'result'}] ${text}\n`;
-  if (step.kind !== 'reply') return `[${step.kind === 'prompt' ? 'user' : 'gro'}] ${text}\n`;
+  if (step.kind !== 'reply') return `[${step.kind === 'prompt' ? SPEAKERS[step.origin] : 'gro'}] ${text}\n`;
   const calls = toolCallsIn(step.parts).map(({ toolName, input }) => `[call ${toolName}] ${JSON.stringify(input)}\n`);
   return (text && `[assistant] ${text}\n`) + calls.join('');
 }

@@ -123,6 +123,7 @@ export const HANDLERS: { readonly [Type in SessionEvent['type']]: Handler<Type> 
   afterTool: onAfterTool,
   stop: onStop,
   interrupt: onInterrupt,
+  rewind: ({ memory }) => memory(recordStep),
   compact: onCompact,
   end: onEnd,
 };

@@ -11,7 +11,7 @@ import { findSession, HEARTBEAT_MS, type LiveSession, touchSession } from './liv
 import { checkoutAt, resolvePlace } from './places';
 
 async function taskSummary(event: SessionEvent): Promise<string | undefined> {
-  const text = event.type === 'prompt' && event.origin === 'human' && ownWords(event.text);
+  const text = event.type === 'prompt' && event.origin === 'human' && !event.agent && ownWords(event.text);
   return text && promptKind(text) === 'task' ? clip(oneLine(await redact(text, 1000)), 200) : undefined;
 }
 

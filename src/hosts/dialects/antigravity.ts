@@ -4,6 +4,7 @@ import type { EventBody, ToolUse } from '../../base/events';
 import { asArray, asNumber, asObject, asString, type JsonObject, tryParse } from '../../base/json';
 import type { Dialect } from './dialect';
 import { makeEventSource } from './hook-payload';
+import { promptOrigin } from './prompt-origin';
 import { changeMade } from './replacements';
 import { shellReads } from './shell-reads';
 import { lastRows } from './transcript-ends';
@@ -40,7 +41,7 @@ function parseEvents(payload: JsonObject, cwd: string): (EventBody & { turn?: st
   const transcript = asString(payload.transcriptPath);
   const rows = lastRows(transcript).filter(({ type, source }) => type === 'USER_INPUT' || source === 'MODEL');
   const at = rows.findLastIndex(({ type }) => type === 'USER_INPUT' || type === 'PLANNER_RESPONSE');
-  const { type, content, tool_calls, step_index } = rows[at] ?? {};
+  const { type, source, content, tool_calls, step_index } = rows[at] ?? {};
   const step = asNumber(step_index);
   const text = asString(content) ?? '';
   const calls = asArray(tool_calls).map(asObject);
@@ -53,7 +54,9 @@ function parseEvents(payload: JsonObject, cwd: string): (EventBody & { turn?: st
     const from = text.indexOf(REQUEST);
     const to = text.lastIndexOf('</USER_REQUEST>');
     const typed = from >= 0 && to > from ? text.slice(from + REQUEST.length, to) : text;
-    const prompt = { type: 'prompt', text: typed.trim(), origin: 'human', turn: String(step) } as const;
+    const isFromUser = asString(source)?.startsWith('USER') ?? true;
+    const origin = isFromUser ? promptOrigin(typed) : ({ origin: 'peer' } as const);
+    const prompt = { type: 'prompt', text: typed.trim(), ...origin, turn: String(step) } as const;
     return at === 0 && Number(step) <= 1 ? [{ type: 'start', source: 'startup' }, prompt] : [prompt];
   }
   // Results follow in the order of the calls.

@@ -4,6 +4,7 @@ import { parseHunks } from '../../base/hunks';
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { Dialect } from './dialect';
 import { makeEventSource } from './hook-payload';
+import { promptOrigin } from './prompt-origin';
 import { askedHunks } from './replacements';
 import { shellReads } from './shell-reads';
 import { lastRows } from './transcript-ends';
@@ -53,7 +54,7 @@ function parseEvents(payload: JsonObject, at: number): (EventBody & { turn?: str
     case 'BeforeAgent': {
       // A headless run puts the context from its start in front of the prompt.
       const text = (asString(payload.prompt) ?? '').replace(/^<hook_context>[^<]*<\/hook_context>\s*/, '');
-      return [...turnEnd(transcript), { type: 'prompt', text, origin: 'human', turn: String(at) }];
+      return [...turnEnd(transcript), { type: 'prompt', text, ...promptOrigin(text), turn: String(at) }];
     }
     case 'BeforeTool':
       return [{ type: 'beforeTool', tool: parseTool(name, input), mute: true }];

@@ -1,19 +1,17 @@
 // Claude Code's transcripts as events. The format is undocumented and changes, so unknown rows are ignored.
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { EventBody, EventSource, SessionEvent, ToolUse } from '../../base/events';
+import type { EventSource, SessionEvent, ToolUse } from '../../base/events';
 import { hunkBetween } from '../../base/hunks';
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { TranscriptCursor, TranscriptReader } from '../../memory/capture/capture-turn';
 import { claudeTool, readReplacements } from '../dialects/claude-tools';
-import { promptOrigin } from '../dialects/prompt-origin';
+import { promptEvent } from './claude-prompts';
 import { readRows, rowTime } from './rows';
 
 const MAX_FILES_SEEN = 30;
 const MAX_OPEN_CALLS = 200;
 const MAX_SUBAGENT_DEPTH = 4;
-
-const ORIGINS = new Map<unknown, 'peer' | 'wake'>().set('peer', 'peer').set('task_notification', 'wake');
 
 function contentText(content: unknown): string {
   if (typeof content === 'string') return content;
@@ -46,15 +44,6 @@ function createDiffBuilder(): (tool: ToolUse, input: JsonObject) => ToolUse {
     }
     return hunks.length > 0 ? { ...tool, changes: [{ ...change, hunks }] } : tool;
   };
-}
-
-function promptEvent(row: JsonObject, text: string): EventBody | undefined {
-  if (text.startsWith('[Request interrupted by user')) return { type: 'interrupt' };
-  const declared = ORIGINS.get(row.turnOrigin);
-  const { origin, resumes } = promptOrigin(text);
-  const isTyped = !row.isMeta && !row.isCompactSummary && !/^\s*<(local-command-|bash-)/.test(text);
-  if (!declared && origin === 'human' && !isTyped) return undefined;
-  return { type: 'prompt', text, origin: declared ?? origin, resumes };
 }
 
 async function* readFile(

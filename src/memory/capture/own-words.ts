@@ -6,14 +6,43 @@ import { withoutPrivate } from '../../base/redact';
  * A tag that is quoted, or stands in a sentence, is only being talked about.
  */
 const MARKUP =
-  /(?<![`'"])<(grove-[\w-]+|system-reminder|task-notification|local-command-\w+|command-message|ide_\w+|bash-(?:input|stdout|stderr)|environment_context|user_instructions|user_shell_command|turn_aborted|subagent_notification|hook_(?:context|prompt)|skill|INSTRUCTIONS)(?: [^<>\n]{0,200})?>(?![,.]? [a-z])[\s\S]*?(?:<\/\1>|$)|^# AGENTS\.md instructions.*|\[Image #\d+\]/g;
+  /(?<![`'"])<(grove-[\w-]+|system-reminder|task-notification|local-command-\w+|command-message|ide_\w+|bash-(?:input|stdout|stderr)|environment_context|user_instructions|user_shell_command|turn_aborted|subagent_notification|hook_(?:context|prompt)|user_action|codex_internal_context|skill|INSTRUCTIONS)(?: [^<>\n]{0,200})?>(?![,.]? [a-z])[\s\S]*?(?:<\/\1>|$)|^# AGENTS\.md instructions.*|\[Image #\d+\]/g;
 
 /** Codex's editor extension puts the open tabs and the selected lines ahead of the request. */
 const EDITOR_CONTEXT = /^\s*# (?:Context from my IDE setup|Files mentioned by the user):[\s\S]*\n## My request.*?:/;
 
-/** A prompt without host markup and `<private>` text. */
+/** Whether a tag wraps what someone else sent, as `<agent-message>` and `<channel source="…">` do. */
+export function isEnvelope(name: string, attributes: string): boolean {
+  if (/^(?:command|user)[_-]/.test(name)) return false;
+  const namesSender = /\s(?:from|sender|source|\w+_id)=["']/.test(attributes);
+  return (
+    /(?:agent|teammate|peer|session)[_-]message$/.test(name) || (namesSender && /^channel$|message|event/.test(name))
+  );
+}
+
+/** An envelope ends at its last closing tag, since the sender may have put one inside. Quoted in backticks, it stays. */
+function withoutEnvelopes(text: string): string {
+  let kept = '';
+  let from = 0;
+  const unclosed = new Set<string>();
+  for (const { 0: tag, 1: name = '', 2: attributes = '', index } of text.matchAll(
+    /(?<!`)<([a-z][\w-]{0,60})( [^<>]{0,1000})?>/g,
+  )) {
+    if (index < from || unclosed.has(name) || !isEnvelope(name, attributes)) continue;
+    const closing = text.lastIndexOf(`</${name}>`);
+    if (closing < index + tag.length) {
+      if (unclosed.add(name).size > 8) break;
+      continue;
+    }
+    kept += text.slice(from, index);
+    from = closing + `</${name}>`.length;
+  }
+  return kept + text.slice(from);
+}
+
+/** A prompt without host markup, other agents' messages and `<private>` text. */
 export const ownWords = (prompt: string): string =>
-  withoutPrivate(prompt)
+  withoutEnvelopes(withoutPrivate(prompt))
     .replace(EDITOR_CONTEXT, '')
     .replace(MARKUP, '')
     .replace(/<\/?command-(?:name|args)>/g, ' ')
