@@ -15,6 +15,8 @@ export interface Checkout {
     branch?: string;
     remote?: string;
   };
+  /** Its folder is gone. It is `guessed` if only the likeness of its files says which repository it was of. */
+  lost?: 'known' | 'guessed';
 }
 
 /** Reduces all URLs of one repository to the same text: no scheme, login, port or `.git`, and lower case. */

@@ -55,5 +55,12 @@ export function readBriefedContext(db: Database, { host, session, agent = '' }: 
   };
 }
 
+/** The projects whose memories a session has been given since a time. */
+export function briefedProjects(db: Database, host: string, session: string, since: number): string[] {
+  const sql = `SELECT DISTINCT project FROM briefings, json_each(briefings.memories) CROSS JOIN memories ON memories.id = value
+    WHERE host = ? AND session = ? AND at >= ?`;
+  return db.all<{ project: string }>(sql, host, session, since).map(({ project }) => project);
+}
+
 export const listBriefings = (db: Database, host: string, session: string): BriefingRow[] =>
   db.all('SELECT * FROM briefings WHERE host = ? AND session = ? AND text IS NOT NULL ORDER BY id', host, session);

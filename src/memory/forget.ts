@@ -3,20 +3,26 @@ import { eraseOlderTask } from '../older/stores/grov-tasks';
 import { eraseSteps, readCapture, saveCapture } from './capture/step-log';
 import { offRecord } from './capture/task';
 import type { Memory } from './memory';
-import { deleteMemory } from './memory-store';
+import { deleteMemory, otherParts } from './memory-store';
 
 /** Deletes a memory and every copy of its text, and stops imports from bringing it back. Call `scrubStore` afterwards. */
-export function forgetMemory(db: Database, { id, commit, host, session, kind }: Memory, now: number): void {
+export function forgetMemory(db: Database, memory: Memory, now: number): void {
+  db.write(() => {
+    for (const part of [...otherParts(db, memory), memory]) forgetPart(db, part, now);
+  });
+}
+
+function forgetPart(db: Database, { id, commit, host, session, kind, part_of = id }: Memory, now: number): void {
   db.write(() => {
     deleteMemory(db, id);
-    for (const mark of commit ? [id, commit] : [id]) db.run('INSERT OR IGNORE INTO forgotten VALUES (?)', mark);
+    for (const mark of new Set([id, part_of, commit ?? id])) db.run('INSERT OR IGNORE INTO forgotten VALUES (?)', mark);
     db.run(`UPDATE briefings SET text = '' WHERE EXISTS (SELECT 1 FROM json_each(memories) WHERE value = ?)`, id);
     eraseOlderTask(db, id);
     if (!session || kind !== 'turn') return;
     const capture = readCapture(db, { host, session });
-    const tasks = capture.tasks.map((task) => (task.id === id ? offRecord(task) : task));
+    const tasks = capture.tasks.map((task) => (task.id === part_of ? offRecord(task) : task));
     saveCapture(db, { host, session }, { ...capture, tasks }, now);
-    eraseSteps(db, { host, session }, tasks.find((task) => task.id === id)?.turns ?? []);
+    eraseSteps(db, { host, session }, tasks.find((task) => task.id === part_of)?.turns ?? []);
     db.run('DELETE FROM turn_steps WHERE host = ? AND session = ? AND id <= ?', host, session, capture.lastStep);
     db.run('DELETE FROM strays WHERE host = ? AND session = ?', host, session);
   });

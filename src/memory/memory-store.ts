@@ -96,6 +96,20 @@ export function memoriesByFile(
 export const memoriesBySession = (db: Database, session: string): Memory[] =>
   db.all<MemoryRow>("SELECT * FROM memories WHERE record ->> 'session' = ? ORDER BY key", session).map(fromRow);
 
+/** A task leaves a memory in each project that it worked in. */
+export const taskMemoriesById = (db: Database, session: string, task: string): Memory[] =>
+  db
+    .all<{ id: string }>(
+      `SELECT id FROM memories WHERE record ->> 'session' = ?1 AND ?2 IN (id, record ->> 'part_of')`,
+      session,
+      task,
+    )
+    .flatMap(({ id }) => memoryById(db, id) ?? []);
+
+/** The memories that the same task left in other projects. */
+export const otherParts = (db: Database, { id, session, part_of }: Memory): Memory[] =>
+  session ? taskMemoriesById(db, session, part_of ?? id).filter((other) => other.id !== id) : [];
+
 export const isForgotten = (db: Database, id: string): boolean => !!db.get('SELECT 1 FROM forgotten WHERE id = ?', id);
 
 export const hasCommit = (db: Database, project: string, hash: string): boolean =>

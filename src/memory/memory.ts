@@ -64,6 +64,10 @@ export const MEMORY_FIELDS = {
   trivial: { type: 'flag', optional: true, shared: true },
   corrected_by: { type: 'name', optional: true },
   superseded_by: { type: 'id', optional: true },
+  /** The id of the task, if that was asked in another project. Its memories in each project have the same text. */
+  part_of: { type: 'id', optional: true },
+  /** The keys of other projects that its text may tell of. It goes only to a team that all of them are shared with. */
+  other_projects: { type: 'texts', optional: true },
 } as const satisfies Fields;
 
 /** What one task taught. */

@@ -3,7 +3,7 @@ import type { Place } from '../base/place';
 import type { Settings } from '../base/settings';
 import type { TranscriptReader } from '../memory/capture/capture-turn';
 import { type Step, toStep } from '../memory/capture/step';
-import { workingFiles } from '../memory/pins/working-files';
+import { checkoutFiles } from '../memory/pins/working-files';
 import type { Grove } from './grove';
 
 /** Loads the reader for the transcripts of the event's host. */
@@ -13,7 +13,7 @@ export type Transcripts = () => Promise<TranscriptReader>;
 export interface EventContext {
   grove: Grove;
   settings: Settings;
-  /** Undefined outside any project, and when the store cannot be read. */
+  /** Undefined when the store cannot be read. */
   place?: Place;
   /** The place is unknown only because another process holds the store's lock. */
   isStoreLocked?: boolean;
@@ -22,16 +22,18 @@ export interface EventContext {
   step?: Promise<Step | undefined>;
 }
 
-/** Memory and drift correction run only inside a project. */
+/** Memory runs wherever there is a place, since files may be a project's although the session's folder is none. */
 export type ProjectContext = EventContext & { place: Place };
 
-export const isInProject = (context: EventContext): context is ProjectContext => context.place !== undefined;
+export const hasPlace = (context: EventContext): context is ProjectContext => context.place !== undefined;
+
+export const isInProject = (context: EventContext): context is ProjectContext => !!context.place?.project;
 
 /** The event, redacted so that it may be stored. Memory and drift correction both need it, so it is made once. */
 export function storableStep(context: ProjectContext, event: SessionEvent): Promise<Step | undefined> {
   const { place, transcripts } = context;
   // With a transcript, the end of the turn reads the files. Without one, this is the only chance to.
-  const files = transcripts && event.transcript ? undefined : workingFiles(place.root);
+  const files = transcripts && event.transcript ? undefined : checkoutFiles();
   context.step ??= toStep(event, place, files);
   return context.step;
 }

@@ -1,7 +1,7 @@
 // Runs the actions of an event's handler: each only if its feature is on, and none at the cost of another.
 import type { Advice, SessionEvent } from '../base/events';
 import { wakeListener } from '../base/listener';
-import { type EventContext, isInProject, type ProjectContext } from './context';
+import { type EventContext, hasPlace, isInProject, type ProjectContext } from './context';
 
 // biome-ignore lint/suspicious/noConfusingVoidType: most actions have no advice to return
 type ActionResult = Advice | undefined | void;
@@ -27,12 +27,13 @@ export function bindFeatures<Event extends SessionEvent>(
   run: (feature: string, work: () => ActionResult | Promise<ActionResult>) => Promise<void>,
 ): Features<Event> {
   const { grove, settings } = context;
-  const inProject = (feature: 'memory' | 'drift') => async (action: EventAction<ProjectContext, Event>) => {
-    if (settings[feature] && isInProject(context)) await run(feature, () => action(context, event));
-  };
+  const where =
+    (feature: 'memory' | 'drift', applies: typeof hasPlace) => async (action: EventAction<ProjectContext, Event>) => {
+      if (settings[feature] && applies(context)) await run(feature, () => action(context, event));
+    };
   return {
-    memory: inProject('memory'),
-    drift: inProject('drift'),
+    memory: where('memory', hasPlace),
+    drift: where('drift', isInProject),
     async models(action) {
       if (isInProject(context)) await run('models', () => action(context, event));
     },

@@ -2,16 +2,19 @@
 // the event handlers and the importer never test for them.
 import { existsSync } from 'node:fs';
 import { type Checkout, normaliseRemote } from '../base/checkout';
+import { type FinderOptions, withFinder } from '../base/checkout-finder';
 import type { EventSource, SessionEvent } from '../base/events';
+import { realPath } from '../base/files';
 import type { Env } from '../base/paths';
-import type { Place } from '../base/place';
+import { excludedFolders, isWithin, type Place } from '../base/place';
 import type { Settings } from '../base/settings';
 import type { TranscriptReader } from '../memory/capture/capture-turn';
 import { MAKE_SESSION_PRIVATE } from '../sync/schema';
 import type { EventContext } from './context';
 import type { Grove } from './grove';
+import { findSession } from './live-sessions';
 import { noteSkipped, readPauses } from './pauses';
-import { checkoutAt, isExcluded, resolvePlace } from './places';
+import { checkoutAt, isExcluded, placeAboveProjects, resolvePlace } from './places';
 
 /** False during a pause and in an excluded folder. */
 export const isActiveAt = (cwd: string, env: Env, settings: Settings): boolean =>
@@ -21,7 +24,11 @@ export const isActiveAt = (cwd: string, env: Env, settings: Settings): boolean =
 export function admitEvent(grove: Grove, event: SessionEvent): Settings | undefined {
   const settings = grove.settings();
   if (settings.paused) noteSkipped(grove.env, event);
-  return isActiveAt(event.cwd, grove.env, settings) ? settings : undefined;
+  if (isActiveAt(event.cwd, grove.env, settings)) return settings;
+  // A turn that steps into an excluded folder with `cd` must go off the record, and only its tool call shows that.
+  const hasMoved = event.type === 'afterTool' && /\b(?:cd|pushd)\b/.test(event.tool.command ?? '');
+  const began = hasMoved && !settings.paused && findSession(grove.db, event)?.root;
+  return began && isActiveAt(began, grove.env, settings) ? settings : undefined;
 }
 
 /** Must run before anything is captured, so that no memory of a private session is ever queued for the team. */
@@ -51,21 +58,39 @@ export function admitPastCheckout(
   return { ...checkout, git: { commonDir: `${checkout.root}/.git`, remote: normaliseRemote(remote) } };
 }
 
+function pastPlace(grove: Grove, settings: Settings, event: SessionEvent, finder: FinderOptions, earlier?: Place) {
+  const { env } = grove;
+  const cwd = realPath(event.cwd);
+  const lost = finder.lost
+    ?.filter(({ root }) => isWithin([root], cwd))
+    .sort((a, b) => b.root.length - a.root.length)[0];
+  const checkout = lost ?? admitPastCheckout(event, env, settings, earlier?.project ? earlier.root : undefined);
+  if (isExcluded(cwd, env, settings) || (lost && isWithin(excludedFolders(settings.exclude, lost, env), cwd)))
+    return undefined;
+  const place = checkout ? resolvePlace(grove, checkout, settings) : placeAboveProjects(cwd, env, settings);
+  // Today's branch says nothing about the session's. Its events name their own.
+  return withFinder({ ...place, branch: undefined }, finder);
+}
+
+export interface PastSession extends Pick<FinderOptions, 'lost' | 'within'> {
+  /** For another person's session, to which this user's pauses do not apply. */
+  ignorePauses?: boolean;
+}
+
 /** The events of a past session that may be learned, each with its place. As when live, a prompt sets the place. */
 export async function* admitPastEvents(
   grove: Grove,
   settings: Settings,
   events: AsyncIterable<SessionEvent>,
-  ignorePauses = false,
+  { ignorePauses, lost, within }: PastSession = {},
 ): AsyncGenerator<{ event: SessionEvent; place: Place }> {
   const wasPaused = readPauses(grove.env, settings.paused);
+  const finder = { env: grove.env, exclude: settings.exclude, lost, within, isPast: true };
   let cwd: string | undefined;
   let place: Place | undefined;
   for await (const event of events) {
     if (event.type === 'prompt' && !event.agent && event.cwd !== cwd) {
-      const checkout = admitPastCheckout(event, grove.env, settings, place?.root);
-      // Today's branch says nothing about the session's. Its events name their own.
-      place = checkout && { ...resolvePlace(grove, checkout, settings), branch: undefined };
+      place = pastPlace(grove, settings, event, finder, place);
       cwd = event.cwd;
     }
     if (!place) continue;

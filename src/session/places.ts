@@ -1,4 +1,5 @@
 import { type Checkout, findCheckout } from '../base/checkout';
+import { withFinder } from '../base/checkout-finder';
 import type { Database } from '../base/database';
 import { realPath } from '../base/files';
 import { type Env, relativeTo } from '../base/paths';
@@ -32,12 +33,17 @@ export const checkoutProject = (db: Database, checkout: Checkout): string =>
 export function resolvePlace({ db, env }: Grove, checkout: Checkout, { exclude }: Settings): Place {
   const project = checkoutProject(db, checkout);
   mergeJoinedBatch(db, project);
-  return {
-    project,
-    root: checkout.root,
-    branch: checkout.git?.branch,
-    excluded: excludedFolders(exclude, checkout, env),
-  };
+  const { root, git } = checkout;
+  return withFinder(
+    { project, root, branch: git?.branch, excluded: excludedFolders(exclude, checkout, env) },
+    { env, exclude },
+  );
+}
+
+/** For the home folder and those above it. Nothing is recorded there but work on the projects below. */
+export function placeAboveProjects(cwd: string, env: Env, { exclude }: Settings): Place {
+  const root = realPath(cwd);
+  return withFinder({ project: '', root, excluded: excludedFolders(exclude, { root }, env) }, { env, exclude });
 }
 
 /** For a command or a tool. Unlike a hook, it has the time to move all the memories of projects that were linked. */

@@ -1,7 +1,7 @@
 // Keeping memories and sessions on this machine.
 import type { Database } from '../base/database';
 import { type Memory, shortId } from '../memory/memory';
-import { memoriesBySession, replaceMemory } from '../memory/memory-store';
+import { memoriesBySession, otherParts, replaceMemory } from '../memory/memory-store';
 import type { Note } from '../memory/remember';
 import { listTeamCopies, queueMemory } from './links';
 import { MAKE_SESSION_PRIVATE } from './schema';
@@ -15,6 +15,7 @@ export function makePrivate(db: Database, memory: Memory): boolean {
     replaceMemory(db, { ...memory, visibility: 'private' });
     // The trigger `queue_memory` does nothing while this machine is linked to no team, so queue the retraction here.
     for (const { team } of copies) queueMemory(db, team, memory.id);
+    for (const part of otherParts(db, memory)) if (part.visibility !== 'private') makePrivate(db, part);
   });
   return copies.length > 0;
 }

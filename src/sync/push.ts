@@ -1,5 +1,6 @@
 import { logFault } from '../base/fault-log';
 import { homeDir } from '../base/paths';
+import { projectByKey } from '../base/project';
 import { markSent, outgoingMessages } from '../chat/team';
 import { isForgotten, memoryById } from '../memory/memory-store';
 import { teamPath } from './client';
@@ -55,6 +56,8 @@ export async function changeFor(
   if (!memory || isWithdrawn) return isWithdrawn && copy?.mine ? { kind: 'retract', id } : undefined;
   const share = shares.find(({ project }) => project === memory.project);
   if (!share || memory.revision <= (copy?.revision ?? 0)) return undefined;
+  const isSharedToo = (key: string) => shares.some(({ project }) => project === projectByKey(db, key)?.id);
+  if (memory.other_projects?.every(isSharedToo) === false) return undefined;
   const isOwnAndInScope = copies.every(({ mine }) => mine) && (copy || isSinceSharing(db, share, memory));
   const isCorrection = copy?.revision && memory.corrected_by !== undefined;
   const record = (isCorrection || (isOwnAndInScope && isShareable(memory))) && (await share.export(memory));

@@ -94,6 +94,11 @@ export function hookedSession(repo, { transcript = true, hooks = true, env, cwd 
     },
     edit: (file, from, to) => session.write(file, repo.read(file).replace(from, to)),
     run: (command, error) => tool('Bash', { command }, error ? `Error: ${error}` : { stdout: '' }, error),
+    /** Claude Code's shell keeps its folder, and reports the new one with the command's result. */
+    cd(folder) {
+      cwd = repo.path(folder);
+      session.run(`cd ${cwd}`);
+    },
     stop(text) {
       session.say(text);
       return hook('Stop', { last_assistant_message: text, stop_hook_active: false });

@@ -17,7 +17,7 @@ import { isDevice, SED_VALUE_OPTIONS } from './effects';
  * The folder in which a script began. Claude Code's shell outlives each command, and after `cd src && …` it reports
  * `src` as the working folder, so following that `cd` once more would lead to `src/src`.
  */
-function startFolder(commands: readonly SimpleCommand[], cwd: string): string {
+export function startFolder(commands: readonly SimpleCommand[], cwd: string): string {
   const last = commands.at(-1)?.folder;
   if (!last || last === '.' || isAbsolute(last)) return cwd;
   const start = resolve(cwd, ...last.split('/').map((part) => part && '..'));
@@ -84,6 +84,24 @@ export function changedPaths(commands: readonly SimpleCommand[] = [], cwd: strin
     const isRecursive = hasOption(split, 'r', 'R', 'recursive');
     return [...redirected, ...absolutePaths(start, folder, files).map((path) => ({ path, program, isRecursive }))];
   });
+}
+
+export interface CommandPaths {
+  program: string;
+  /** Absolute. Undefined if unknown. */
+  folder?: string;
+  /** Its arguments and redirections as absolute paths, whether or not they are files. */
+  paths: string[];
+}
+
+/** Where each command of a script runs, and what it is given. Takes the result of `parseShell`. */
+export function commandPaths(commands: readonly SimpleCommand[] = [], cwd: string): CommandPaths[] {
+  const start = startFolder(commands, cwd);
+  return commands.map(withGitSubcommand).map(({ program, folder, args, inputs, outputs }) => ({
+    program,
+    folder: folder && resolve(start, folder),
+    paths: absolutePaths(start, folder, [...args, ...inputs, ...outputs.filter((file) => !isDevice(file))]),
+  }));
 }
 
 export interface Mentions {

@@ -71,7 +71,12 @@ async function importFile(
   const { added, refused } =
     format === 'records'
       ? await importRecords(grove, records(), options.cwd)
-      : { added: await importSession(grove, format.read(path, cursor)), refused: [] };
+      : {
+          added: await importSession(grove, format.read(path, cursor), {
+            readAgain: () => format.read(path, { offset: 0, torn: 0 }),
+          }),
+          refused: [],
+        };
   result.added = result.added.concat(added);
   result.refused = result.refused.concat(refused);
   return true;

@@ -2,16 +2,16 @@
 // and the text that it read. The steps that the hooks logged are used for turns that the transcript lacks.
 
 import { statSync } from 'node:fs';
-import { findCheckout, indexBytes } from '../../base/checkout';
+import type { Checkout } from '../../base/checkout';
 import type { Database } from '../../base/database';
 import type { EventSource, SessionEvent } from '../../base/events';
 import type { Env } from '../../base/paths';
 import type { Place } from '../../base/place';
-import { workingFiles } from '../pins/working-files';
+import { checkoutFiles } from '../pins/working-files';
 import { promptKind } from './prompt-kind';
-import { saveTask } from './save-task';
-import { shellEdits } from './shell-edits';
-import { mayHaveEdited, type Step, toStep } from './step';
+import { type SavedMemory, saveTask } from './save-task';
+import { withShellEdits } from './shell-checkouts';
+import { type Step, toStep } from './step';
 import { type Capture, eraseSteps, readCapture, saveCapture, waitingSteps } from './step-log';
 import { turnBuilder } from './turn-builder';
 
@@ -48,7 +48,7 @@ async function transcriptSteps(
   if (!transcript || !size) return [];
   const saved = capture.transcript === transcript && capture.offset <= size ? capture.offset : 0;
   const cursor = { offset: Math.max(saved, size - MAX_UNREAD_BYTES), torn: 0 };
-  const files = workingFiles(place.root);
+  const files = checkoutFiles();
   const steps: Step[] = [];
   for await (const past of read(transcript, cursor, { host, session, cwd })) {
     const isReported = turns.has(past.turn ?? turn ?? '');
@@ -82,40 +82,15 @@ function mergeSteps(hooked: readonly Step[], written: readonly Step[]): Step[] {
 export interface CaptureOptions {
   env: Env;
   findAuthor: () => string;
+  /** The project of a checkout other than the session's, created if need be. */
+  addProject: (checkout: Checkout) => string;
   read?: TranscriptReader;
   /** The caller is a hook that the user waits for, and can hand a slow capture to a background process. */
   isHurried?: boolean;
 }
 
-/** Git's index of about 5,000 files. Asking git what has changed among more is too slow for a hook. */
-const LARGE_INDEX_BYTES = 500_000;
-
-/** Adds what commands have changed after each turn's last tool call. Undefined if that is too slow to find now. */
-async function withShellEdits(
-  db: Database,
-  event: SessionEvent,
-  place: Place,
-  steps: Step[],
-  { env, isHurried }: CaptureOptions,
-) {
-  const writing = steps.filter(mayHaveEdited);
-  if (writing.length === 0) return steps;
-  const { git } = findCheckout(place.root, env) ?? {};
-  const index = git && indexBytes(git.commonDir);
-  // A bare clone with worktrees has no index there, and may be of any size.
-  if (isHurried && git && (index ?? (git.commonDir.startsWith(place.root) ? 0 : Infinity)) > LARGE_INDEX_BYTES)
-    return undefined;
-  const checkout = { db, env, place, session: event, cwd: event.cwd, inGit: !!git };
-  for (const turn of new Set(writing.map((step) => step.turn))) {
-    const own = steps.filter((step) => step.turn === turn);
-    const edits = shellEdits(checkout, own);
-    if (edits) steps.splice(steps.findLastIndex((step) => step.turn === turn && step.type === 'tool') + 1, 0, edits);
-  }
-  return steps;
-}
-
 /**
- * Turns the session's waiting steps into memories, whose ids it returns, or undefined if that is too
+ * Turns the session's waiting steps into memories, which it returns, or undefined if that is too
  * slow for `isHurried`.
  * Safe to repeat, and to run in two processes at once.
  */
@@ -124,15 +99,15 @@ export async function captureTurn(
   event: SessionEvent,
   place: Place,
   options: CaptureOptions,
-): Promise<string[] | undefined> {
-  const { findAuthor, read } = options;
+): Promise<SavedMemory[] | undefined> {
+  const { findAuthor, addProject, read } = options;
   const capture = readCapture(db, event);
   const waiting = waitingSteps(db, event);
   // The final answer is not written to the step log, since the turn may yet prove to be private or excluded.
   const last = event.type === 'prompt' ? undefined : await toStep(event, place);
   const hooked = [...waiting.map(({ step }) => step), ...(last ? [last] : [])];
   const written = read ? await transcriptSteps(event, place, capture, read, hooked) : [];
-  const steps = await withShellEdits(db, event, place, mergeSteps(hooked, written), options);
+  const steps = withShellEdits(db, event, place, mergeSteps(hooked, written), options);
   if (!steps) return undefined;
   const builder = turnBuilder(event.host, event.session, capture.tasks);
   for (const step of steps) builder.add(step);
@@ -140,16 +115,17 @@ export async function captureTurn(
   // Finding it starts git, which a turn with nothing to save can do without.
   const author = tasks.length > 0 ? findAuthor() : '';
 
-  const isSaved = db.write(() => {
-    if (readCapture(db, event).lastStep !== capture.lastStep) return false;
-    for (const task of tasks) saveTask(db, task, { host: event.host, session: event.session, author }, 'live');
+  const saved = db.write(() => {
+    if (readCapture(db, event).lastStep !== capture.lastStep) return undefined;
+    const origin = { host: event.host, session: event.session, author };
+    const memories = tasks.flatMap((task) => saveTask(db, task, origin, 'live', addProject));
     saveCapture(db, event, { ...capture, lastStep: waiting.at(-1)?.id ?? capture.lastStep }, event.at);
     eraseSteps(
       db,
       event,
       capture.tasks.flatMap((task) => (task.offRecord ? task.turns : [])),
     );
-    return true;
+    return memories;
   });
-  return isSaved ? tasks.map(({ id }) => id) : captureTurn(db, event, place, options);
+  return saved ?? captureTurn(db, event, place, options);
 }

@@ -46,21 +46,27 @@ function pathsInOutputLine(line: string, isSearch: boolean): string[] {
   return isPrefixed && (isSearch || third !== undefined) ? [first, second, `${first}:${second}`] : [first];
 }
 
-function showsExcludedLines(
-  place: Place,
+/** The files that a tool's output shows lines of, as it names them. Only the lines that `picks` are looked at. */
+export function pathsInOutput(
   { name, command, output = '' }: ToolUse,
-  folders: readonly string[],
-): boolean {
-  // A quick filter: any path that leads into a folder from outside contains the folder's name.
-  const names = place.excluded.map((folder) => basename(folder)).filter((part) => output.includes(part));
-  if (names.length === 0) return false;
+  picks: (line: string, index: number) => boolean,
+) {
   const isSearch = SEARCH.test(command ?? name);
   const paths = output
     .split(/[\n\0]/)
-    .filter((line) => names.some((part) => line.includes(part)))
+    .filter(picks)
     .flatMap((line) => pathsInOutputLine(printable(line.slice(0, 2000)).trim(), isSearch))
     .filter((path) => /[\\/]/.test(path));
-  return [...new Set(paths)].some((path) => folders.some((folder) => isWithin(place.excluded, resolve(folder, path))));
+  return [...new Set(paths)];
+}
+
+function showsExcludedLines(place: Place, tool: ToolUse, folders: readonly string[]): boolean {
+  const { output = '' } = tool;
+  // A quick filter: any path that leads into a folder from outside contains the folder's name.
+  const names = place.excluded.map((folder) => basename(folder)).filter((part) => output.includes(part));
+  if (names.length === 0) return false;
+  const paths = pathsInOutput(tool, (line) => names.some((part) => line.includes(part)));
+  return paths.some((path) => folders.some((folder) => isWithin(place.excluded, resolve(folder, path))));
 }
 
 const hasAnyWord = (text: string, words: readonly string[]) =>

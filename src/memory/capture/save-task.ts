@@ -1,10 +1,13 @@
+import { resolve } from 'node:path';
+import type { Checkout } from '../../base/checkout';
 import type { Database } from '../../base/database';
 import type { SessionKey } from '../../base/events';
-import { projectById } from '../../base/project';
+import { findProject, projectById } from '../../base/project';
 import { clip, oneLine } from '../../base/text';
+import { briefedProjects } from '../briefing-log';
 import { applyRewrite, type RewriteState, readSavedRewriteState, saveRewriteState } from '../extract/rewrites';
 import { type Memory, newMemory } from '../memory';
-import { addMemories, memoryById, replaceMemory } from '../memory-store';
+import { addMemories, isForgotten, memoryById, replaceMemory, taskMemoriesById } from '../memory-store';
 import { finishPins } from '../pins/pin-changes';
 import { listStrays, withoutStrays } from '../strays';
 import { linkSuperseded } from '../succession';
@@ -12,8 +15,11 @@ import { isQuestion, promptKind } from './prompt-kind';
 import { constraintsIn, decisionsIn, splitPoints } from './statements';
 import { readCapture } from './step-log';
 import type { Task, TaskAnswer } from './task';
+import { isCoveredBy, otherProjectKeys, splitTask, subjectParts } from './task-parts';
 
 export type Origin = Pick<Memory, 'host' | 'session' | 'author'> & Partial<Pick<Memory, 'visibility'>>;
+
+type Source = 'live' | 'import';
 
 const MAX_TRACE_POINTS = 30;
 const MAX_STATEMENTS = 8;
@@ -50,7 +56,7 @@ function buildMemory(task: Task, origin: Origin): Memory | undefined {
   const isAsked = task.kind === 'task' || (task.kind === 'command' && task.usedTools);
   const isAnswered = task.usedTools || constraints.length > 0 || trace.join('').length >= MIN_BARE_ANSWER;
   const hasLesson = changes.length > 0 || task.commands.some(({ worked }) => worked);
-  if (task.offRecord || !(hasLesson || (isAsked && isAnswered))) return undefined;
+  if (!(hasLesson || (isAsked && isAnswered))) return undefined;
 
   // Without a request to use as the title, the agent's first conclusion is used.
   const title = (isAsked ? prompts[0] : trace[0]) || `Work on ${changes[0]?.path ?? task.commands[0]?.failed}`;
@@ -85,7 +91,20 @@ const contentKey = ({
   keywords,
   written_by,
   trivial,
-}: Memory) => JSON.stringify([goal, request, status, reasoning_trace, commands, files, keywords, written_by, trivial]);
+  other_projects,
+}: Memory) =>
+  JSON.stringify([
+    goal,
+    request,
+    status,
+    reasoning_trace,
+    commands,
+    files,
+    keywords,
+    written_by,
+    trivial,
+    other_projects,
+  ]);
 
 /** Brings a stored memory up to date with its capture and its rewrite. False if it already was. */
 export function reviseMemory(db: Database, state: RewriteState): boolean {
@@ -100,31 +119,80 @@ export function reviseMemory(db: Database, state: RewriteState): boolean {
 /** A transcript and a hook give slightly different times for the same prompt. */
 const CLOCK_SLACK_MS = 2000;
 
-/**
- * Stores a task's memory, or revises it, and returns it if it is new. A correction is never overwritten, and an
- * import revises only a memory that has fallen behind its transcript.
- */
-export function saveTask(db: Database, task: Task, origin: Origin, source: 'live' | 'import'): Memory | undefined {
-  const whole = buildMemory({ ...task, project: projectById(db, task.project)?.id ?? task.project }, origin);
-  if (!whole) return undefined;
+/** Stores a memory, or revises it. A correction is never overwritten, and an import revises only one that has fallen behind. */
+function saveMemory(db: Database, whole: Memory, strays: string[], source: Source): void {
+  const memory = withoutStrays(whole, strays);
+  const stored = memoryById(db, memory.id);
+  if (stored) {
+    const isBehind =
+      stored.status === 'partial' || Date.parse(memory.updated_at) > Date.parse(stored.updated_at) + CLOCK_SLACK_MS;
+    if (stored.corrected_by !== undefined) return;
+    // A revision keeps the stored memory's visibility, and would carry private text to the team.
+    if (memory.visibility === 'private' && stored.visibility !== 'private') return;
+    if (source === 'import' && (!isBehind || memory.status === 'partial')) return;
+  } else if (addMemories(db, [memory]).length === 0) return;
+  const earlier = stored && readSavedRewriteState(db, memory.id);
+  const state = { calls: 0, ...earlier, captured: memory, strays };
+  if (earlier || strays.length > 0) saveRewriteState(db, state);
+  if (!stored || reviseMemory(db, state)) linkSuperseded(db, memory);
+}
+
+export interface SavedMemory extends Pick<Memory, 'id' | 'project'> {
+  isNew: boolean;
+}
+
+/** Stores or revises a task's memory in each project that it was about. Without `addProject`, only in known ones. */
+export function saveTask(
+  db: Database,
+  asked: Task,
+  origin: Origin,
+  source: Source,
+  addProject?: (checkout: Checkout) => string,
+): SavedMemory[] {
+  if (asked.offRecord) return [];
+  const task = { ...asked, project: projectById(db, asked.project)?.id ?? asked.project };
+  const parts = splitTask(task, (checkout) => findProject(db, checkout)?.id);
+  const subjects = subjectParts(parts, task.project);
+  const built = parts.flatMap((part) => {
+    const memory = (subjects.includes(part) || memoryById(db, part.task.id)) && buildMemory(part.task, origin);
+    return memory ? { part, memory } : [];
+  });
+  if (built.length === 0) return [];
   return db.write(() => {
+    if (isForgotten(db, task.id)) return [];
+    const stored = taskMemoriesById(db, origin.session ?? '', task.id);
+    const unsplit = stored.find(({ id }) => id === task.id)?.files_touched ?? [];
+    const isPrivate = stored.some(({ visibility }) => visibility === 'private');
+    const briefed = briefedProjects(db, origin.host, origin.session ?? '', task.startedAt - CLOCK_SLACK_MS);
     const strays = listStrays(db, origin, task.turns);
-    const memory = withoutStrays(whole, strays);
-    const stored = memoryById(db, memory.id);
-    if (stored) {
-      const isBehind =
-        stored.status === 'partial' || task.lastPromptAt > Date.parse(stored.updated_at) + CLOCK_SLACK_MS;
-      if (stored.corrected_by !== undefined) return undefined;
-      // A revision keeps the stored memory's visibility, and would carry private text to the team.
-      if (origin.visibility === 'private' && stored.visibility !== 'private') return undefined;
-      if (source === 'import' && (!isBehind || memory.status === 'partial')) return undefined;
-    } else if (addMemories(db, [memory]).length === 0) return undefined;
-    const earlier = stored && readSavedRewriteState(db, memory.id);
-    const state = { calls: 0, ...earlier, captured: memory, strays };
-    if (earlier || strays.length > 0) saveRewriteState(db, state);
-    if (stored && !reviseMemory(db, state)) return undefined;
-    linkSuperseded(db, memory);
-    return stored ? undefined : memory;
+    return built.flatMap(({ part, memory }) => {
+      const [checkout] = part.checkouts;
+      const project = memory.id !== task.id && checkout && addProject ? addProject(checkout) : part.project;
+      if (!project || (memory.id !== task.id && source === 'import' && isCoveredBy(part, unsplit))) return [];
+      const id = stored.find((earlier) => earlier.part_of && earlier.project === project)?.id ?? memory.id;
+      const others = otherProjectKeys(
+        db,
+        part,
+        parts,
+        briefed.filter((other) => other !== project),
+      );
+      const whole: Memory = {
+        ...memory,
+        id,
+        project,
+        ...(id !== task.id && { part_of: task.id }),
+        ...(others.length > 0 && { other_projects: others }),
+        ...(isPrivate && { visibility: 'private' }),
+      };
+      const wasStored = !!memoryById(db, id);
+      saveMemory(
+        db,
+        whole,
+        strays.map((subject) => part.ownPath(resolve(task.root ?? '/', subject)) ?? subject),
+        source,
+      );
+      return { id, project, isNew: !wasStored && !!memoryById(db, id) };
+    });
   });
 }
 
@@ -134,9 +202,9 @@ export function saveTask(db: Database, task: Task, origin: Origin, source: 'live
  */
 export function resaveTurn(db: Database, key: SessionKey, turn: string): string[] {
   return readCapture(db, key).tasks.flatMap((task) => {
-    const stored = task.turns.includes(turn) && memoryById(db, task.id);
+    const stored = task.turns.includes(turn) && taskMemoriesById(db, key.session, task.id)[0];
     if (!stored) return [];
-    saveTask(db, task, { host: stored.host, session: stored.session, author: stored.author }, 'live');
-    return task.id;
+    const { host, session, author } = stored;
+    return saveTask(db, task, { host, session, author }, 'live').map(({ id }) => id);
   });
 }

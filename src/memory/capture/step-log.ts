@@ -1,4 +1,5 @@
 // Stores a live session's steps until their turn ends, and how far the session has been captured.
+import type { Checkout } from '../../base/checkout';
 import type { Database } from '../../base/database';
 import type { SessionKey } from '../../base/events';
 import type { Step } from './step';
@@ -52,6 +53,12 @@ export const sessionFiles = (db: Database, session: SessionKey): string[] =>
     .tasks.toReversed()
     .flatMap(({ files }) => files.toSorted((a, b) => Number(a.action === 'read') - Number(b.action === 'read')))
     .map(({ path }) => path);
+
+/** The checkouts that the session's latest tasks and its running turn have used, the last used first. */
+export function sessionCheckouts(db: Database, session: SessionKey): Checkout[] {
+  const steps = waitingSteps(db, session).flatMap(({ step }) => (step.type === 'tool' ? step : []));
+  return [...readCapture(db, session).tasks, ...steps].flatMap(({ checkouts = [] }) => checkouts).reverse();
+}
 
 export function saveCapture(db: Database, { host, session }: SessionKey, capture: Capture, now: number): void {
   const { lastStep, transcript, offset, tasks } = capture;

@@ -1,7 +1,9 @@
-// A step is an event as it may be stored: redacted, with paths relative to the project, and code as hashes only.
+// A step is an event as it may be stored: redacted, with paths relative to their checkouts, and code as hashes only.
 import { resolve } from 'node:path';
+import type { Checkout } from '../../base/checkout';
+import { type CheckoutFile, locateFile, withExclusionsOf } from '../../base/checkout-finder';
 import type { FileChange, FileRead, SessionEvent, ToolUse } from '../../base/events';
-import { type Place, projectPath } from '../../base/place';
+import type { Place } from '../../base/place';
 import { redact } from '../../base/redact';
 import type { SimpleCommand } from '../../base/shell/command';
 import { type ShellEffect, shellEffect } from '../../base/shell/effects';
@@ -12,18 +14,24 @@ import { type Block, isLineNumber, type LineRange } from '../pins/pin';
 import { isPinnable, type PinnedEdit, pinHunks } from '../pins/pin-changes';
 import { type Excerpt, makeExcerpt, type Reading } from '../pins/pin-citations';
 import type { CurrentFile } from '../pins/surroundings';
-import type { WorkingFiles } from '../pins/working-files';
+import type { CheckoutFiles } from '../pins/working-files';
 import { touchesExcluded } from './off-limits';
 import { ownWords, withoutFences } from './own-words';
+import { usedCheckouts } from './used-checkouts';
 
 export { ownWords };
 
-interface ReadStep extends Reading {
+export interface InCheckout {
+  path: string;
+  /** The checkout that `path` is relative to. Without it, that of the turn's prompt. */
+  root?: string;
+}
+
+interface ReadStep extends Reading, InCheckout {
   lines?: LineRange;
 }
 
-export interface ChangeStep {
-  path: string;
+export interface ChangeStep extends InCheckout {
   created?: boolean;
   deleted?: boolean;
   movedFrom?: string;
@@ -32,8 +40,7 @@ export interface ChangeStep {
   repin?: (earlier: readonly Block[]) => Block[];
 }
 
-export interface Removal {
-  path: string;
+export interface Removal extends InCheckout {
   /** Git tracked this file, so it is not a temporary file or a build's output. */
   tracked: boolean;
 }
@@ -43,6 +50,8 @@ export interface ToolStep {
   name: string;
   reads: ReadStep[];
   changes: ChangeStep[];
+  /** Those that it worked in, or showed something of. */
+  checkouts?: Checkout[];
   /** The first line only, shortened and redacted. */
   command?: string;
   /** Of the whole command. */
@@ -64,6 +73,7 @@ type StepBody =
       isPrivate?: boolean;
       resumes?: string;
       project: string;
+      root?: string;
       branch?: string;
     }
   | { type: 'say' | 'stop'; text: string }
@@ -109,15 +119,20 @@ async function errorLine(output: string, place: Place): Promise<string> {
   return clip(oneLine(firstError ?? lines.at(-1) ?? ''), MAX_COMMAND);
 }
 
-function readStep(path: string, { start = 1, text }: FileRead, currentFile?: () => CurrentFile): ReadStep {
-  if (!text || !isLineNumber(start)) return { path };
+function readStep(file: CheckoutFile, { start = 1, text }: FileRead, currentFile?: () => CurrentFile): ReadStep {
+  const {
+    path,
+    checkout: { root },
+  } = file;
+  if (!text || !isLineNumber(start)) return { path, root };
   let count = text.endsWith('\n') ? 0 : 1;
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
   const lines: LineRange = [start, start + count - 1];
-  if (!currentFile || !isPinnable(path) || text.length > MAX_EXCERPT) return { path, lines };
+  if (!currentFile || !isPinnable(path) || text.length > MAX_EXCERPT) return { path, root, lines };
   let excerpt: Excerpt | undefined;
   return {
     path,
+    root,
     lines,
     // Most of what is read is never cited, so it is hashed only when asked for.
     get excerpt() {
@@ -127,11 +142,12 @@ function readStep(path: string, { start = 1, text }: FileRead, currentFile?: () 
   };
 }
 
-/** The files of the project that `rm` and `git rm` have deleted. */
-function findRemovals(commands: readonly SimpleCommand[] | undefined, folder: string, { root }: Place): Removal[] {
+/** The files that `rm` and `git rm` have deleted. */
+function findRemovals(commands: readonly SimpleCommand[] | undefined, folder: string, place: Place): Removal[] {
   return changedPaths(commands, folder).flatMap(({ path: absolute, program, isRecursive }) => {
-    const path = (program === 'rm' || program === 'git rm') && projectPath(root, folder, absolute);
-    return path && isPinnable(path) ? { path, tracked: program === 'git rm' && !isRecursive } : [];
+    const file = (program === 'rm' || program === 'git rm') && locateFile(place, folder, absolute);
+    if (!file || !isPinnable(file.path)) return [];
+    return { path: file.path, root: file.checkout.root, tracked: program === 'git rm' && !isRecursive };
   });
 }
 
@@ -139,31 +155,42 @@ export async function toolStep(
   tool: ToolUse,
   cwd: string,
   place: Place,
-  files: WorkingFiles | undefined,
+  files: CheckoutFiles | undefined,
 ): Promise<ToolStep> {
   const { name, command, failed, background, reads = [], changes = [] } = tool;
   const folder = resolve(cwd, tool.folder ?? '');
-  if (touchesExcluded(place, tool, cwd)) return { type: 'tool', name, reads: [], changes: [], excluded: true };
-  const inProject = (path: string | undefined) => path && projectPath(place.root, cwd, path);
-  const currentFile = (path: string): CurrentFile => ({ text: files?.(path), isLater: files?.isLater });
-  const changeStep = ({ path, movedTo, hunks, deleted }: FileChange): ChangeStep[] => {
-    const target = inProject(movedTo ?? path);
-    if (!target) return [];
-    const edits = isPinnable(target) && !deleted ? pinHunks(target, hunks, currentFile(target)) : [];
-    const created = (hunks[0]?.start === 1 && hunks[0].lines.every((line) => line[0] === '+')) || undefined;
-    return [{ path: target, created, deleted, movedFrom: movedTo && inProject(path), edits }];
-  };
-  const read = (file: FileRead) => {
-    const path = inProject(file.path);
-    return path ? readStep(path, file, files && (() => currentFile(path))) : [];
-  };
   const commands = command ? parseShell(command) : undefined;
+  const checkouts = usedCheckouts(place, tool, cwd, commands);
+  if (touchesExcluded(withExclusionsOf(place, checkouts), tool, cwd))
+    return { type: 'tool', name, reads: [], changes: [], excluded: true };
+  const currentFile = ({ checkout, path }: CheckoutFile): CurrentFile => {
+    const working = files?.(checkout);
+    return { text: working?.(path), isLater: working?.isLater };
+  };
+  const changeStep = ({ path, movedTo, hunks, deleted }: FileChange): ChangeStep[] => {
+    const target = locateFile(place, cwd, movedTo ?? path);
+    if (!target) return [];
+    const { root } = target.checkout;
+    const edits = isPinnable(target.path) && !deleted ? pinHunks(target.path, hunks, currentFile(target)) : [];
+    const created = (hunks[0]?.start === 1 && hunks[0].lines.every((line) => line[0] === '+')) || undefined;
+    const change = { path: target.path, root, created, deleted, edits };
+    const source = movedTo ? locateFile(place, cwd, path) : undefined;
+    if (!source || source.checkout.root === root) return [{ ...change, movedFrom: source?.path }];
+    return [{ path: source.path, root: source.checkout.root, deleted: true, edits: [] }, change];
+  };
+  const read = (shown: FileRead) => {
+    const file = locateFile(place, cwd, shown.path);
+    return file && !place.checkouts?.isTool(file.checkout)
+      ? readStep(file, shown, files && (() => currentFile(file)))
+      : [];
+  };
   const removals = failed ? [] : findRemovals(commands, folder, place);
   return {
     type: 'tool',
     name,
     reads: failed ? [] : reads.flatMap(read),
     changes: failed ? [] : changes.flatMap(changeStep),
+    checkouts: checkouts.length > 0 ? checkouts : undefined,
     command: command && (await commandLine(command, place)),
     effect: command ? shellEffect(commands, place.root) : undefined,
     removals: removals.length > 0 ? removals : undefined,
@@ -177,7 +204,7 @@ export async function toolStep(
  * Without `files` no file is opened, which is quicker, but the step's reads cannot be pinned if an
  * answer cites them.
  */
-export async function toStep(event: SessionEvent, place: Place, files?: WorkingFiles): Promise<Step | undefined> {
+export async function toStep(event: SessionEvent, place: Place, files?: CheckoutFiles): Promise<Step | undefined> {
   const when = { turn: event.turn ?? '', agent: event.agent, at: event.at };
   switch (event.type) {
     case 'prompt': {
@@ -192,6 +219,7 @@ export async function toStep(event: SessionEvent, place: Place, files?: WorkingF
         isPrivate,
         resumes,
         project: place.project,
+        root: place.root,
         branch,
       };
     }

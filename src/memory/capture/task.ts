@@ -1,9 +1,12 @@
+import { isAbsolute, join } from 'node:path';
+import type { Checkout } from '../../base/checkout';
+import { isWithin } from '../../base/place';
 import { clip } from '../../base/text';
 import type { FailedCommand, FileUse } from '../memory';
 import { type FilePin, mergeRanges } from '../pins/pin';
 import { applyEdits } from '../pins/pin-changes';
 import type { PromptKind } from './prompt-kind';
-import type { ChangeStep, Removal, ToolStep } from './step';
+import type { ChangeStep, InCheckout, Removal, ToolStep } from './step';
 
 export interface TaskAnswer {
   /** The turn or subagent that gave it. */
@@ -18,12 +21,18 @@ interface TaskCommand extends FailedCommand {
   /** `worked` is only the next command that succeeded, and shares no word with the one that failed. */
   guessed?: boolean;
   readOnly?: boolean;
+  /** The repository that it ran in. */
+  root?: string;
 }
 
 /** A task so far: a request, its follow-ups, and all that was done for them. Plain data, of bounded size. */
 export interface Task {
   id: string;
   project: string;
+  /** Where it was asked. The paths of this checkout's files are relative, and those of any other's are absolute. */
+  root?: string;
+  /** All that it has used. */
+  checkouts?: Checkout[];
   branch?: string;
   kind: PromptKind;
   startedAt: number;
@@ -48,6 +57,7 @@ export interface Task {
 
 const MAX_FILES_READ = 40;
 const MAX_COMMANDS = 8;
+const MAX_CHECKOUTS = 100;
 
 export const blankTask = ({ id, project, startedAt }: Pick<Task, 'id' | 'project' | 'startedAt'>): Task => ({
   id,
@@ -75,6 +85,35 @@ export const offRecord = (task: Task): Task => ({ ...blankTask(task), turns: tas
 /** Appends, and past the limit drops from the middle: the first items give the context, and the last the outcome. */
 export function append<Item>(items: Item[], item: Item, limit: number): void {
   if (items.push(item) > limit) items.splice(limit >> 1, 1);
+}
+
+/** Whether a path of a task is in another checkout than the one that the task was asked in. */
+export const isElsewhere = (path: string): boolean => isAbsolute(path);
+
+/** The step with its paths as the task holds them, so that one name in two checkouts is two files. */
+export function withTaskPaths(task: Task, step: ToolStep): ToolStep {
+  const taskPath = ({ root, path }: InCheckout) => (root && root !== task.root ? join(root, path) : path);
+  return {
+    ...step,
+    reads: step.reads.map((read) => ({
+      path: taskPath(read),
+      lines: read.lines,
+      get excerpt() {
+        return read.excerpt;
+      },
+    })),
+    changes: step.changes.map((change) => ({
+      ...change,
+      path: taskPath(change),
+      movedFrom: change.movedFrom && taskPath({ ...change, path: change.movedFrom }),
+    })),
+    removals: step.removals?.map((removal) => ({ ...removal, path: taskPath(removal) })),
+  };
+}
+
+function addCheckouts(task: Task, used: readonly Checkout[]): void {
+  const byRoot = new Map([...(task.checkouts ?? []), ...used].map((checkout) => [checkout.root, checkout]));
+  task.checkouts = [...byRoot.values()].slice(0, MAX_CHECKOUTS);
 }
 
 function removeByPath<Item extends { path: string }>(items: Item[], path: string | undefined): Item | undefined {
@@ -109,13 +148,14 @@ const keywords = (commandLine: string): string[] =>
   commandLine.replace(/^cd \S+ *(?:&&|;)/, '').match(/[a-z][\w.-]{2,}/gi) ?? [];
 
 /** Pairs a failed command with the first similar one that succeeds. Until then, the very next success is used. */
-function addCommand({ commands }: Task, { command, effect, failed, error = '' }: ToolStep): void {
+function addCommand({ commands }: Task, { command, effect, failed, error = '', checkouts }: ToolStep): void {
   if (!command || failed === undefined) return;
   const readOnly = effect === 'read-only';
   if (failed) {
     const isNew = !commands.some((known) => known.failed === command && (!known.worked || known.guessed));
     // A search that finds nothing also exits with an error code.
-    if (isNew && (error || !readOnly)) append(commands, { failed: command, error, readOnly }, MAX_COMMANDS);
+    const root = checkouts?.find(({ git }) => git)?.root;
+    if (isNew && (error || !readOnly)) append(commands, { failed: command, error, readOnly, root }, MAX_COMMANDS);
     return;
   }
   const words = keywords(command);
@@ -126,9 +166,17 @@ function addCommand({ commands }: Task, { command, effect, failed, error = '' }:
   }
 }
 
+/** Whether a prompt in this place can be a follow-up, although the session may have moved since with `cd`. */
+export function reachesTask(task: Task, { project, root }: Pick<Task, 'project' | 'root'>): boolean {
+  const roots = [task.root, ...(task.checkouts ?? []).map((checkout) => checkout.root)];
+  // What is off the record has no checkouts to go by, and its follow-ups must stay off it wherever they are asked.
+  return task.offRecord || task.project === project || roots.some((used) => root && used && isWithin([root], used));
+}
+
 export function addTool(task: Task, step: ToolStep): void {
   const { reads, changes, removals = [], background } = step;
   task.usedTools = true;
+  if (step.checkouts) addCheckouts(task, step.checkouts);
   for (const { path, lines } of reads) {
     const known = task.files.find((file) => file.path === path);
     if (known?.action === 'read') known.lines = mergeRanges([...known.lines, lines]);

@@ -4,7 +4,7 @@ import { pinCitations, type Reading } from '../pins/pin-citations';
 import { isReply, promptKind } from './prompt-kind';
 import { findingsIn } from './statements';
 import type { Step } from './step';
-import { addTool, append, blankTask, offRecord, type Task } from './task';
+import { addTool, append, blankTask, offRecord, reachesTask, type Task, withTaskPaths } from './task';
 
 /** Work left in the background can report back to a task this far behind the latest. */
 const OPEN_TASKS = 3;
@@ -72,12 +72,14 @@ export function turnBuilder(host: string, session: string, tasks: Task[]): TurnB
     const asked = latest?.answers.findLast(({ bySubagent }) => !bySubagent)?.text ?? '';
     const kind = step.isPrivate ? 'task' : isReply(text, asked) ? 'follow-up' : promptKind(text);
     let task =
-      runningTask ?? (kind !== 'task' && kind !== 'command' && latest?.project === project ? latest : undefined);
+      runningTask ??
+      (kind !== 'task' && kind !== 'command' && latest && reachesTask(latest, step) ? latest : undefined);
     if (!task) {
       const id = derivedId(host, session, step.turn);
-      task = { ...blankTask({ id, project, startedAt: at }), kind, branch: step.branch };
+      task = { ...blankTask({ id, project, startedAt: at }), kind, root: step.root, branch: step.branch };
       tasks.push(task);
     }
+    task.root ??= step.root;
     if (!runningTask) beginTurn(step.turn, task, kind === 'chatter');
     tasks.splice(0, tasks.length - OPEN_TASKS);
     if (step.isPrivate) Object.assign(task, offRecord(task));
@@ -112,9 +114,10 @@ export function turnBuilder(host: string, session: string, tasks: Task[]): TurnB
       current.idle = false;
     }
     if (step.type === 'tool') {
-      addTool(task, step);
+      const tool = withTaskPaths(task, step);
+      addTool(task, tool);
       current.changedFiles ||= step.changes.length > 0;
-      current.readings = [...current.readings, ...step.reads].slice(-MAX_READINGS);
+      current.readings = [...current.readings, ...tool.reads].slice(-MAX_READINGS);
     }
     if (current.idle) return;
     if (!step.agent) task.finished = step.type === 'say' || step.type === 'stop';

@@ -41,7 +41,7 @@ async function commitToMemory(commit: ReadCommit, place: Place, files: WorkingFi
   );
   if (detail === 'message' ? mayBeExcluded : !changes?.length) return undefined;
   if (BOT.test(author) || BOT.test(email) || SAYS_NOTHING.test(commit.message)) return undefined;
-  const step = await toolStep({ name: 'commit', changes }, place.root, place, files);
+  const step = await toolStep({ name: 'commit', changes }, place.root, { ...place, checkouts: undefined }, () => files);
   if (step.excluded) return undefined;
   const task = blankTask({ id: derivedId(place.project, hash), project: place.project, startedAt: time });
   addTool(task, step);

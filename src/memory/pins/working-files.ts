@@ -1,6 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Checkout } from '../../base/checkout';
 import { relativeTo } from '../../base/paths';
+import { cloneFolder } from '../../base/project';
 import { CodeText } from './code-text';
 import { syntaxForPath } from './syntax';
 
@@ -47,3 +49,16 @@ export function workingFiles(root: string): WorkingFiles {
 
 /** For an import, which pins work that was done earlier. */
 export const filesForImport = (root: string): WorkingFiles => Object.assign(workingFiles(root), { isLater: true });
+
+export type CheckoutFiles = (checkout: Checkout) => WorkingFiles;
+
+/** Opens each checkout once. For a worktree that is gone, its clone's files are the nearest that there is. */
+export function checkoutFiles(open: (root: string) => WorkingFiles = workingFiles): CheckoutFiles {
+  const opened = new Map<string, WorkingFiles>();
+  return (checkout) => {
+    const { root, lost } = checkout;
+    const files = opened.get(root) ?? (lost ? filesForImport(cloneFolder(checkout)) : open(root));
+    opened.set(root, files);
+    return files;
+  };
+}

@@ -1,8 +1,9 @@
 // Compares each tool call with the session's goal. No model is waited for: its verdict is delivered at a later call.
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { locateFile } from '../../base/checkout-finder';
 import type { EventOf } from '../../base/events';
-import { projectPath } from '../../base/place';
+import { type Place, projectPath } from '../../base/place';
 import { clip } from '../../base/text';
 import { type Action, changeAction, changesFile, commandAction, pathsChanged } from '../../drift/action';
 import { changeWatch, readGoal, readWatch } from '../../drift/drift-store';
@@ -21,6 +22,14 @@ const BOOKKEEPING =
 const MAX_ACTIONS_A_CALL = 20;
 const TRANSCRIPT_TAIL_BYTES = 512 * 1024;
 
+/** A file has one name in all worktrees of the session's repository, so that a goal and its bans hold in each. */
+function subjectPath(place: Place, cwd: string, path: string): string {
+  const file = locateFile(place, cwd, path);
+  const clone = file?.checkout.git?.commonDir;
+  if (clone && clone === place.checkouts?.around(place.root)?.git?.commonDir) return file.path;
+  return projectPath(place.root, cwd, path) ?? resolve(cwd, path);
+}
+
 async function toActions(context: ProjectContext, event: EventOf<'afterTool'>): Promise<Action[]> {
   const { name, reads = [], changes = [], failed } = event.tool;
   const step = await storableStep(context, event);
@@ -29,8 +38,7 @@ async function toActions(context: ProjectContext, event: EventOf<'afterTool'>): 
     changeGoal(context, event, excludeGoal);
     return [];
   }
-  const subject = (path: string) =>
-    clip(projectPath(context.place.root, event.cwd, path) ?? resolve(event.cwd, path), 500);
+  const subject = (path: string) => clip(subjectPath(context.place, event.cwd, path), 500);
   if (changes.length > 0) return failed ? [] : changes.map((change) => changeAction(subject(change.path), change));
   if (step.command) return [commandAction(step.command, event.tool, event.cwd, subject)];
   if (reads.length > 0) return reads.map(({ path }) => ({ kind: 'read', subject: subject(path) }));

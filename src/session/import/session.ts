@@ -1,18 +1,23 @@
 // A past session's events become memories, through the same gate and turn builder as live ones.
 import { existsSync } from 'node:fs';
+import type { Checkout } from '../../base/checkout';
 import type { SessionEvent } from '../../base/events';
 import { findAuthorName } from '../../memory/author';
 import { type Origin, saveTask } from '../../memory/capture/save-task';
 import { toStep } from '../../memory/capture/step';
 import type { Task } from '../../memory/capture/task';
 import { type TurnBuilder, turnBuilder } from '../../memory/capture/turn-builder';
-import { filesForImport, type WorkingFiles } from '../../memory/pins/working-files';
-import { admitPastEvents } from '../gate';
+import { checkoutFiles, filesForImport } from '../../memory/pins/working-files';
+import { admitPastEvents, type PastSession } from '../gate';
 import type { Grove } from '../grove';
+import { noticeLostCheckouts } from '../lost/notice-lost';
+import { checkoutProject } from '../places';
 
-export interface SessionImportOptions extends Partial<Pick<Origin, 'author' | 'visibility'>> {
-  /** For another person's session, to which this user's pauses do not apply. */
-  ignorePauses?: boolean;
+export interface SessionImportOptions
+  extends Partial<Pick<Origin, 'author' | 'visibility'>>,
+    Omit<PastSession, 'lost'> {
+  /** Gives the events once more. Without it, no checkout that is gone is looked for. */
+  readAgain?: () => AsyncIterable<SessionEvent>;
 }
 
 /** Returns the project of each memory that was added. Without `author`, the session is taken to be this user's. */
@@ -25,15 +30,19 @@ export async function importSession(
   const settings = grove.settings();
   const added: string[] = [];
   let session: { builder: TurnBuilder; origin: Origin } | undefined;
-  let checkout: { root: string; files: WorkingFiles } | undefined;
+  const files = checkoutFiles(filesForImport);
+  const { readAgain, within } = options;
+  const lost: Checkout[] = [];
+  const all = readAgain ? noticeLostCheckouts(grove, events, { readAgain, lost, isForeign: !!within }) : events;
+  const addProject = (checkout: Checkout) => checkoutProject(db, checkout);
   const save = (tasks: Task[] = []) => {
-    for (const task of tasks) if (session && saveTask(db, task, session.origin, 'import')) added.push(task.project);
+    const saved = tasks.flatMap((task) => (session ? saveTask(db, task, session.origin, 'import', addProject) : []));
+    for (const { project, isNew } of saved) if (isNew) added.push(project);
   };
 
-  for await (const { event, place } of admitPastEvents(grove, settings, events, options.ignorePauses)) {
+  for await (const { event, place } of admitPastEvents(grove, settings, all, { ...options, lost })) {
     const { root } = place;
-    if (checkout?.root !== root) checkout = { root, files: filesForImport(root) };
-    const step = await toStep(event, place, checkout.files);
+    const step = await toStep(event, place, files);
     if (!step) continue;
     if (session?.origin.session !== event.session) {
       save(session?.builder.finish());

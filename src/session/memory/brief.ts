@@ -19,6 +19,7 @@ const hookVerifier = ({ grove, place }: ProjectContext) => openVerifier(place.ro
 export async function briefOnPrompt(context: ProjectContext, event: EventOf<'prompt'>): Promise<Advice | undefined> {
   const { grove, place } = context;
   const { db } = grove;
+  if (!place.project) return undefined;
   const { tokensLeft, has } = readBriefedContext(db, event);
   const folder = relativeTo(place.root, event.cwd);
   const question = { text: event.text, files: sessionFiles(db, event), folder, budget: tokensLeft, has };

@@ -1,18 +1,23 @@
 // A live turn is logged step by step, and becomes a memory when it ends.
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { startInBackground } from '../../base/background';
+import type { Checkout } from '../../base/checkout';
+import { withFinder } from '../../base/checkout-finder';
 import type { EventOf, SessionEvent } from '../../base/events';
 import { logFault } from '../../base/fault-log';
 import { grovHome, programPath } from '../../base/paths';
 import { isLocked } from '../../base/store-error';
 import { findAuthorName } from '../../memory/author';
-import { captureTurn } from '../../memory/capture/capture-turn';
-import { hasOpenTurn, logStep, markTranscript, readCapture } from '../../memory/capture/step-log';
+import { captureTurn, type TranscriptReader } from '../../memory/capture/capture-turn';
+import { hasOpenTurn, logStep, markTranscript, readCapture, sessionCheckouts } from '../../memory/capture/step-log';
 import { type EventContext, type ProjectContext, storableStep } from '../context';
 import { withoutPausedWork } from '../gate';
 import { eraseGoal } from '../live-sessions';
+import { noticeLostCheckouts } from '../lost/notice-lost';
 import { queueRewrites } from '../model-jobs';
+import { checkoutProject } from '../places';
+import { queueEmbedding } from './queue-embedding';
 
 export async function recordStep(context: ProjectContext, event: SessionEvent): Promise<void> {
   const { db } = context.grove;
@@ -33,20 +38,37 @@ export async function recordPrompt(context: ProjectContext, event: EventOf<'prom
   });
 }
 
+/** A turn may make a worktree, merge it and remove it again before its transcript is read. */
+const findingLost =
+  ({ grove }: ProjectContext, read: TranscriptReader, lost: Checkout[]): TranscriptReader =>
+  (path, cursor, known) => {
+    const from = { ...cursor };
+    return noticeLostCheckouts(grove, read(path, cursor, known), { readAgain: () => read(path, from, known), lost });
+  };
+
 /** Returns false, and saves nothing, if `isHurried` and the capture would be slow. */
 async function saveMemories(context: ProjectContext, event: SessionEvent, isHurried: boolean): Promise<boolean> {
-  const { grove, settings, place, transcripts } = context;
+  const { grove, settings, transcripts } = context;
   const { db, env } = grove;
   // Deferred steps must be in the log before it is read.
   db.flush();
-  const read = transcripts && withoutPausedWork(await transcripts(), env);
+  const lost = sessionCheckouts(db, event).flatMap((used): Checkout[] =>
+    existsSync(used.root) ? [] : [{ lost: 'known', ...used }],
+  );
+  const place = withFinder(context.place, { env, exclude: settings.exclude, lost });
+  const read = transcripts && findingLost(context, withoutPausedWork(await transcripts(), env), lost);
+  const addProject = (checkout: Checkout) => checkoutProject(db, checkout);
   const findAuthor = () => findAuthorName(place.root, env, settings);
-  const ids = await captureTurn(db, event, place, { env, findAuthor, read, isHurried });
-  if (!ids) return false;
+  const saved = await captureTurn(db, event, place, { env, findAuthor, addProject, read, isHurried });
+  if (!saved) return false;
   // At a prompt, the goal on record is already that of the new turn.
   if (event.type !== 'prompt' && readCapture(db, event).tasks.at(-1)?.offRecord)
     eraseGoal(db, event.host, event.session);
-  queueRewrites(context, { ...event, project: place.project }, ids, event.at);
+  for (const project of new Set([place.project, ...saved.map((memory) => memory.project)])) {
+    const ids = saved.flatMap((memory) => (memory.project === project ? memory.id : []));
+    if (project) queueRewrites(context, { ...event, project }, ids, event.at);
+    if (project !== place.project) await queueEmbedding(grove, [project]);
+  }
   return true;
 }
 

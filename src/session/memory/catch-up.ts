@@ -21,6 +21,7 @@ export async function queueCatchUp(
 ): Promise<void> {
   const { db, env } = grove;
   const { project, root } = place;
+  if (!project) return;
   const source = `start ${project}`;
   const mark = catchUpMark(root, env, settings['memory.commits'], at);
   if (readMark(db, source) !== mark) {

@@ -23,4 +23,4 @@ export async function queueEmbedding(grove: Grove, projects: Iterable<string>): 
 }
 
 export const queueProjectEmbedding = ({ grove, place }: ProjectContext): Promise<void> =>
-  queueEmbedding(grove, [place.project]);
+  queueEmbedding(grove, place.project ? [place.project] : []);

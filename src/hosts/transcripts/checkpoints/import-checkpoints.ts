@@ -116,7 +116,10 @@ async function importOne(
     for await (const event of events) yield relocate(event);
   }
   const author = clone.findAuthor(longest.checkpoint);
-  const added = await importSession(grove, relocated(format.read(path, { offset: 0, torn: 0 })), {
+  const readAgain = () => relocated(format.read(path, { offset: 0, torn: 0 }));
+  const added = await importSession(grove, readAgain(), {
+    readAgain,
+    within: clone.root,
     author: author?.name ?? '',
     // A team's server would file them under this user's account, and then refuse them from their real author.
     visibility: 'private',

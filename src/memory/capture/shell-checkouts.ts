@@ -1,0 +1,68 @@
+// Looks for a turn's shell edits in each checkout that its commands could have written to.
+import { type Checkout, indexBytes } from '../../base/checkout';
+import { locateFile, withExclusionsOf } from '../../base/checkout-finder';
+import type { Database } from '../../base/database';
+import type { SessionEvent } from '../../base/events';
+import { innerCheckouts } from '../../base/inner-checkouts';
+import type { Env } from '../../base/paths';
+import type { Place } from '../../base/place';
+import { findProject } from '../../base/project';
+import { shellEdits } from './shell-edits';
+import { mayHaveEdited, type Step } from './step';
+
+/** Git's index of about 5,000 files. Asking git what has changed among more is too slow for a hook. */
+const LARGE_INDEX_BYTES = 500_000;
+const MAX_CHECKOUTS_IN_HOOK = 4;
+const MAX_CHECKOUTS = 30;
+
+function isLarge({ root, git }: Checkout): boolean {
+  // A bare clone with worktrees has no index there, and may be of any size.
+  return !!git && (indexBytes(git.commonDir) ?? (git.commonDir.startsWith(root) ? 0 : Infinity)) > LARGE_INDEX_BYTES;
+}
+
+/** The steps as one checkout saw them. Unless it `isNear`, only a command that named it can have written there. */
+function stepsIn(root: string, isNear: boolean, home: string, steps: readonly Step[]): Step[] {
+  return steps.map((step) => {
+    if (step.type !== 'tool') return step;
+    const isReached = isNear || step.checkouts?.some((checkout) => checkout.root === root);
+    const changes = step.changes.filter((change) => (change.root ?? home) === root);
+    return { ...step, changes, effect: isReached ? step.effect : 'no-edit' };
+  });
+}
+
+/** Adds what commands have changed after each turn's last tool call. Undefined if that is too slow to find now. */
+export function withShellEdits(
+  db: Database,
+  event: SessionEvent,
+  place: Place,
+  steps: Step[],
+  { env, isHurried }: { env: Env; isHurried?: boolean },
+): Step[] | undefined {
+  const writing = steps.filter(mayHaveEdited);
+  if (writing.length === 0) return steps;
+  const own = place.checkouts?.around(place.root);
+  // A script may write anywhere below its folder. Worktrees are not among these, since other sessions work in them.
+  const near = [...(own ? [own] : []), ...innerCheckouts(place)];
+  const named = writing.flatMap((step) => step.checkouts ?? []).filter(({ lost }) => !lost);
+  const all = new Map([...near.slice(0, 1), ...named, ...near].map((checkout) => [checkout.root, checkout]));
+  const checkouts = [...all.values()].slice(0, MAX_CHECKOUTS);
+  if (isHurried && (checkouts.length > MAX_CHECKOUTS_IN_HOOK || checkouts.some(isLarge))) return undefined;
+
+  for (const turn of new Set(writing.map((step) => step.turn))) {
+    const ofTurn = steps.filter((step) => step.turn === turn);
+    const edits = checkouts.flatMap((checkout): Step[] => {
+      const { root, git } = checkout;
+      const project = root === place.root ? place.project : (findProject(db, checkout)?.id ?? '');
+      const there = { ...withExclusionsOf(place, [checkout]), project, root };
+      const isNear = near.some((other) => other.root === root);
+      const workspace = { db, env, place: there, session: event, cwd: event.cwd, inGit: !!git };
+      const step = shellEdits(workspace, stepsIn(root, isNear, place.root, ofTurn));
+      if (step?.type !== 'tool') return [];
+      // Outside git, every file that a command names is looked at, also one in a repository below.
+      const own = step.changes.filter(({ path }) => git || locateFile(place, root, path)?.checkout.root === root);
+      return [{ ...step, checkouts: [checkout], changes: own.map((change) => ({ ...change, root })) }];
+    });
+    steps.splice(steps.findLastIndex((step) => step.turn === turn && step.type === 'tool') + 1, 0, ...edits);
+  }
+  return steps;
+}
