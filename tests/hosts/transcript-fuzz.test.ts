@@ -39,16 +39,17 @@ function put(row, [key, ...rest], value) {
 }
 
 test.each([
-  ['claude', readClaudeTranscript, /^(user|assistant)$/],
-  ['codex', readCodexTranscript, /^(event_msg|session_meta|turn_context)$/],
+  ['claude/transcript', readClaudeTranscript, /^(user|assistant)$/],
+  ['codex/transcript', readCodexTranscript, /^(event_msg|session_meta|turn_context)$/],
+  ['codex/rollouts/0.125', readCodexTranscript, /./],
 ])(
-  'a %s transcript with any values in any rows imports, and gives memories that can be exported',
-  async (host, read, kinds) => {
+  'a file of %s with any values in any rows imports, and gives memories that can be exported',
+  async (folder, read, kinds) => {
     const box = sandbox();
     const grove = openGrove({ ...box.env, GROV_AUTHOR: 'author' });
     onTestFinished(grove.close);
-    const name = readdirSync(fixture(`${host}/transcript`)).find((file) => file.endsWith('.jsonl'));
-    const clean = readFileSync(fixture(`${host}/transcript/${name}`), 'utf8')
+    const name = readdirSync(fixture(folder)).find((file) => file.endsWith('.jsonl'));
+    const clean = readFileSync(fixture(`${folder}/${name}`), 'utf8')
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line))

@@ -51,7 +51,7 @@ export function checkpointSummary({
     anonymous > 0 &&
       `Found no author for ${plural(anonymous, 'session')}. Authors come from commits, which a shallow clone lacks.`,
     unsupported > 0 &&
-      `Skipped ${plural(unsupported, 'session')} of a subagent, or of an agent other than Claude Code and Codex.`,
+      `Skipped ${plural(unsupported, 'session')} of a subagent whose parent is missing, or of an agent other than Claude Code and Codex.`,
     torn > 0 && `Skipped ${plural(torn, 'torn line')} (not valid JSON, or too long).`,
   ];
   return sentences.filter(Boolean).join('\n');

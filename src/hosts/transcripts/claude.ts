@@ -6,6 +6,7 @@ import { hunkBetween } from '../../base/hunks';
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { TranscriptCursor, TranscriptReader } from '../../memory/capture/capture-turn';
 import { claudeTool, readReplacements } from '../dialects/claude-tools';
+import { setBounded } from './bounded-map';
 import { promptEvent } from './claude-prompts';
 import { readRows, rowTime } from './rows';
 
@@ -17,11 +18,6 @@ function contentText(content: unknown): string {
   if (typeof content === 'string') return content;
   const blocks = asArray(content).map(asObject);
   return blocks.flatMap(({ type, text }) => (type === 'text' && asString(text)) || []).join('\n');
-}
-
-function setBounded<Value>(map: Map<string, Value>, key: string, value: Value, limit: number): void {
-  map.delete(key);
-  if (map.set(key, value).size > limit) map.delete(map.keys().next().value ?? key);
 }
 
 /** A subagent's edits come without a diff. This makes one from what the transcript has shown of the file. */

@@ -1,139 +1,125 @@
 // Codex's rollout files as events. Unknown rows are ignored.
-import { existsSync, readdirSync } from 'node:fs';
-import { dirname, join, resolve, win32 } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import type { EventBody, EventSource, FileChange, SessionEvent, ToolUse } from '../../base/events';
-import { hunkBetween, parseHunks } from '../../base/hunks';
-import { asArray, asObject, asString, type JsonObject } from '../../base/json';
-import { scriptFromArgv } from '../../base/shell/quote';
+import type { EventBody, EventSource, SessionEvent } from '../../base/events';
+import { asObject, asString } from '../../base/json';
 import type { TranscriptCursor, TranscriptReader } from '../../memory/capture/capture-turn';
 import { promptOrigin } from '../dialects/prompt-origin';
-import { shellReads } from '../dialects/shell-reads';
-import { isWindowsPath } from './checkpoints/foreign-paths';
-import { readRows, rowTime } from './rows';
+import { createCallReader } from './rollout/calls';
+import { findThreadFile } from './rollout/files';
+import { firstOwnLine } from './rollout/forks';
+import { revertedTurns, rolledBackTurns } from './rollout/rewinds';
+import { endsTurn, isPrompt, messageText, type RolloutRow, rolloutRows } from './rollout/rollout-rows';
+import { subagentsIn } from './rollout/subagents';
 
 const MAX_SUBAGENT_DEPTH = 4;
 
-const contentText = (content: unknown) =>
-  asArray(content)
-    .flatMap((part) => asString(asObject(part).text) ?? [])
-    .join('\n');
-
-function toFileChange(path: string, value: unknown): FileChange {
-  const change = asObject(value);
-  if (change.type === 'delete') return { path, hunks: [], deleted: true };
-  if (change.type === 'add') return { path, hunks: [hunkBetween('', asString(change.content) ?? '', 1)] };
-  return {
-    path,
-    hunks: parseHunks((asString(change.unified_diff) ?? '').split('\n')),
-    movedTo: asString(change.move_path),
-  };
+interface Reading {
+  known: Partial<EventSource>;
+  depth: number;
+  /** The session is over, so a subagent that has not reported back never will. */
+  isPast: boolean;
+  /** Picks a subagent's turns, by their first rows. Its file holds the work of every turn that called on it. */
+  wants?(opening: RolloutRow): boolean;
 }
 
-/** Empty for a `file:` URL that is not valid on this system. */
-function toFolderPath(cwd: string): string {
-  try {
-    return cwd.startsWith('file:') ? fileURLToPath(cwd) : cwd;
-  } catch {
-    return '';
-  }
+function toEventBody(row: RolloutRow): EventBody | undefined {
+  const { kind, fields } = row;
+  if (isPrompt(row)) return { type: 'prompt', text: messageText(row), ...promptOrigin(messageText(row)) };
+  if (kind === 'AgentMessage' || kind === 'agent_message') return { type: 'say', text: messageText(row) };
+  if (kind === 'task_complete' && !fields.error) return { type: 'stop', text: asString(fields.last_agent_message) };
+  return endsTurn(row) ? { type: 'interrupt' } : undefined;
 }
 
-function toCommandUse(item: JsonObject): ToolUse {
-  const words = asArray(item.command).flatMap((word) => asString(word) ?? []);
-  const command = asString(item.command) ?? scriptFromArgv(words);
-  const output = asString(item.aggregated_output);
-  const folder = toFolderPath(asString(item.cwd) ?? '');
-  // A checkpoint may come from Windows, whatever system reads it.
-  const inFolder = (path: string) => (isWindowsPath(folder) ? win32.resolve : resolve)(folder, path);
-  const reads = shellReads(command, output).map((read) => (folder ? { ...read, path: inFolder(read.path) } : read));
-  const failed = typeof item.exit_code === 'number' ? item.exit_code !== 0 : undefined;
-  return { name: 'Bash', command, folder, reads, failed, output, error: failed ? output : undefined };
-}
-
-function toEventBody(payload: JsonObject): EventBody | undefined {
-  const item = payload.type === 'item_completed' ? asObject(payload.item) : payload;
-  const text = contentText(item.content) || (asString(item.message) ?? '');
-  const ran = (tool: ToolUse): EventBody => ({ type: 'afterTool', tool: { id: asString(item.id), ...tool } });
-  switch (item.type) {
-    case 'UserMessage':
-    case 'user_message':
-      return { type: 'prompt', text, ...promptOrigin(text) };
-    case 'AgentMessage':
-    case 'agent_message':
-      return { type: 'say', text };
-    case 'CommandExecution':
-      return ran(toCommandUse(item));
-    case 'FileChange':
-      return ran({
-        name: 'apply_patch',
-        changes: Object.entries(asObject(item.changes)).map(([path, change]) => toFileChange(path, change)),
-        failed: item.status !== 'completed',
-      });
-    case 'McpToolCall':
-    case 'CollabAgentToolCall':
-      return ran({ name: asString(item.tool) ?? '' });
-    case 'task_complete':
-      return item.error ? { type: 'interrupt' } : { type: 'stop', text: asString(item.last_agent_message) };
-    case 'turn_aborted':
-      return { type: 'interrupt' };
-    default:
-      return undefined;
-  }
-}
-
-/** A subagent's file is beside its parent's, or in the folder of the day on which it ran. */
-function findSubagentFile(parent: string, thread: string, at: number): string | undefined {
-  const dayFolder = (time: number) =>
-    join(dirname(parent), '../../..', ...new Date(time).toISOString().slice(0, 10).split('-'));
-  for (const folder of [dirname(parent), ...[0, -1, 1].map((days) => dayFolder(at + days * 86_400_000))]) {
-    const name =
-      existsSync(folder) && readdirSync(folder).find((file) => file.replace(/\.zst$/, '').endsWith(`-${thread}.jsonl`));
-    if (name) return join(folder, name);
-  }
-  return undefined;
-}
-
-async function* readFile(
-  path: string,
-  cursor: TranscriptCursor,
-  known: Partial<EventSource>,
-  depth: number,
-): AsyncGenerator<SessionEvent> {
-  let { session, cwd, turn, branch, remote } = known;
-  let hasTurnIds = false;
-  let isInherited = false;
-  for await (const { row } of readRows(path, cursor)) {
-    const payload = asObject(row.payload);
-    if (row.type === 'session_meta') {
+/** Without a fork's copy of its parent, and of a subagent's file only the turns that are wanted. */
+async function* ownRows(path: string, cursor: TranscriptCursor, { known, wants }: Reading): AsyncGenerator<RolloutRow> {
+  let header: RolloutRow | undefined;
+  let ownFrom: number | undefined;
+  let isWanted = !wants;
+  for await (const row of rolloutRows(path, cursor, known.at)) {
+    if (row.kind === 'session_meta') {
+      const { id, forked_from_id, parent_thread_id, source } = row.fields;
       // A subagent's work is read through its parent's file. Older versions name the parent only in `source`.
-      const isSubagent = payload.parent_thread_id || asObject(payload.source).subagent;
-      if (isSubagent && !known.agent) return;
-      session ??= asString(payload.session_id) ?? asString(payload.id);
-      branch = asString(asObject(payload.git).branch);
-      remote = asString(asObject(payload.git).repository_url);
+      if (!header && (parent_thread_id || asObject(source).subagent) && !known.agent) return;
+      header ??= row;
+      // The oldest forks do not name their parent, but the copy begins with its header.
+      const parent = asString(id === header.fields.id ? forked_from_id : id);
+      if (parent) ownFrom ??= await firstOwnLine(path, header, parent);
     }
-    if (row.type === 'session_meta' || row.type === 'turn_context') cwd = asString(payload.cwd) ?? cwd;
-    const body = row.type === 'event_msg' ? toEventBody(payload) : undefined;
-    hasTurnIds ||= !!payload.turn_id;
-    if (!known.agent)
-      turn = asString(payload.turn_id) ?? (body?.type === 'prompt' && !hasTurnIds ? asString(row.timestamp) : turn);
-    // A forked subagent's file opens with its parent's history, and holds the work of every turn that called on it.
-    const rootTurn = payload.type === 'task_started' && asString(payload.root_turn_id);
-    if (known.agent && rootTurn) isInherited = rootTurn === payload.turn_id || rootTurn !== turn;
-    if (!session || !cwd || isInherited) continue;
-    const at = rowTime(row, known.at);
-    const source = { host: 'codex', session, agent: known.agent, turn, cwd, at, branch, remote };
-    if (body) yield { ...source, ...body };
+    const isOwn = row.line >= (ownFrom ?? 0);
+    if (wants && isOwn && row.opensTurn) isWanted = wants(row);
+    if (row === header || (isOwn && isWanted)) yield row;
+  }
+}
 
-    const item = asObject(payload.item);
-    const agent = item.type === 'SubAgentActivity' && item.kind === 'completed' && asString(item.agent_thread_id);
-    const file = agent && depth < MAX_SUBAGENT_DEPTH && findSubagentFile(path, agent, at);
-    if (!agent || !file) continue;
+async function rewoundTurns(path: string, row: RolloutRow, reading: Reading): Promise<string[]> {
+  if (row.kind === 'session_meta') return revertedTurns(path, row);
+  if (row.kind !== 'thread_rolled_back') return [];
+  // A hook reads only the end of the file, and the turns may lie before that.
+  return rolledBackTurns(ownRows(path, { offset: 0, torn: 0 }, reading), row.end);
+}
+
+async function* readFile(path: string, cursor: TranscriptCursor, reading: Reading): AsyncGenerator<SessionEvent> {
+  const { known, depth, isPast } = reading;
+  const readCalls = createCallReader();
+  const working = new Set<string>();
+  const turnsRead = new Set<string>();
+  let { session, cwd, branch, remote } = known;
+  let source: EventSource | undefined;
+  let turnStart: number | undefined;
+  let hasEnded = false;
+  let lacksPrompt = false;
+
+  async function* readSubagent(agent: string, parent: EventSource): AsyncGenerator<SessionEvent> {
+    working.delete(agent);
+    const file = depth < MAX_SUBAGENT_DEPTH && findThreadFile(path, agent, parent.at);
+    if (!file) return;
+    function wants({ fields: { root_turn_id: root }, turn, at, line }: RolloutRow): boolean {
+      const isOfTurn = root ? root === parent.turn && root !== turn : at >= (turnStart ?? 0);
+      const key = `${agent} ${line}`;
+      return isOfTurn && at <= parent.at && !turnsRead.has(key) && !!turnsRead.add(key);
+    }
     const own = { offset: 0, torn: 0 };
-    yield* readFile(file, own, { ...source, agent }, depth + 1);
+    yield* readFile(file, own, { known: { ...parent, agent }, depth: depth + 1, isPast, wants });
     cursor.torn += own.torn;
   }
+
+  async function* readUnreported(): AsyncGenerator<SessionEvent> {
+    for (const agent of isPast ? working : []) if (source) yield* readSubagent(agent, source);
+  }
+
+  for await (const row of ownRows(path, cursor, reading)) {
+    const { kind, fields, at } = row;
+    if (row.opensTurn) yield* readUnreported();
+    if (row.opensTurn || turnStart === undefined) turnStart = at;
+    if (kind === 'session_meta') {
+      session ??= asString(fields.session_id) ?? asString(fields.id);
+      branch = asString(asObject(fields.git).branch);
+      remote = asString(asObject(fields.git).repository_url);
+    }
+    if (kind === 'session_meta' || kind === 'turn_context') cwd = asString(fields.cwd) ?? cwd;
+    if (row.opensTurn || kind === 'turn_context' || isPrompt(row) || endsTurn(row)) hasEnded = endsTurn(row);
+    if (!session || !cwd) continue;
+    const turn = known.agent ? known.turn : (row.turn ?? known.turn);
+    source = { host: 'codex', session, agent: known.agent, turn, cwd, at, branch, remote };
+
+    const turns = known.agent ? [] : await rewoundTurns(path, row, reading);
+    if (turns.length > 0) yield { ...source, type: 'rewind', turns };
+    const body = toEventBody(row);
+    // A command that ends between two turns would make the finished one look unfinished.
+    const tools = hasEnded ? [] : readCalls(row);
+    // Codex starts a turn by itself to work towards a goal.
+    if (lacksPrompt && tools.length > 0) yield { ...source, type: 'prompt', text: '', origin: 'wake' };
+    lacksPrompt = (lacksPrompt || row.opensTurn) && !isPrompt(row) && tools.length === 0 && !known.agent;
+
+    for (const { thread, isDone } of subagentsIn(row)) {
+      if (!isDone) working.add(thread);
+      else yield* readSubagent(thread, known.agent ? source : { ...source, turn: row.namedTurn ?? turn });
+    }
+    if (hasEnded) yield* readUnreported();
+    if (body) yield { ...source, ...body };
+    for (const tool of tools) yield { ...source, type: 'afterTool', tool };
+  }
+  yield* readUnreported();
 }
 
-export const readCodexTranscript: TranscriptReader = (path, cursor, known = {}) => readFile(path, cursor, known, 0);
+export const readCodexTranscript: TranscriptReader = (path, cursor, known = {}) =>
+  readFile(path, cursor, { known, depth: 0, isPast: !known.session });

@@ -6,6 +6,7 @@ import type { TranscriptReader } from '../../memory/capture/capture-turn';
 import { claudeFolder, codexFolder } from '../folders';
 import { readClaudeTranscript } from './claude';
 import { readCodexTranscript } from './codex';
+import { isBareHeader } from './rollout/rollout-rows';
 import { readRows } from './rows';
 
 export interface TranscriptFormat {
@@ -23,7 +24,7 @@ export const TRANSCRIPT_FORMATS: readonly TranscriptFormat[] = [
   },
   {
     folders: (env) => ['sessions', 'archived_sessions'].map((name) => join(codexFolder(env), name)),
-    recognises: (row) => row.type === 'session_meta',
+    recognises: (row) => row.type === 'session_meta' || isBareHeader(row),
     read: readCodexTranscript,
   },
 ];

@@ -129,7 +129,10 @@ function saveMemory(db: Database, whole: Memory, strays: string[], source: Sourc
     if (stored.corrected_by !== undefined) return;
     // A revision keeps the stored memory's visibility, and would carry private text to the team.
     if (memory.visibility === 'private' && stored.visibility !== 'private') return;
-    if (source === 'import' && (!isBehind || memory.status === 'partial')) return;
+    // An earlier Grove may have read the transcript without understanding its tool calls.
+    const gainsFiles = stored.files.length === 0 && memory.files.length > 0;
+    const isCutShort = memory.status === 'partial' && !(gainsFiles && stored.status === 'partial');
+    if (source === 'import' && (isCutShort || !(isBehind || gainsFiles))) return;
   } else if (addMemories(db, [memory]).length === 0) return;
   const earlier = stored && readSavedRewriteState(db, memory.id);
   const state = { calls: 0, ...earlier, captured: memory, strays };

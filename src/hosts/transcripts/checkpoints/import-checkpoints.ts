@@ -15,13 +15,14 @@ import { readMark, saveMark } from '../../../memory/import/marks';
 import type { Grove } from '../../../session/grove';
 import { importSession } from '../../../session/import/session';
 import { isExcluded } from '../../../session/places';
+import { readCodexTranscript } from '../codex';
 import { detectFormat } from '../formats';
 import { type CommitAuthor, checkpointAuthors } from './authors';
 import { CHECKPOINT_BRANCH, type CheckpointSession, checkpointTips, listSessions } from './branch';
 import { collectPaths, findRoots, type RepositoryPaths, repositoryPaths } from './find-roots';
 import { type GitObjects, openGitObjects } from './git-objects';
 import { createRelocator } from './relocate';
-import { unpackSession } from './unpack';
+import { unpackSession, unpackThreads } from './unpack';
 
 /** A file that was deleted longer ago than this no longer helps to find a session's root. */
 const COMMITS_FOR_PATHS = 5000;
@@ -38,7 +39,7 @@ export interface CheckpointImport {
   anonymous: number;
   /** This clone has no copy. */
   missing: number;
-  /** Other agents' sessions, and those of Codex's subagents, which have no prompt of a person's. */
+  /** Other agents' sessions, and the threads of Codex's subagents whose parent is not on the branch. */
   unsupported: number;
   /** Lines that could not be read. */
   torn: number;
@@ -52,6 +53,13 @@ interface Clone {
   paths: RepositoryPaths;
   findAuthor(checkpoint: string): CommitAuthor | undefined;
   user: CommitAuthor;
+  sessions: ReadonlyMap<string, CheckpointSession>;
+}
+
+/** The ids of the sessions that gave nothing by themselves, and of the threads that were read with their parents. */
+interface Tally {
+  unsupported: Set<string>;
+  subagents: Set<string>;
 }
 
 function openClone({ env, settings }: Grove, root: string, tips: readonly string[]): Clone {
@@ -59,9 +67,11 @@ function openClone({ env, settings }: Grove, root: string, tips: readonly string
     ['ls-files', '-z'],
     ['log', '-z', `-n${COMMITS_FOR_PATHS}`, '--no-renames', '--name-only', '--format='],
   ];
+  const objects = openGitObjects(root, env);
   return {
     root,
-    objects: openGitObjects(root, env),
+    objects,
+    sessions: new Map(listSessions(objects, tips).map((session) => [session.id, session])),
     paths: repositoryPaths(listings.flatMap((args) => git(root, env, args).split('\0')).filter(Boolean)),
     findAuthor: checkpointAuthors(root, env, tips),
     user: { name: findAuthorName(root, env, settings()), email: git(root, env, ['config', 'user.email']).trim() },
@@ -97,18 +107,22 @@ async function withTemporaryFolder(work: (folder: string) => Promise<void>): Pro
 async function importOne(
   grove: Grove,
   clone: Clone,
-  { longest, lacksCopy, subagents, committedFiles }: CheckpointSession,
+  { id, longest, lacksCopy, subagents, committedFiles }: CheckpointSession,
   folder: string,
   result: CheckpointImport,
+  tally: Tally,
 ): Promise<void> {
-  if (!longest) return void result[lacksCopy ? 'missing' : 'unsupported']++;
+  if (!longest) return void (lacksCopy ? result.missing++ : tally.unsupported.add(id));
   const path = await unpackSession(clone.objects, longest.chunks, subagents, folder);
   const format = await detectFormat(path);
-  if (!format || format === 'records') return void result.unsupported++;
+  if (!format || format === 'records') return void tally.unsupported.add(id);
+  const chunksOf = (thread: string) => clone.sessions.get(thread)?.longest?.chunks;
+  const threads = format.read === readCodexTranscript ? await unpackThreads(clone.objects, path, chunksOf) : [];
 
   const cursor = { offset: 0, torn: 0 };
   const sessionPaths = await collectPaths(format.read(path, cursor));
-  if (sessionPaths.cwds.size === 0) return void result.unsupported++;
+  if (sessionPaths.cwds.size === 0) return void tally.unsupported.add(id);
+  for (const thread of threads) tally.subagents.add(thread);
   const roots = findRoots(sessionPaths, clone.paths, committedFiles);
   const settings = grove.settings();
   const relocate = createRelocator(roots, clone.root, (cwd) => isExcluded(cwd, grove.env, settings));
@@ -154,7 +168,7 @@ export async function importCheckpoints(
       `This clone has no branch ${CHECKPOINT_BRANCH}. If origin has one, run \`git fetch origin ${CHECKPOINT_BRANCH}:${CHECKPOINT_BRANCH}\` first.`,
     );
   const clone = openClone(grove, root, tips);
-  const sessions = listSessions(clone.objects, tips);
+  const sessions = [...clone.sessions.values()];
   const total = sessions.reduce((sum, { longest }) => sum + (longest?.bytes ?? 0), 0);
   const result: CheckpointImport = {
     added: 0,
@@ -166,16 +180,18 @@ export async function importCheckpoints(
     torn: 0,
     failed: [],
   };
+  const tally: Tally = { unsupported: new Set(), subagents: new Set() };
   let done = 0;
   for (const session of sessions) {
     progress?.(done, total);
     try {
-      await withTemporaryFolder((folder) => importOne(grove, clone, session, folder, result));
+      await withTemporaryFolder((folder) => importOne(grove, clone, session, folder, result, tally));
     } catch (error) {
       result.failed.push(`session ${clip(oneLine(session.id), 60)}: ${errorMessage(error)}`);
     }
     done += session.longest?.bytes ?? 0;
   }
+  result.unsupported = [...tally.unsupported].filter((id) => !tally.subagents.has(id)).length;
   if (result.failed.length === 0) saveMark(grove.db, importedTipsMark(grove, root), tips.join(' '));
   return result;
 }

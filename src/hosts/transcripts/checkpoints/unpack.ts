@@ -1,9 +1,10 @@
 // Writes a session out of git as its host would have kept it, so that the usual transcript readers can read it.
 import { appendFileSync, createWriteStream, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { asObject, asString, tryParse } from '../../../base/json';
 import { readLines } from '../../../base/lines';
+import { listSubagents } from '../rollout/subagents';
 import type { GitObjects } from './git-objects';
 
 const NEWLINE = Buffer.from('\n');
@@ -55,4 +56,32 @@ export async function unpackSession(
   const path = join(folder, 'session.jsonl');
   await pipeline(ownLines(), createWriteStream(path));
   return path;
+}
+
+/**
+ * Each of Codex's subagents is a session of its own on the branch. This writes those that the rollout at `path` has
+ * called on next to it, where its reader looks for them, and returns their ids.
+ */
+export async function unpackThreads(
+  objects: GitObjects,
+  path: string,
+  chunksOf: (thread: string) => readonly string[] | undefined,
+): Promise<string[]> {
+  const threads = await listSubagents(path);
+  const unpacked: string[] = [];
+  // The loop also reaches the threads that it adds.
+  for (const thread of threads) {
+    const chunks = chunksOf(thread);
+    if (!chunks) continue;
+    const file = join(dirname(path), `rollout-${thread}.jsonl`);
+    await pipeline(async function* () {
+      for (const chunk of chunks) {
+        yield* objects.stream(chunk);
+        yield NEWLINE;
+      }
+    }, createWriteStream(file));
+    unpacked.push(thread);
+    for (const inner of await listSubagents(file)) threads.add(inner);
+  }
+  return unpacked;
 }
