@@ -2,21 +2,12 @@
 // when it is told to, chance is seeded and the background worker's jobs run in line, so two runs say the same.
 import childProcess from 'node:child_process';
 import { EventEmitter } from 'node:events';
-import { PassThrough } from 'node:stream';
-import { json } from 'node:stream/consumers';
 import { loadSource, requireFromPackage } from '../load-source.mjs';
 import { seededRandom } from '../recall/data.mjs';
 import { openGitCache } from './git-cache.mjs';
 import { addedContext } from './play.mjs';
 
-const MODULES = [
-  'hosts/answer-hook',
-  'hosts/dialects/dialects',
-  'jobs/handlers',
-  'jobs/worker',
-  'session/grove',
-  'session/handle-event',
-];
+const MODULES = ['hosts/answer-hook', 'jobs/handlers', 'jobs/replay-spool', 'jobs/worker', 'session/grove'];
 
 /** `gitCacheFile` keeps git's answers for later runs on the same clone. */
 export function openInProcess(_box, { cwd, env }, gitCacheFile) {
@@ -29,7 +20,7 @@ export function openInProcess(_box, { cwd, env }, gitCacheFile) {
   const workers = [];
   function spawn(program, args, options) {
     if (!args[0].endsWith('worker.js')) return childProcess.spawn(program, args, options);
-    const worker = Object.assign(new EventEmitter(), { args, stdin: new PassThrough(), unref() {} });
+    const worker = Object.assign(new EventEmitter(), { args, unref() {} });
     workers.push(worker);
     return worker;
   }
@@ -49,10 +40,8 @@ export function openInProcess(_box, { cwd, env }, gitCacheFile) {
   });
   const grove = source.openGrove(env);
 
-  async function runWorker({ args, stdin }) {
-    if (!args.includes('late-turn')) return source.drainQueue(grove, source.JOB_HANDLERS);
-    return source.handleDeferredTurnEnd(grove, await json(stdin), source.DIALECTS.get('claude').transcripts);
-  }
+  const runWorker = ({ args: [, role, own] }) =>
+    role === 'spool' ? source.replaySpool(grove, { own }) : source.drainQueue(grove, source.JOB_HANDLERS);
 
   return {
     setClock(at) {

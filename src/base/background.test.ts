@@ -1,6 +1,5 @@
 import { closeSync, openSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
-import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { WITH_BACKGROUND } from '../../tests/support/background-spawn.mjs';
 import { sandbox } from '../../tests/support/test-sandbox.mjs';
@@ -16,40 +15,29 @@ const programName = (box, code) =>
   relative(dirname(programPath('worker')), box.write('script.js', code)).slice(0, -'.js'.length);
 
 /** What the program saw. */
-async function run(box, { args = [], env = {}, input = undefined }) {
+async function run(box, { args = [], env = {} }) {
   const logFile = openSync(box.path('log'), 'w');
   await new Promise((onExit, onError) => {
-    const options = { input, logFile, onExit, onError };
+    const options = { logFile, onExit, onError };
     startInBackground(programName(box, REPORT), args, { ...box.env, ...WITH_BACKGROUND, ...env }, box.dir, options);
   });
   closeSync(logFile);
   return JSON.parse(box.read('log'));
 }
 
-test('the program gets its arguments and folder, the same store from there, and no input unless given', async () => {
+test('the program gets its arguments and folder, the same store from there, and no input', async () => {
   const box = sandbox();
   const seen = await run(box, { args: ['a b', '$HOME'], env: { GROV_HOME: 'data' } });
   expect(seen).toEqual({ input: '', args: ['a b', '$HOME'], cwd: box.dir, home: resolve('data') });
 });
 
-test('any input arrives whole, also one that is larger than a pipe holds', async () => {
-  const box = sandbox();
-  const property = fc.asyncProperty(fc.string({ unit: 'binary' }), fc.nat(30_000), async (text, times) => {
-    const input = text.repeat(times);
-    expect((await run(box, { input })).input === input).toBe(true);
-  });
-  await fc.assert(property, { numRuns: 5, examples: [['é😀\n\0', 100_000]] });
-});
-
 test.each([
   ['in a folder that is gone', { folder: 'gone' }, 'ENOENT'],
   ['with an argument that cannot be passed', { args: ['\0'] }, 'ERR_INVALID_ARG_VALUE'],
-  ['that ends without reading its input', { input: 'x'.repeat(4_000_000) }, expect.stringMatching(/EPIPE|EOF|RESET/)],
-])('a program %s is reported, and nothing is thrown', async (_, { folder = '.', args = [], input }, code) => {
+])('a program %s is reported, and nothing is thrown', async (_, { folder = '.', args = [] }, code) => {
   const box = sandbox();
   const onError = vi.fn();
   await startInBackground(programName(box, ''), args, { ...box.env, ...WITH_BACKGROUND }, box.path(folder), {
-    input,
     onError,
   });
   await vi.waitFor(() => expect(onError).toHaveBeenCalledWith(expect.objectContaining({ code })), 30_000);

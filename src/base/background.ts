@@ -4,11 +4,9 @@ import { resolve } from 'node:path';
 import { type Env, programPath } from './paths';
 
 export interface BackgroundOptions {
-  /** Written to the program's stdin. The caller's process stays alive until the pipe has taken all of it. */
-  input?: string;
   /** An open file for its stdout and stderr. */
   logFile?: number;
-  /** Told if the program cannot be started, or cannot be given its input. */
+  /** Told if the program cannot be started. */
   onError?(error: unknown): void;
   /** Told if the program ends while the caller is still running. */
   onExit?(): void;
@@ -23,7 +21,7 @@ export async function startInBackground(
   args: string[],
   env: Env,
   cwd: string,
-  { input, logFile, onError = () => {}, onExit = () => {} }: BackgroundOptions = {},
+  { logFile, onError = () => {}, onExit = () => {} }: BackgroundOptions = {},
 ): Promise<void> {
   const { spawn } = await import('node:child_process');
   // A relative path would lead to another store from the new working directory.
@@ -34,11 +32,10 @@ export async function startInBackground(
       cwd,
       env: { ...env, ...Object.fromEntries(stores) },
       detached: true,
-      stdio: [input === undefined ? 'ignore' : 'pipe', output, output],
+      stdio: ['ignore', output, output],
       windowsHide: true,
     });
     child.on('error', onError).on('exit', onExit).unref();
-    child.stdin?.on('error', onError).end(input);
   } catch (error) {
     // Node reports some failures as events and throws others, such as an argument that is too long.
     onError(error);

@@ -148,6 +148,12 @@ export class Database {
     this.#deferred.add(change);
   }
 
+  /** As `writeSoon`, but for a caller with a better place than memory to wait: false if the store stays locked. */
+  writeUnlessLocked(change: () => void, lockTimeoutMs: number): boolean {
+    if (lockTimeoutMs === 0) return this.#deferred.addUnlessLocked(change, false);
+    return this.withLockTimeout(lockTimeoutMs, () => this.#deferred.addUnlessLocked(change, true));
+  }
+
   /** Makes the writes that `writeSoon` has queued, waiting for the lock as `write` does. */
   flush(): void {
     this.#deferred.flush();

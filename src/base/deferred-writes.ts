@@ -74,6 +74,14 @@ export function deferredWrites(path: string, transact: (change: DeferredWrite, w
       if (queue.push(change) > MAX_QUEUED) queue.shift();
       drain(false);
     },
+    /** False, and the change is not queued, if the store is locked. */
+    addUnlessLocked(change: DeferredWrite, waitForLock: boolean): boolean {
+      if (queue.push(change) > MAX_QUEUED) queue.shift();
+      drain(waitForLock && !isDiskFull(blockedBy));
+      if (queue.at(-1) !== change || !isLocked(blockedBy)) return true;
+      queue.pop();
+      return false;
+    },
     flush(): void {
       drain(true);
       if (queue.length > 0) throw blockedBy;

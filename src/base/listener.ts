@@ -1,11 +1,9 @@
 // Only one process on the machine, the sync listener, talks to the team server. It holds an exclusive lock on a file.
-// Unlike a lease, that needs no renewal, since the system releases it however the process ends. The file exists only
-// while something is shared, so users with no team pay for one `existsSync` and nothing more.
+// The file exists only while something is shared, so users with no team pay for one `existsSync` and nothing more.
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DatabaseSync } from '@photostructure/sqlite';
 import { startInBackground } from './background';
-import { isLocked } from './database';
+import { takeFileLock } from './file-lock';
 import { notifyWaiters } from './notify';
 import { type Env, grovHome } from './paths';
 
@@ -20,17 +18,8 @@ export function allowListener(env: Env): void {
 }
 
 /** Returns the function that releases it; undefined if another process has it. */
-export function takeListenerLock(env: Env, lockTimeoutMs = 0): (() => void) | undefined {
-  const lock = new DatabaseSync(listenerLockPath(env), { timeout: lockTimeoutMs });
-  try {
-    lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
-    return () => lock.close();
-  } catch (error) {
-    lock.close();
-    if (isLocked(error)) return undefined;
-    throw error;
-  }
-}
+export const takeListenerLock = (env: Env, lockTimeoutMs = 0): (() => void) | undefined =>
+  takeFileLock(listenerLockPath(env), lockTimeoutMs);
 
 export async function startListener(env: Env): Promise<void> {
   const release = takeListenerLock(env);

@@ -30,6 +30,9 @@ export function isDiskFull(error: unknown): boolean {
 
 class StoreError extends Error {}
 
+/** Whether the store's file is at fault (locked, damaged, on a full disk), and not the statement. */
+export const isStoreError = (error: unknown): boolean => error instanceof StoreError;
+
 function describe(failure: string, cause: unknown, advice: string): Error {
   const rest = isDiskFull(cause)
     ? 'the disk is full. Free some space and try again.'

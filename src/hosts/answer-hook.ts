@@ -5,6 +5,7 @@ import { latestTurn } from '../memory/capture/step-log';
 import type { Transcripts } from '../session/context';
 import type { Grove } from '../session/grove';
 import { handleEvent, joinAdvice } from '../session/handle-event';
+import { lastSpooled } from '../session/spool/files';
 import type { Dialect } from './dialects/dialect';
 import { DIALECTS } from './dialects/dialects';
 import { checkRoute } from './proxy/check-route';
@@ -25,7 +26,8 @@ export async function adviseOnHook(grove: Grove, reported: SessionEvent, transcr
 /** An unreadable store is ignored here, since `handleEvent` meets the same fault and logs it. */
 function turnInProgress(grove: Grove, event: SessionEvent): string | undefined {
   try {
-    return grove.settings().paused ? undefined : latestTurn(grove.db, event);
+    if (grove.settings().paused) return undefined;
+    return lastSpooled(grove.env, event)?.event.turn ?? latestTurn(grove.db, event);
   } catch {
     return undefined;
   }

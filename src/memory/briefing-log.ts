@@ -21,16 +21,12 @@ export function logBriefing(
   db: Database,
   to: BriefedAgent,
   text: string | null,
-  memories: readonly Memory[],
+  memories: readonly Pick<Memory, 'id'>[],
   file?: string,
 ): void {
   const ids = JSON.stringify(memories.map(({ id }) => id));
   const values = [to.host, to.session, to.agent ?? '', to.turn ?? null, to.at, file ?? null, ids, text];
   db.run('INSERT INTO briefings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)', ...values);
-}
-
-export function logCompaction(db: Database, to: BriefedAgent): void {
-  logBriefing(db, to, null, []);
 }
 
 export interface BriefedContext {

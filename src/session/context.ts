@@ -5,6 +5,7 @@ import type { TranscriptReader } from '../memory/capture/capture-turn';
 import { type Step, toStep } from '../memory/capture/step';
 import { checkoutFiles } from '../memory/pins/working-files';
 import type { Grove } from './grove';
+import type { SpoolEntry } from './spool/files';
 
 /** Loads the reader for the transcripts of the event's host. */
 export type Transcripts = () => Promise<TranscriptReader>;
@@ -13,10 +14,10 @@ export type Transcripts = () => Promise<TranscriptReader>;
 export interface EventContext {
   grove: Grove;
   settings: Settings;
-  /** Undefined when the store cannot be read. */
+  /** Undefined only if looking for it has failed. */
   place?: Place;
-  /** The place is unknown only because another process holds the store's lock. */
-  isStoreLocked?: boolean;
+  /** What is bound for the spool. Set once a write has failed, or if earlier events of the session still wait there. */
+  spooled?: SpoolEntry;
   transcripts?: Transcripts;
   /** The result of `storableStep`. */
   step?: Promise<Step | undefined>;

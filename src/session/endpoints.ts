@@ -1,7 +1,7 @@
 // The model endpoint that each session uses, which is where Grove's own calls about that session go. Also the routes
 // (an endpoint with a model and a key) on which those calls are suspended.
 import type { Database } from '../base/database';
-import type { Endpoint, EventSource, SessionEvent } from '../base/events';
+import type { Endpoint, EventSource } from '../base/events';
 
 export const endpointsSchema = `
   CREATE TABLE session_endpoints (
@@ -21,7 +21,7 @@ export function isSafeToStore(baseUrl: string): boolean {
 }
 
 /** The old endpoint is dropped even if the event names none, since a resumed session may use another. */
-export function noteEndpoint(db: Database, { host, session, endpoint }: SessionEvent): void {
+export function noteEndpoint(db: Database, { host, session }: Key, endpoint?: Endpoint): void {
   db.run(`DELETE ${OF_SESSION}`, host, session);
   if (!endpoint || !isSafeToStore(endpoint.baseUrl)) return;
   db.run('INSERT INTO session_endpoints VALUES (?, ?, ?)', host, session, JSON.stringify(endpoint));

@@ -14,8 +14,8 @@ export interface Features<Event> {
   chat(action: EventAction<EventContext, Event>): Promise<void>;
   /** For what concerns memory and drift correction alike. */
   models(action: EventAction<EventContext, Event>): Promise<void>;
-  /** For memory, when another process's lock kept the event's project from being found. */
-  ifStoreLocked(action: EventAction<EventContext, Event>): Promise<void>;
+  /** As `memory`, for work that a later event does as well, and that is skipped while this one's writes are spooled. */
+  upkeep(action: EventAction<ProjectContext, Event>): Promise<void>;
   /** Has the sync listener send what is queued. A hook never talks to the team server itself. */
   wakeSync(): Promise<void>;
 }
@@ -40,8 +40,8 @@ export function bindFeatures<Event extends SessionEvent>(
     async chat(action) {
       if (settings.chat) await run('chat', () => action(context, event));
     },
-    async ifStoreLocked(action) {
-      if (settings.memory && context.isStoreLocked) await run('memory', () => action(context, event));
+    async upkeep(action) {
+      if (!context.spooled) await inProject('memory')(action);
     },
     wakeSync: () => run('team', async () => void (await wakeListener(grove.env))),
   };

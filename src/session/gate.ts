@@ -15,6 +15,8 @@ import type { Grove } from './grove';
 import { findSession } from './live-sessions';
 import { noteSkipped, readPauses } from './pauses';
 import { checkoutAt, isExcluded, placeAboveProjects, resolvePlace } from './places';
+import { lastSpooled } from './spool/files';
+import { type SpoolableWrite, writeOrSpool } from './spool/write';
 
 /** False during a pause and in an excluded folder. */
 export const isActiveAt = (cwd: string, env: Env, settings: Settings): boolean =>
@@ -27,15 +29,20 @@ export function admitEvent(grove: Grove, event: SessionEvent): Settings | undefi
   if (isActiveAt(event.cwd, grove.env, settings)) return settings;
   // A turn that steps into an excluded folder with `cd` must go off the record, and only its tool call shows that.
   const hasMoved = event.type === 'afterTool' && /\b(?:cd|pushd)\b/.test(event.tool.command ?? '');
-  const began = hasMoved && !settings.paused && findSession(grove.db, event)?.root;
+  const began = hasMoved && !settings.paused && (lastSpooled(grove.env, event)?.place ?? findSession(grove.db, event))?.root;
   return began && isActiveAt(began, grove.env, settings) ? settings : undefined;
 }
 
+export const MARK_PRIVATE: SpoolableWrite<undefined> = {
+  name: 'private',
+  apply: ({ grove }, { session }) => grove.db.run(MAKE_SESSION_PRIVATE, session),
+};
+
 /** Must run before anything is captured, so that no memory of a private session is ever queued for the team. */
-export function markIfPrivate({ grove, settings }: EventContext, { type, session }: SessionEvent): void {
+export function markIfPrivate(context: EventContext, event: SessionEvent): void {
   // A tool call saves no memory, and its hook is too frequent to spend a write on.
-  if (!settings.private || type === 'beforeTool' || type === 'afterTool') return;
-  grove.db.writeSoon(() => grove.db.run(MAKE_SESSION_PRIVATE, session));
+  if (!context.settings.private || event.type === 'beforeTool' || event.type === 'afterTool') return;
+  writeOrSpool(context, event, MARK_PRIVATE, undefined);
 }
 
 /** Reads a live session's transcript without the work done during a pause. Prompts stay, to show where tasks begin. */

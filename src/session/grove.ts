@@ -10,6 +10,10 @@ export interface Grove {
   /** Opened at first use, so a broken store fails only the work that needs it. */
   readonly db: Database;
   readonly chat: Database;
+  /** Whether `db` is open, so that using it opens nothing. */
+  readonly isOpen: boolean;
+  /** See `OpenOptions`. */
+  readonly isShortLived?: boolean;
   /** Read anew each time, so that a long-lived process sees `grov pause` at once. */
   settings(): Settings;
   close(): void;
@@ -43,6 +47,10 @@ export function openGrove(env: Env, lockTimeoutMs?: number, fixed?: Partial<Sett
       chat ??= openChat(env, lockTimeoutMs);
       return chat;
     },
+    get isOpen() {
+      return !!db;
+    },
+    isShortLived: options?.isShortLived,
     settings: () => ({ ...loadSettings(env), ...fixed }),
     close: () => end('close'),
     leaveOpenUntilExit: () => end('leaveOpenUntilExit'),

@@ -1,12 +1,16 @@
 // The one way in for every adapter's events: through the gate, to the event's handler, and back with its advice.
 import type { Advice, SessionEvent } from '../base/events';
 import { logFault } from '../base/fault-log';
-import { isDiskFull, isLocked } from '../base/store-error';
+import { isDiskFull } from '../base/store-error';
 import type { EventContext, Transcripts } from './context';
 import { bindFeatures, type Features } from './features';
 import { admitEvent, markIfPrivate } from './gate';
 import type { Grove } from './grove';
-import { HANDLERS, onDeferredTurnEnd } from './handlers';
+import { HANDLERS } from './handlers';
+import { listSpool, sessionTag } from './spool/files';
+import { replayInHook } from './spool/replay';
+import { spoolEvent, wakeReplay } from './spool/spool-event';
+import { lockWait, startSpooling } from './spool/write';
 import { trackSession } from './track-session';
 
 type AnyHandler = (features: Features<SessionEvent>, event: SessionEvent) => Promise<void>;
@@ -28,7 +32,14 @@ export function joinAdvice(all: readonly (Advice | undefined)[]): Advice {
   return Object.fromEntries(joined.filter(([, text]) => text));
 }
 
-async function dispatch(handler: AnyHandler, grove: Grove, event: SessionEvent, transcripts?: Transcripts) {
+/** The session's earlier events go into the store first. If some cannot, this one queues behind them. */
+function catchUpWithSpool(context: EventContext, event: SessionEvent): void {
+  const earlier = listSpool(context.grove.env, sessionTag(event));
+  if (!replayInHook(context, earlier, lockWait(context, event))) startSpooling(context, event);
+}
+
+/** Decides what Grove does about an event. Never fails: a fault is logged, and costs only the action that met it. */
+export async function handleEvent(grove: Grove, event: SessionEvent, transcripts?: Transcripts): Promise<Advice> {
   const errors: unknown[] = [];
   async function attempt<Result>(part: string, work: () => Result | Promise<Result>): Promise<Result | undefined> {
     try {
@@ -44,24 +55,18 @@ async function dispatch(handler: AnyHandler, grove: Grove, event: SessionEvent, 
   const settings = await attempt('settings', () => admitEvent(grove, event));
   if (!settings) return {};
   const context: EventContext = { grove, settings, transcripts };
+  await attempt('spool', () => catchUpWithSpool(context, event));
   context.place = await attempt('session', () => trackSession(context, event));
-  context.isStoreLocked = errors.some(isLocked);
   await attempt('privacy', () => markIfPrivate(context, event));
 
   const advice: Advice[] = [];
   const features = bindFeatures(context, event, async (feature, work) => {
     advice.push((await attempt(feature, work)) ?? {});
   });
-  await attempt('handler', () => handler(features, event));
+  await attempt('handler', () => (HANDLERS[event.type] as AnyHandler)(features, event));
+  await attempt('spool', () => spoolEvent(context));
+  await attempt('spool', () => wakeReplay(context, event));
   // The log of faults is on the full disk too, so a notice is the only way to tell the user.
   if (errors.some(isDiskFull) && ['start', 'prompt', 'stop'].includes(event.type)) advice.push({ notice: DISK_FULL });
   return joinAdvice(advice);
 }
-
-/** Decides what Grove does about an event. Never fails: a fault is logged, and costs only the action that met it. */
-export const handleEvent = (grove: Grove, event: SessionEvent, transcripts?: Transcripts): Promise<Advice> =>
-  dispatch(HANDLERS[event.type] as AnyHandler, grove, event, transcripts);
-
-/** Captures a turn that its hook had no time for. */
-export const handleDeferredTurnEnd = (grove: Grove, event: SessionEvent, transcripts?: Transcripts): Promise<Advice> =>
-  dispatch(onDeferredTurnEnd, grove, event, transcripts);

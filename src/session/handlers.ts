@@ -1,7 +1,7 @@
 // What Grove does about each event, in order. An event gets here only after it has passed the gate.
 //
 // `memory(action)`, `drift(action)` and `chat(action)` run the action if that feature is on, and collect its advice. An
-// action that fails is logged, and the rest still run.
+// action that fails is logged, and the rest still run. What an action cannot store goes to the spool (`spool/`).
 import type { EventOf, SessionEvent } from '../base/events';
 import { keepLateAnswers } from './chat/answers';
 import { recordEdits, warnOfCollisions } from './chat/edits';
@@ -20,15 +20,7 @@ import { rememberAnswer, updateGoal } from './drift/goal';
 import { watchToolCall } from './drift/steps';
 import type { Features } from './features';
 import { briefOnFiles, briefOnPrompt, forgetBriefings } from './memory/brief';
-import {
-  captureAbandonedTurn,
-  captureEndedTurn,
-  captureInBackground,
-  captureLastTurn,
-  captureWithoutHurry,
-  recordPrompt,
-  recordStep,
-} from './memory/capture';
+import { captureAbandonedTurn, captureEndedTurn, captureLastTurn, recordPrompt, recordStep } from './memory/capture';
 import { queueCatchUp } from './memory/catch-up';
 import { queueProjectEmbedding } from './memory/queue-embedding';
 import { tellOfUnusedKey } from './unused-key';
@@ -38,18 +30,18 @@ type Handler<Type extends SessionEvent['type']> = (
   event: EventOf<Type>,
 ) => Promise<void>;
 
-const onStart: Handler<'start'> = async ({ memory, models, chat, wakeSync }, event) => {
+const onStart: Handler<'start'> = async ({ upkeep, models, chat, wakeSync }, event) => {
   await models(tellOfUnusedKey);
-  await memory(queueCatchUp);
-  await memory(queueProjectEmbedding);
+  await upkeep(queueCatchUp);
+  await upkeep(queueProjectEmbedding);
   if (!event.agent) await chat(joinChat);
   await chat(keepLateAnswers);
   await wakeSync();
 };
 
-const onPrompt: Handler<'prompt'> = async ({ memory, drift, models, chat, wakeSync }, event) => {
+const onPrompt: Handler<'prompt'> = async ({ memory, upkeep, drift, models, chat, wakeSync }, event) => {
   await models(tellOfUnusedKey);
-  await memory(captureAbandonedTurn);
+  await upkeep(captureAbandonedTurn);
   await memory(recordPrompt);
   if (event.origin === 'human') await memory(briefOnPrompt);
   if (!event.agent) {
@@ -79,12 +71,11 @@ const onAfterTool: Handler<'afterTool'> = async ({ memory, drift, chat }, event)
   if (!event.mute && !event.agent) await chat(nudgeAboutUnread);
 };
 
-const onStop: Handler<'stop'> = async ({ memory, ifStoreLocked, drift, chat, wakeSync }, event) => {
+const onStop: Handler<'stop'> = async ({ memory, upkeep, drift, chat, wakeSync }, event) => {
   // A subagent's answer is one more step of the turn that started it.
   if (event.agent) return memory(recordStep);
-  await ifStoreLocked(captureInBackground);
   await memory(captureEndedTurn);
-  await memory(queueProjectEmbedding);
+  await upkeep(queueProjectEmbedding);
   await drift(rememberAnswer);
   await drift(deliverNotice);
   await chat(holdForUnread);
@@ -92,9 +83,8 @@ const onStop: Handler<'stop'> = async ({ memory, ifStoreLocked, drift, chat, wak
   await wakeSync();
 };
 
-const onInterrupt: Handler<'interrupt'> = async ({ memory, ifStoreLocked, chat, wakeSync }, event) => {
+const onInterrupt: Handler<'interrupt'> = async ({ memory, chat, wakeSync }, event) => {
   if (event.agent) return memory(recordStep);
-  await ifStoreLocked(captureInBackground);
   await memory(captureEndedTurn);
   await chat(markIdle);
   await wakeSync();
@@ -111,9 +101,6 @@ const onEnd: Handler<'end'> = async ({ memory, chat, wakeSync }, event) => {
   if (!event.agent) await chat(leaveChat);
   await wakeSync();
 };
-
-/** The end of a turn again, in the background process of `captureInBackground`. All else was done by the hook. */
-export const onDeferredTurnEnd = ({ memory }: Features<SessionEvent>): Promise<void> => memory(captureWithoutHurry);
 
 export const HANDLERS: { readonly [Type in SessionEvent['type']]: Handler<Type> } = {
   start: onStart,

@@ -39,8 +39,8 @@ export const listOpenSessions = (db: Database, host: string): LiveSession[] =>
 
 export function touchSession(
   db: Database,
-  { host, session, type, at }: SessionEvent,
-  place: Place,
+  { host, session, type, at }: Pick<SessionEvent, 'host' | 'session' | 'type' | 'at'>,
+  place: Omit<Place, 'excluded'>,
   goal?: string,
 ): void {
   const sql = `INSERT INTO live_sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8) ON CONFLICT DO UPDATE

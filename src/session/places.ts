@@ -30,14 +30,16 @@ const mergeJoinedBatch = (db: Database, project: string): boolean =>
 export const checkoutProject = (db: Database, checkout: Checkout): string =>
   resolveProject(db, checkout, (projects) => prepareJoin(db, projects)).id;
 
-export function resolvePlace({ db, env }: Grove, checkout: Checkout, { exclude }: Settings): Place {
+export function placeInProject(project: string, checkout: Checkout, env: Env, { exclude }: Settings): Place {
+  const { root, git } = checkout;
+  const excluded = excludedFolders(exclude, checkout, env);
+  return withFinder({ project, root, branch: git?.branch, excluded }, { env, exclude });
+}
+
+export function resolvePlace({ db, env }: Grove, checkout: Checkout, settings: Settings): Place {
   const project = checkoutProject(db, checkout);
   mergeJoinedBatch(db, project);
-  const { root, git } = checkout;
-  return withFinder(
-    { project, root, branch: git?.branch, excluded: excludedFolders(exclude, checkout, env) },
-    { env, exclude },
-  );
+  return placeInProject(project, checkout, env, settings);
 }
 
 /** For the home folder and those above it. Nothing is recorded there but work on the projects below. */

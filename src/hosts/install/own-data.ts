@@ -2,6 +2,7 @@ import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Env, grovHome, homeDir, relativeTo } from '../../base/paths';
 import { chatHome, chatPath } from '../../chat/store';
+import { spoolFolder } from '../../session/spool/files';
 import { storePath } from '../../session/store';
 import { launcherPath } from './launcher';
 
@@ -22,7 +23,11 @@ export function listDataToDelete(env: Env, serverData: string): { paths: string[
     ...(isOwn ? inHome.filter((path) => path !== serverData) : []),
     ...[chatHome(env)].filter(isRealFolder),
   ];
-  const single = [...[storePath(env), join(home, 'runs.db'), chatPath(env)].flatMap(withSideFiles), launcherPath(env)];
+  const single = [
+    ...[storePath(env), join(home, 'runs.db'), chatPath(env)].flatMap(withSideFiles),
+    launcherPath(env),
+    spoolFolder(env),
+  ];
   const isCovered = (path: string) => whole.some((folder) => relativeTo(folder, path) !== undefined);
   return {
     paths: [...whole, ...single.filter((path) => existsSync(path) && !isCovered(path))],

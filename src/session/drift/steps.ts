@@ -7,14 +7,14 @@ import { type Place, projectPath } from '../../base/place';
 import { clip } from '../../base/text';
 import { type Action, changeAction, changesFile, commandAction, pathsChanged } from '../../drift/action';
 import { changeWatch, readGoal, readWatch } from '../../drift/drift-store';
-import { excludeGoal, markPartlySeen } from '../../drift/goal';
 import { findRepeats } from '../../drift/rules';
 import { observe } from '../../drift/watch';
 import { markStrays, unmarkStray } from '../../memory/strays';
 import { type ProjectContext, storableStep } from '../context';
 import { queueCheck } from '../model-jobs';
+import { type SpoolableWrite, writeOrSpool } from '../spool/write';
 import { isEnforced } from './corrections';
-import { amendGoalWithPrompt, changeGoal, isUnseenTurn } from './goal';
+import { amendGoalWithPrompt, CHANGE_GOAL, isUnseenTurn } from './goal';
 
 const ASKS_USER = /^(?:AskUserQuestion|request_user_input|ask_user)$/;
 const BOOKKEEPING =
@@ -35,7 +35,7 @@ async function toActions(context: ProjectContext, event: EventOf<'afterTool'>): 
   const step = await storableStep(context, event);
   if (step?.type !== 'tool' || BOOKKEEPING.test(name)) return [];
   if (step.excluded) {
-    changeGoal(context, event, excludeGoal);
+    writeOrSpool(context, event, CHANGE_GOAL, 'excluded');
     return [];
   }
   const subject = (path: string) => clip(subjectPath(context.place, event.cwd, path), 500);
@@ -65,25 +65,30 @@ async function countFailuresInTranscript(
   return failures;
 }
 
-export async function watchToolCall(context: ProjectContext, event: EventOf<'afterTool'>): Promise<void> {
-  const { grove, settings } = context;
-  const { db } = grove;
-  const { at, host } = event;
-  if (ASKS_USER.test(event.tool.name)) return changeGoal(context, event, markPartlySeen);
-  const actions = (await toActions(context, event)).slice(0, MAX_ACTIONS_A_CALL);
-  const [first] = actions;
-  if (!first) return;
-  const hasKeptFailing = (await countFailuresInTranscript(context, event, first)) >= 3;
-  db.writeSoon(() => {
+export const WATCH_ACTIONS: SpoolableWrite<{ project: string; actions: Action[]; hasKeptFailing: boolean }> = {
+  name: 'actions',
+  apply(context, event, { project, actions, hasKeptFailing }) {
+    const { grove, settings } = context;
+    const { db } = grove;
+    const { at, host } = event;
+    const [first] = actions;
     let goal = readGoal(db, event);
     if (isUnseenTurn(goal, event)) goal = amendGoalWithPrompt(context, event, { text: '', kind: 'unseen', at });
     const { isDue, strays, level } = changeWatch(db, event, at, (watch) => {
-      if (hasKeptFailing) for (const run of [first, ...findRepeats(first, watch.actions)]) run.failed = true;
+      if (first && hasKeptFailing) for (const run of [first, ...findRepeats(first, watch.actions)]) run.failed = true;
       return { ...observe(watch, goal, actions), level: watch.level };
     });
     for (const { subject } of actions.filter(changesFile)) unmarkStray(db, event, subject, goal.epoch);
     markStrays(db, event, goal.turns.at(-1) ?? '', strays.flatMap(pathsChanged), at);
     if (!isDue || goal.sight === 'none' || (level === 'halt' && isEnforced(settings, host))) return;
-    queueCheck(context, { ...event, project: context.place.project }, at);
-  });
+    queueCheck(context, { ...event, project }, at);
+  },
+};
+
+export async function watchToolCall(context: ProjectContext, event: EventOf<'afterTool'>): Promise<void> {
+  if (ASKS_USER.test(event.tool.name)) return writeOrSpool(context, event, CHANGE_GOAL, 'dialog');
+  const actions = (await toActions(context, event)).slice(0, MAX_ACTIONS_A_CALL);
+  if (actions.length === 0) return;
+  const hasKeptFailing = (await countFailuresInTranscript(context, event, actions[0])) >= 3;
+  writeOrSpool(context, event, WATCH_ACTIONS, { project: context.place.project, actions, hasKeptFailing });
 }

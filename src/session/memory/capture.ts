@@ -1,41 +1,50 @@
 // A live turn is logged step by step, and becomes a memory when it ends.
 import { existsSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { startInBackground } from '../../base/background';
 import type { Checkout } from '../../base/checkout';
 import { withFinder } from '../../base/checkout-finder';
 import type { EventOf, SessionEvent } from '../../base/events';
-import { logFault } from '../../base/fault-log';
-import { grovHome, programPath } from '../../base/paths';
-import { isLocked } from '../../base/store-error';
+import { isLocked, isStoreError } from '../../base/store-error';
 import { findAuthorName } from '../../memory/author';
 import { captureTurn, type TranscriptReader } from '../../memory/capture/capture-turn';
-import { hasOpenTurn, logStep, markTranscript, readCapture, sessionCheckouts } from '../../memory/capture/step-log';
-import { type EventContext, type ProjectContext, storableStep } from '../context';
+import { type Step, toStep } from '../../memory/capture/step';
+import { hasOpenTurn, latestTurn, logStep, markTranscript, readCapture, sessionCheckouts } from '../../memory/capture/step-log';
+import { type ProjectContext, storableStep } from '../context';
 import { withoutPausedWork } from '../gate';
 import { eraseGoal } from '../live-sessions';
 import { noticeLostCheckouts } from '../lost/notice-lost';
 import { queueRewrites } from '../model-jobs';
 import { checkoutProject } from '../places';
 import { queueEmbedding } from './queue-embedding';
+import type { EventStamp, TurnEnd } from '../spool/files';
+import { type SpoolableWrite, startSpooling, writeOrSpool } from '../spool/write';
+
+export interface LoggedStep {
+  step?: Step;
+  transcript?: { path: string; bytes: number };
+}
+
+/** One transaction, since a transcript's offset may be past the prompt's own row, and the step is then its only record. */
+export const LOG_STEP: SpoolableWrite<LoggedStep> = {
+  name: 'step',
+  apply({ grove: { db } }, event, { step, transcript }) {
+    if (transcript) markTranscript(db, event, transcript.path, transcript.bytes, event.at);
+    // A hook that could not even read the store does not know its turn, unless its host names it.
+    if (step)
+      logStep(db, event, step.turn || step.type === 'prompt' ? step : { ...step, turn: latestTurn(db, event) ?? '' });
+  },
+};
+
+const fileBytes = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 export async function recordStep(context: ProjectContext, event: SessionEvent): Promise<void> {
-  const { db } = context.grove;
   const step = await storableStep(context, event);
-  if (step) db.writeSoon(() => logStep(db, event, step));
+  if (step) writeOrSpool(context, event, LOG_STEP, { step });
 }
 
 /** Also saves how long the transcript is now, so that the end of the turn need not read what came before. */
 export async function recordPrompt(context: ProjectContext, event: EventOf<'prompt'>): Promise<void> {
-  const { db } = context.grove;
-  const { transcript, at } = event;
-  const size = transcript && statSync(transcript, { throwIfNoEntry: false })?.size;
-  const step = await storableStep(context, event);
-  // One transaction, since the offset may be past the prompt's own row, and the step is then its only record.
-  db.writeSoon(() => {
-    if (transcript) markTranscript(db, event, transcript, size || 0, at);
-    if (step) logStep(db, event, step);
-  });
+  const transcript = event.transcript ? { path: event.transcript, bytes: fileBytes(event.transcript) } : undefined;
+  writeOrSpool(context, event, LOG_STEP, { step: await storableStep(context, event), transcript });
 }
 
 /** A turn may make a worktree, merge it and remove it again before its transcript is read. */
@@ -77,28 +86,50 @@ function falseIfLocked(error: unknown): false {
   return false;
 }
 
-/** Hands the end of a turn to a process that can wait for the store, or for git. */
-export function captureInBackground({ grove: { env } }: EventContext, event: SessionEvent): Promise<void> {
-  return startInBackground(
-    'worker',
-    ['late-turn'],
-    { ...env, GROV_HOME: grovHome(env) },
-    dirname(programPath('worker')),
-    {
-      input: JSON.stringify(event),
-      onError: (error) => logFault(env, 'late capture', error),
-    },
-  );
+/** Leaves the end of a turn to a process that can wait for the store, or for git. */
+async function spoolTurnEnd(context: ProjectContext, event: SessionEvent): Promise<void> {
+  const { cwd, transcript } = event;
+  const { author, exclude } = context.settings;
+  const last = await toStep(event, context.place);
+  startSpooling(context, event).turnEnd = {
+    cwd,
+    text: last?.type === 'stop' ? last.text : undefined,
+    transcript,
+    transcriptBytes: transcript && context.transcripts ? fileBytes(transcript) : undefined,
+    settings: { author, exclude },
+  };
 }
 
-export async function captureWithoutHurry(context: ProjectContext, event: SessionEvent): Promise<void> {
-  await saveMemories(context, event, false);
-}
-
-/** Captures the turn now, or in the background if the store is locked or the repository is large. */
+/** Captures the turn now, or later if the store cannot be written or the repository is large. */
 export async function captureEndedTurn(context: ProjectContext, event: SessionEvent): Promise<void> {
-  const isSaved = await saveMemories(context, event, true).catch(falseIfLocked);
-  if (!isSaved) await captureInBackground(context, event);
+  try {
+    if (!context.spooled && (await saveMemories(context, event, true))) return;
+  } catch (error) {
+    if (isStoreError(error)) await spoolTurnEnd(context, event);
+    if (isLocked(error)) return;
+    throw error;
+  }
+  await spoolTurnEnd(context, event);
+}
+
+/** The session may have gone on since its turn ended, and the later turns' rows must be left to their own captures. */
+function untilNextTurn(read: TranscriptReader, { turn, at }: EventStamp, bytes: number): TranscriptReader {
+  return async function* (path, cursor, known) {
+    for await (const past of read(path, cursor, known)) {
+      if (past.type === 'prompt' && !past.agent && past.turn !== turn && past.at >= at) break;
+      yield past;
+    }
+    cursor.offset = Math.min(cursor.offset, bytes);
+  };
+}
+
+export async function captureSpooledTurn(context: ProjectContext, stamp: EventStamp, end: TurnEnd): Promise<void> {
+  const { settings, transcriptBytes = 0, ...rest } = end;
+  const event = { ...stamp, ...rest, turn: stamp.turn ?? latestTurn(context.grove.db, stamp) } as SessionEvent;
+  if (event.type === 'end' && !hasOpenTurn(context.grove.db, event)) return;
+  const read = context.transcripts;
+  const transcripts = read && (async () => untilNextTurn(await read(), event, transcriptBytes));
+  await saveMemories({ ...context, settings: { ...context.settings, ...settings }, transcripts }, event, false);
 }
 
 /** For a turn whose end no hook reported, as when the host was killed. If the store is locked, the next stop does it. */
@@ -108,5 +139,5 @@ export async function captureAbandonedTurn(context: ProjectContext, event: Event
 
 /** For a session that ends in the middle of a turn. */
 export async function captureLastTurn(context: ProjectContext, event: EventOf<'end'>): Promise<void> {
-  if (hasOpenTurn(context.grove.db, event)) await captureEndedTurn(context, event);
+  if (context.spooled || hasOpenTurn(context.grove.db, event)) await captureEndedTurn(context, event);
 }

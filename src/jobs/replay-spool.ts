@@ -1,0 +1,82 @@
+// Empties the spool, with the captures that a hook leaves alone.
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { logFault } from '../base/fault-log';
+import { takeFileLock } from '../base/file-lock';
+import { type Env, grovHome } from '../base/paths';
+import { isStoreError } from '../base/store-error';
+import { DIALECTS } from '../hosts/dialects/dialects';
+import type { Grove } from '../session/grove';
+import { captureSpooledTurn } from '../session/memory/capture';
+import { queueEmbedding } from '../session/memory/queue-embedding';
+import { listSpool, readEntry, removeDrafts, removeEntry, type SpoolFile, spoolPath } from '../session/spool/files';
+import { replayWrites } from '../session/spool/replay';
+import { withRealProjects } from '../session/spool/stand-in';
+import type { WriteContext } from '../session/spool/write';
+
+const POLL_MS = 20;
+const MAX_WAIT_FOR_CAPTURE_MS = 120_000;
+
+/** A second capture of a turn could run into the next turn's steps, so only one process captures at a time. */
+async function takeCaptureLock(env: Env): Promise<() => void> {
+  const path = join(grovHome(env), 'spool.lock');
+  // Opening and closing the file would release a lock that this process holds.
+  if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
+  for (const deadline = performance.now() + MAX_WAIT_FOR_CAPTURE_MS; ; await sleep(POLL_MS)) {
+    const release = takeFileLock(path);
+    if (release) return release;
+    if (performance.now() > deadline) throw new Error(`Another process holds ${path}. \`lsof\` names it.`);
+  }
+}
+
+/** Returns the turn's project. A capture that is killed is made again, which changes nothing if it had been saved. */
+async function captureEntry(context: WriteContext, file: SpoolFile): Promise<string | undefined> {
+  const { db, env } = context.grove;
+  const release = await takeCaptureLock(env);
+  try {
+    const { event, place: spooled, turnEnd } = readEntry(env, file) ?? {};
+    const place = spooled && withRealProjects(db, spooled);
+    if (event && place && turnEnd) {
+      const transcripts = DIALECTS.get(event.host)?.transcripts;
+      await captureSpooledTurn({ ...context, place, transcripts }, event, turnEnd).catch((error) => {
+        if (isStoreError(error)) throw error;
+        // Its steps stay in the log for the session's next capture, and must not block what follows them.
+        logFault(env, 'late capture', error);
+      });
+    }
+    removeEntry(env, file);
+    return place?.project;
+  } finally {
+    release();
+  }
+}
+
+export interface ReplayOptions {
+  /** The tag of the session whose environment this process has. Only its memories are sent to a model. */
+  own?: string;
+  /** Leaves the other sessions to their own workers. */
+  isOwnOnly?: boolean;
+  /** How long to wait for the store. By default, as long as its connection does. */
+  lockTimeoutMs?: number;
+}
+
+/** Throws if the store stays locked or cannot be used, and then the rest stays in the spool. */
+export async function replaySpool(grove: Grove, { own, isOwnOnly, lockTimeoutMs }: ReplayOptions = {}): Promise<void> {
+  const { env } = grove;
+  removeDrafts(env);
+  const waiting = () => listSpool(env, isOwnOnly ? own : undefined);
+  // The second round is for events that were queued behind those of the first. Later ones have their own sessions.
+  for (let round = 0; round < 2; round++) {
+    for (const file of waiting()) {
+      if (!existsSync(spoolPath(env, file.name))) continue;
+      const noModels = file.tag === own ? {} : { 'drift.model': 'none', 'extract.model': 'none' };
+      const context = { grove, settings: { ...grove.settings(), ...noModels } };
+      const write = () => replayWrites(context, file);
+      if (lockTimeoutMs === undefined) write();
+      else grove.db.withLockTimeout(lockTimeoutMs, write);
+      const project = file.kind === 'turn' && (await captureEntry(context, file));
+      if (project && file.tag === own) await queueEmbedding(grove, [project]);
+    }
+  }
+}
