@@ -4,7 +4,7 @@ import { sandbox } from '../../tests/support/test-sandbox.mjs';
 import { readFaults } from '../base/fault-log';
 import { listMemories } from '../memory/memory-store';
 import { openGrove } from './grove';
-import { handleDeferredTurnEnd, handleEvent } from './handle-event';
+import { handleEvent } from './handle-event';
 
 const tool = {
   name: 'Edit',
@@ -32,7 +32,7 @@ function shop() {
     box,
     grove,
     configure: (settings) => box.write('.grov/config.json', settings),
-    send: (type, handle = handleEvent) => handle(grove, { ...source, at: Date.now(), type, ...EVENTS[type] }),
+    send: (type) => handleEvent(grove, { ...source, at: Date.now(), type, ...EVENTS[type] }),
   };
 }
 
@@ -42,7 +42,6 @@ test.each([{ paused: true }, { exclude: ['~/shop'] }])(
     const { box, configure, send } = shop();
     configure(settings);
     for (const type of Object.keys(EVENTS)) expect(await send(type)).toEqual({});
-    expect(await send('stop', handleDeferredTurnEnd)).toEqual({});
     expect(['.grov/memory.db', '.grpvn'].filter((file) => existsSync(box.path(file)))).toEqual([]);
   },
 );
@@ -51,12 +50,12 @@ test.each([
   [{}, ['project']],
   [{ private: true }, ['private']],
   [{ exclude: ['~/shop'] }, []],
-])('a capture that was deferred heeds %j, as the hook would have', async (settings, visibilities) => {
+])('the end of a turn heeds %j, although its start did not', async (settings, visibilities) => {
   const { grove, configure, send } = shop();
   await send('prompt');
   await send('afterTool');
   configure(settings);
-  await send('stop', handleDeferredTurnEnd);
+  await send('stop');
   expect([...listMemories(grove.db, undefined, false)].map(({ visibility }) => visibility)).toEqual(visibilities);
 });
 

@@ -5,8 +5,8 @@ import { excludedFolders, type Place } from '../base/place';
 import { redact } from '../base/redact';
 import { isStoreError } from '../base/store-error';
 import { clip, oneLine } from '../base/text';
+import { ownWords, withoutFences } from '../memory/capture/own-words';
 import { promptKind } from '../memory/capture/prompt-kind';
-import { ownWords } from '../memory/capture/step';
 import type { EventContext } from './context';
 import { isSafeToStore, noteEndpoint } from './endpoints';
 import { findSession, HEARTBEAT_MS, type LiveSession, touchSession } from './live-sessions';
@@ -33,7 +33,8 @@ export const TOUCH_SESSION: SpoolableWrite<SessionUpdate> = {
 };
 
 async function taskSummary(event: SessionEvent): Promise<string | undefined> {
-  const text = event.type === 'prompt' && event.origin === 'human' && !event.agent && ownWords(event.text);
+  const isHuman = event.type === 'prompt' && event.origin === 'human' && !event.agent;
+  const text = isHuman && withoutFences(ownWords(event.text));
   return text && promptKind(text) === 'task' ? clip(oneLine(await redact(text, 1000)), 200) : undefined;
 }
 

@@ -145,7 +145,7 @@ test("a job's attempts, and a hook's timeout", () => {
 });
 
 test('writes that wait for a store', () => {
-  const [most] = stated('Records that wait for a locked or full store');
+  const [most] = stated('Other records that wait for a locked or full store');
   const path = sandbox().path('a.db');
   const [db, other] = [1, 2].map(() => new Database(path, [(store) => store.exec('CREATE TABLE notes (number)')]));
   other.write(() => {
