@@ -52,6 +52,12 @@ async function captureEntry(context: WriteContext, file: SpoolFile): Promise<str
   }
 }
 
+/** For another session's events, whose text must not be sent with this process's keys. */
+function withoutModels(grove: Grove): WriteContext {
+  const settings = { ...grove.settings(), 'drift.model': 'none', 'extract.model': 'none', 'memory.embedModel': '' };
+  return { grove: Object.create(grove, { settings: { value: () => settings } }), settings };
+}
+
 export interface ReplayOptions {
   /** The tag of the session whose environment this process has. Only its memories are sent to a model. */
   own?: string;
@@ -70,13 +76,12 @@ export async function replaySpool(grove: Grove, { own, isOwnOnly, lockTimeoutMs 
   for (let round = 0; round < 2; round++) {
     for (const file of waiting()) {
       if (!existsSync(spoolPath(env, file.name))) continue;
-      const noModels = file.tag === own ? {} : { 'drift.model': 'none', 'extract.model': 'none' };
-      const context = { grove, settings: { ...grove.settings(), ...noModels } };
+      const context = file.tag === own ? { grove, settings: grove.settings() } : withoutModels(grove);
       const write = () => replayWrites(context, file);
       if (lockTimeoutMs === undefined) write();
       else grove.db.withLockTimeout(lockTimeoutMs, write);
       const project = file.kind === 'turn' && (await captureEntry(context, file));
-      if (project && file.tag === own) await queueEmbedding(grove, [project]);
+      if (project) await queueEmbedding(context.grove, [project]);
     }
   }
 }

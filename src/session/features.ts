@@ -41,7 +41,7 @@ export function bindFeatures<Event extends SessionEvent>(
       if (settings.chat) await run('chat', () => action(context, event));
     },
     async upkeep(action) {
-      if (!context.spooled) await inProject('memory')(action);
+      if (!context.spooled) await where('memory', hasPlace)(action);
     },
     wakeSync: () => run('team', async () => void (await wakeListener(grove.env))),
   };

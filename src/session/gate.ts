@@ -29,7 +29,8 @@ export function admitEvent(grove: Grove, event: SessionEvent): Settings | undefi
   if (isActiveAt(event.cwd, grove.env, settings)) return settings;
   // A turn that steps into an excluded folder with `cd` must go off the record, and only its tool call shows that.
   const hasMoved = event.type === 'afterTool' && /\b(?:cd|pushd)\b/.test(event.tool.command ?? '');
-  const began = hasMoved && !settings.paused && (lastSpooled(grove.env, event)?.place ?? findSession(grove.db, event))?.root;
+  const began =
+    hasMoved && !settings.paused && (lastSpooled(grove.env, event)?.place ?? findSession(grove.db, event))?.root;
   return began && isActiveAt(began, grove.env, settings) ? settings : undefined;
 }
 

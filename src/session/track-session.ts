@@ -47,7 +47,9 @@ function storedPlace({ grove: { env }, settings: { exclude } }: EventContext, kn
 
 function currentPlace(context: EventContext, event: SessionEvent, known?: KnownSession): Place {
   const checkout = checkoutAt(event.cwd, context.grove.env, known?.project ? known.root : undefined);
-  return checkout ? livePlace(context, event, checkout) : placeAboveProjects(event.cwd, context.grove.env, context.settings);
+  return checkout
+    ? livePlace(context, event, checkout)
+    : placeAboveProjects(event.cwd, context.grove.env, context.settings);
 }
 
 function knownSession({ grove, spooled }: EventContext, event: SessionEvent): KnownSession | undefined {
@@ -71,7 +73,10 @@ export async function trackSession(context: EventContext, event: SessionEvent): 
   if (known && isToolCall && Math.abs(event.at - known.seen_at) < HEARTBEAT_MS) return place;
 
   const { project, root, branch } = place;
-  const update: SessionUpdate = { place: { project, root, branch }, goal: project ? await taskSummary(event) : undefined };
+  const update: SessionUpdate = {
+    place: { project, root, branch },
+    goal: project ? await taskSummary(event) : undefined,
+  };
   if (event.type === 'start' || (event.endpoint && !isToolCall))
     update.endpoint = event.endpoint && isSafeToStore(event.endpoint.baseUrl) ? event.endpoint : null;
   writeOrSpool(context, event, TOUCH_SESSION, update);

@@ -7,16 +7,23 @@ import { isLocked, isStoreError } from '../../base/store-error';
 import { findAuthorName } from '../../memory/author';
 import { captureTurn, type TranscriptReader } from '../../memory/capture/capture-turn';
 import { type Step, toStep } from '../../memory/capture/step';
-import { hasOpenTurn, latestTurn, logStep, markTranscript, readCapture, sessionCheckouts } from '../../memory/capture/step-log';
+import {
+  hasOpenTurn,
+  latestTurn,
+  logStep,
+  markTranscript,
+  readCapture,
+  sessionCheckouts,
+} from '../../memory/capture/step-log';
 import { type ProjectContext, storableStep } from '../context';
 import { withoutPausedWork } from '../gate';
 import { eraseGoal } from '../live-sessions';
 import { noticeLostCheckouts } from '../lost/notice-lost';
 import { queueRewrites } from '../model-jobs';
 import { checkoutProject } from '../places';
-import { queueEmbedding } from './queue-embedding';
 import type { EventStamp, TurnEnd } from '../spool/files';
 import { type SpoolableWrite, startSpooling, writeOrSpool } from '../spool/write';
+import { queueEmbedding } from './queue-embedding';
 
 export interface LoggedStep {
   step?: Step;

@@ -30,10 +30,10 @@ function isOffRecord({ grove }: EventContext, { event }: SpoolEntry, earlier: re
 
 /** The store drops what the agent says in a private or excluded task when the turn ends. The spool never takes it. */
 function withoutOffRecordText(context: EventContext, entry: SpoolEntry, earlier: readonly SpoolFile[]): SpoolEntry {
-  const { event, place, turnEnd } = entry;
+  const { event, turnEnd } = entry;
   if (event.type !== 'say' && event.type !== 'stop') return entry;
   // Only the transcript may show that the turn entered an excluded folder, and it has the answer too.
-  const isInDoubt = !!turnEnd?.transcriptBytes && !!place?.excluded.length;
+  const isInDoubt = !!turnEnd?.transcriptBytes && turnEnd.settings.exclude.length > 0;
   if (!isInDoubt && !isOffRecord(context, entry, earlier)) return entry;
   const writes = entry.writes.filter(({ name }) => name !== LOG_STEP.name && name !== REMEMBER_ANSWER.name);
   return { ...entry, writes, turnEnd: turnEnd && { ...turnEnd, text: undefined } };
@@ -68,7 +68,8 @@ function save(context: EventContext, given: SpoolEntry, all: readonly SpoolFile[
 /** Call it last for each event. */
 export function spoolEvent(context: EventContext): void {
   const { spooled, place, grove } = context;
-  if (spooled?.turnEnd || spooled?.writes.length) save(context, { ...spooled, place: place && { ...place, checkouts: undefined } }, listSpool(grove.env));
+  if (spooled?.turnEnd || spooled?.writes.length)
+    save(context, { ...spooled, place: place && { ...place, checkouts: undefined } }, listSpool(grove.env));
 }
 
 const startReplay = (env: Env, args: string[]): Promise<void> =>
