@@ -19,6 +19,12 @@ const FILE_ERROR_CODES = [BUSY, READONLY, IOERR, CORRUPT, FULL, CANTOPEN, NOTADB
 
 export const isLocked = (error: unknown): boolean => /database (table )?is locked/.test(errorMessage(error));
 
+/** A value that is not the JSON it should be counts too, since an index may have to read it. */
+export const isDamaged = (error: unknown): boolean =>
+  /malformed (JSON|database)|image is malformed|not a database|unsupported file format|fts5: corrupt/.test(
+    errorMessage(error),
+  );
+
 /** Recognises both SQLite's errors and Node's. An exhausted quota counts too. */
 export function isDiskFull(error: unknown): boolean {
   if (!error) return false;
@@ -36,12 +42,14 @@ export const isStoreError = (error: unknown): boolean => error instanceof StoreE
 function describe(failure: string, cause: unknown, advice: string): Error {
   const rest = isDiskFull(cause)
     ? 'the disk is full. Free some space and try again.'
-    : `${errorMessage(cause)}. ${advice}`;
+    : `${errorMessage(cause)}. ${isDamaged(cause) ? '`grov repair` saves all that can be read.' : advice}`;
   return new StoreError(`${failure}: ${rest}`, { cause });
 }
 
 export const explainStoreError = (path: string, error: unknown): unknown =>
-  FILE_ERROR_CODES.includes((error as SqliteError | undefined)?.sqliteCode ?? 0)
+  // The driver leaves the code out of an error that comes between two rows.
+  FILE_ERROR_CODES.includes((error as SqliteError | undefined)?.sqliteCode ?? 0) ||
+  /image is malformed/.test(errorMessage(error))
     ? describe(`Cannot use ${path}`, error, 'See `grov doctor`.')
     : error;
 

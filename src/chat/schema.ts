@@ -37,12 +37,15 @@ const SHARED = `
   CREATE TABLE IF NOT EXISTS schema_version (version INTEGER PRIMARY KEY, applied_at INTEGER NOT NULL);
   INSERT OR IGNORE INTO schema_version VALUES (2, unixepoch() * 1000);`;
 
+export const COUNT_TOTALS = `
+  INSERT INTO grove_totals SELECT target, count, (SELECT created_at FROM messages WHERE seq = last)
+    FROM (SELECT target, count(*) AS count, max(seq) AS last FROM messages GROUP BY target);`;
+
 // The triggers also fire in the Go grpvn's SQLite, so they use no extension and no recent syntax.
 const DERIVED = `
   CREATE INDEX grove_unread ON messages (target, seq, sender);
   CREATE TABLE grove_totals (target TEXT PRIMARY KEY, count INTEGER NOT NULL, last_at INTEGER NOT NULL) WITHOUT ROWID;
-  INSERT INTO grove_totals SELECT target, count, (SELECT created_at FROM messages WHERE seq = last)
-    FROM (SELECT target, count(*) AS count, max(seq) AS last FROM messages GROUP BY target);
+  ${COUNT_TOTALS}
   CREATE TRIGGER grove_count_up AFTER INSERT ON messages BEGIN
     INSERT INTO grove_totals VALUES (new.target, 1, new.created_at)
       ON CONFLICT (target) DO UPDATE SET count = count + 1, last_at = max(last_at, excluded.last_at);

@@ -150,13 +150,26 @@ function insert(db: Database, memory: Memory, key: number | null, record = seria
   // OR REPLACE makes SQLite keep a statement journal, which slows imports, so new rows go without it.
   const sql = `INSERT ${key === null ? '' : 'OR REPLACE'} INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`;
   const { rowid } = db.run(sql, ...values);
+  insertFileRows(db, rowid, memory);
+  return rowid;
+}
+
+function insertFileRows(db: Database, key: number, memory: Memory): void {
+  const { kind, project } = memory;
   const advises = kind === 'note' || (!memory.trivial && memory.decisions.length + memory.constraints.length > 0);
   const subjects = new Set(subjectFiles(memory));
   for (const path of memory.files_touched) {
     const sql = 'INSERT OR IGNORE INTO memory_files VALUES (?, ?, ?, ?)';
-    db.run(sql, project, path, Number(advises && subjects.has(path)), rowid);
+    db.run(sql, project, path, Number(advises && subjects.has(path)), key);
   }
-  return rowid;
+}
+
+/** Derives anew which memories are about which files. */
+export function refileMemories(db: Database): void {
+  db.run('DELETE FROM memory_files');
+  const sql = 'SELECT * FROM memories WHERE key > ? ORDER BY key LIMIT 500';
+  for (let rows = db.all<MemoryRow>(sql, 0); rows.length > 0; rows = db.all(sql, rows.at(-1)?.key ?? 0))
+    for (const row of rows) insertFileRows(db, row.key, fromRow(row));
 }
 
 function isNew(db: Database, { id, project, commit }: Memory): boolean {

@@ -1,7 +1,7 @@
 // runs.db, which keeps gro's sessions word for word. A "run" is one stored session.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { Database, IN_MEMORY } from '../base/database';
+import { Database, IN_MEMORY, type Migration } from '../base/database';
 import { isRunning, pidSpace } from '../base/host-process';
 import { type Env, grovHome } from '../base/paths';
 import { clip, oneLine } from '../base/text';
@@ -82,8 +82,12 @@ interface RunRow extends Pick<Run, 'key' | 'id' | 'created'> {
   pidSpace: string | null;
 }
 
+export const MIGRATIONS: Migration[] = [(db) => db.exec(SCHEMA + searchSchema)];
+
+export const runsPath = (env: Env): string => join(grovHome(env), 'runs.db');
+
 export const openRuns = (env: Env, persist = true): Database =>
-  new Database(persist ? join(grovHome(env), 'runs.db') : IN_MEMORY, [(db) => db.exec(SCHEMA + searchSchema)]);
+  new Database(persist ? runsPath(env) : IN_MEMORY, MIGRATIONS);
 
 /** Newest first. Without `cwd`, those of every folder. */
 export function listRuns(db: Database, cwd?: string, limit = -1): SessionInfo[] {
@@ -123,20 +127,20 @@ export function deleteRun(db: Database, cwd: string, idPrefix: string): string {
   });
 }
 
+export const NEW_STATE: Readonly<RunState> = {
+  choice: {},
+  head: { task: [], important: [], summaries: [] },
+  firstLive: 1,
+  settled: 0,
+  unsigned: 0,
+  released: [],
+  dropped: [],
+  scale: 1,
+};
+
 function createRun(db: Database, cwd: string): RunRow {
-  const head = { task: [], important: [], summaries: [] };
-  const state: RunState = {
-    choice: {},
-    head,
-    firstLive: 1,
-    settled: 0,
-    unsigned: 0,
-    released: [],
-    dropped: [],
-    scale: 1,
-  };
   const sql = 'INSERT INTO runs (id, cwd, created, updated, state) VALUES (?1, ?2, ?3, ?3, ?4) RETURNING *';
-  return db.get(sql, randomUUID().replace('-', '').slice(0, 12), cwd, Date.now(), JSON.stringify(state)) as RunRow;
+  return db.get(sql, randomUUID().replace('-', '').slice(0, 12), cwd, Date.now(), JSON.stringify(NEW_STATE)) as RunRow;
 }
 
 /**

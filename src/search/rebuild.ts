@@ -52,3 +52,16 @@ export async function rebuildCollection(
   await inSteps(db, () => shrinkRetired(db, ROWS_PER_STEP));
   return count;
 }
+
+/** No posting is zero. SQLite's own check does not notice that the last page of a long value has been zeroed. */
+export const GARBLED_INDEX = {
+  search_postings: 'substr(postings, -4) = zeroblob(4)',
+  search_collections: 'NOT json_valid(state)',
+};
+
+/** Empties every collection, in a store that nobody else is using. The vectors of the rows of `documents` stay. */
+export function clearIndex(db: Database, documents: string): void {
+  for (const table of ['collections', 'passages', 'postings', 'times']) db.run(`DELETE FROM search_${table}`);
+  db.run(`DELETE FROM search_vectors
+    WHERE key NOT IN (SELECT key FROM ${documents}) OR space NOT IN (SELECT id FROM search_spaces)`);
+}

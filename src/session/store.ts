@@ -32,7 +32,7 @@ const FORMAT_2 = [sessionIndex, 'ALTER TABLE jobs RENAME COLUMN lane TO queue;']
 
 const FORMAT_3 = [ledgerTotals];
 
-const MIGRATIONS = [FORMAT_1, FORMAT_2, FORMAT_3].map(
+export const MIGRATIONS = [FORMAT_1, FORMAT_2, FORMAT_3].map(
   (statements): Migration =>
     (db) =>
       db.exec(statements.join('\n')),

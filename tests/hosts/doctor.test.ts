@@ -84,7 +84,7 @@ describe('grov doctor', () => {
       /SessionStart hook does not work: .*nocie/,
       replaceIn('.claude/settings.json', '"command": "', '"command": "nocie '),
     ],
-    [/not a database.*aside/, (box) => box.write('.grov/memory.db', 'x'.repeat(5000))],
+    [/not a database.*grov repair/, (box) => box.write('.grov/memory.db', 'x'.repeat(5000))],
     [/"memroy" in .* is not a setting/, (box) => box.write('.grov/config.json', { memroy: false })],
     [/lacks the Stop hook.*grov init claude/, (box) => editSettings(box, ({ hooks }) => delete hooks.Stop)],
     [/disableAllHooks/, (box) => editSettings(box, (settings) => Object.assign(settings, { disableAllHooks: true }))],

@@ -132,5 +132,6 @@ export const GROV_UPKEEP_ROWS = [
     before: ({ grove }) => grove.db.run("INSERT INTO turn_steps VALUES (NULL, 'claude', 'old', 1, '{}')"),
     runs: 1,
   }),
+  command('grov repair', /sound/, { runs: 1 }),
   command('grov reindex', /memories/, { runs: 1 }),
 ];

@@ -68,6 +68,7 @@ export const COMMAND_GROUPS: Readonly<Record<string, readonly CommandEntry[]>> =
   ],
   Upkeep: [
     { name: 'reindex', about: 'Rebuild the search index', load: () => import('./reindex') },
+    { name: 'repair', about: 'Save what a damaged store still holds', load: () => import('./repair') },
     { name: 'gc', about: 'Delete expired records and shrink the store', load: () => import('./gc') },
     { name: 'mcp', about: 'Serve the tools over MCP', load: () => import('./mcp') },
     { name: 'skill', about: '`skill install` is another name for init', load: () => import('./skill') },

@@ -1,19 +1,20 @@
-import { join } from 'node:path';
-import { grovHome } from '../../base/paths';
+import type { Env } from '../../base/paths';
 import { plural, printable } from '../../base/text';
 import { allChecks, type CheckResult, runCheck } from '../../hosts/doctor/doctor';
 import { storeCheck } from '../../hosts/doctor/stores';
 import { OLDER_PROXY_URL } from '../../older/base-urls';
 import { wireReplacingOlder } from '../../older/wiring';
-import { openRuns } from '../../runtime/run-store';
+import { RUN_STORE } from '../../runtime/repair';
+import { openRuns, runsPath } from '../../runtime/run-store';
 import { defineCommand, JSON_OPTION } from '../command';
 import { colorize, print, printJson } from '../output';
+import { serverStores } from './local-stores';
 
-const runsCheck = storeCheck({
-  name: 'gro store',
-  path: (env) => join(grovHome(env), 'runs.db'),
-  open: (env) => openRuns(env),
-});
+const runsCheck = storeCheck({ name: 'gro store', path: runsPath, kind: RUN_STORE, open: (env) => openRuns(env) });
+
+/** Most machines run no server, and are not told of its stores. */
+const serverChecks = (env: Env) =>
+  serverStores(env).map(({ name, path, kind }) => storeCheck({ name, kind, path: () => path }));
 
 function show({ name, notes, findings }: CheckResult): string {
   const verdict = findings.length > 0 ? colorize('red', 'FAIL') : colorize('green', 'ok  ');
@@ -31,7 +32,11 @@ export const command = defineCommand({
   options: JSON_OPTION,
   async run({ flags, env }) {
     const checks: CheckResult[] = [];
-    const parts = { moreStores: [runsCheck], wire: wireReplacingOlder, removedUrls: [OLDER_PROXY_URL] };
+    const parts = {
+      moreStores: [runsCheck, ...serverChecks(env)],
+      wire: wireReplacingOlder,
+      removedUrls: [OLDER_PROXY_URL],
+    };
     for (const check of allChecks(parts)) {
       const result = await runCheck(env, check);
       checks.push(result);

@@ -1,3 +1,4 @@
+import { keptCopies } from '../../base/repair/kept-copies';
 import { shortId } from '../../memory/memory';
 import { requireMemory } from '../../memory/memory-store';
 import { forget } from '../../session/upkeep';
@@ -22,6 +23,8 @@ export const command = defineCommand({
         else if (copy)
           tell(`${shortId(id)} is a teammate's, and the team keeps it. An owner can run: grov team retract ${id}`);
       }
+      for (const copy of keptCopies(grove.db.path))
+        tell(`${copy}, which a repair kept, may still hold the text. Delete it.`);
       return print(`Forgot ${memories.map(({ id }) => shortId(id)).join(', ')}`);
     }),
 });

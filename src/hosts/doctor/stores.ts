@@ -4,12 +4,18 @@ import { type Database, isLocked } from '../../base/database';
 import { errorMessage } from '../../base/errors';
 import { dueJob, failedJobs, needsWorker } from '../../base/job-queue';
 import { type Env, programPath } from '../../base/paths';
+import { findDamage } from '../../base/repair/find-damage';
+import { keptCopies } from '../../base/repair/kept-copies';
+import type { StoreKind } from '../../base/repair/salvage';
 import { loadSettings } from '../../base/settings';
 import { quoteWord } from '../../base/shell/quote';
-import { clip, oneLine, plural } from '../../base/text';
+import { isDamaged } from '../../base/store-error';
+import { plural } from '../../base/text';
+import { CHAT_STORE } from '../../chat/repair';
 import { chatPath, openChat } from '../../chat/store';
 import { spentToday } from '../../models/daily-cap';
 import { dollars } from '../../models/usage';
+import { MEMORY_STORE } from '../../session/repair';
 import { openStore, storePath } from '../../session/store';
 import { chatFindings } from './chat';
 import type { DoctorCheck, DoctorFinding } from './check';
@@ -17,7 +23,8 @@ import type { DoctorCheck, DoctorFinding } from './check';
 interface CheckedStore {
   name: string;
   path(env: Env): string;
-  open(env: Env, lockTimeoutMs: number): Database;
+  kind: StoreKind;
+  open?(env: Env, lockTimeoutMs: number): Database;
   /** Looks at the contents of a store that has passed the integrity check. */
   inspect?(db: Database, env: Env): Iterable<DoctorFinding | string>;
 }
@@ -63,8 +70,8 @@ function* failedJobFindings(db: Database): Iterable<DoctorFinding> {
 const memoryFindings = (db: Database, env: Env) => [...failedJobFindings(db), ...stuckJobs(db), ...spentCap(db, env)];
 
 const STORES: CheckedStore[] = [
-  { name: 'Memory store', path: storePath, open: openStore, inspect: memoryFindings },
-  { name: 'Chat store', path: chatPath, open: openChat, inspect: chatFindings },
+  { name: 'Memory store', path: storePath, kind: MEMORY_STORE, open: openStore, inspect: memoryFindings },
+  { name: 'Chat store', path: chatPath, kind: CHAT_STORE, open: openChat, inspect: chatFindings },
 ];
 
 function isWritable(path: string): boolean {
@@ -96,15 +103,15 @@ function fullDiskFinding(folder: string): DoctorFinding | undefined {
   return { problem: `The disk that holds ${folder} is full, so nothing is saved.`, fix: 'Free some space.' };
 }
 
+const REPAIR = 'Run `grov repair`. It keeps the old file, and saves all that can be read.';
+
 function suggestFix(path: string, error: unknown): string {
   if (/newer Grove/.test(errorMessage(error))) return 'Upgrade Grove: `npm install -g grove-agents`.';
   if (isLocked(error)) return `End the program that holds it; \`lsof ${quoteWord(path)}\` names it.`;
-  if (!/malformed|not a database|damaged/.test(errorMessage(error)))
-    return 'Check its permissions and the free disk space.';
-  return `Close your sessions and move ${path} aside, with its -wal and -shm files. Grove starts a new one.`;
+  return isDamaged(error) ? REPAIR : 'Check its permissions and the free disk space.';
 }
 
-export const storeCheck = ({ name, path: storeFile, open, inspect }: CheckedStore): DoctorCheck => ({
+export const storeCheck = ({ name, path: storeFile, kind, open, inspect }: CheckedStore): DoctorCheck => ({
   name,
   fix: 'Check the permissions of its folder.',
   *run(env) {
@@ -116,13 +123,13 @@ export const storeCheck = ({ name, path: storeFile, open, inspect }: CheckedStor
     if (!isWritable(path)) return;
     let db: Database | undefined;
     try {
-      db = open(env, TIMEOUT_MS);
-      const check = statSync(path).size > THOROUGH_BYTES ? 'quick_check' : 'integrity_check';
-      const verdict = db.value<string>(`PRAGMA ${check}(1)`) ?? '';
-      if (verdict !== 'ok') throw new Error(`it is damaged (${clip(oneLine(verdict), 120)})`);
-      db.write(() => {});
+      const damage = findDamage(path, kind, statSync(path).size > THOROUGH_BYTES);
+      if (damage) return yield { problem: `Cannot use ${path}: it is damaged (${damage}).`, fix: REPAIR };
+      db = open?.(env, TIMEOUT_MS);
+      db?.write(() => {});
       yield `${path}, ${(statSync(path).size / 1e6).toFixed(1)} MB`;
-      yield* inspect?.(db, env) ?? [];
+      for (const copy of keptCopies(path)) yield `A repair kept ${copy}. Delete it when you no longer need it.`;
+      if (db && inspect) yield* inspect(db, env);
     } catch (error) {
       const cause = (error as Error).cause ?? error;
       yield { problem: `Cannot use ${path}: ${errorMessage(cause)}.`, fix: suggestFix(path, cause) };

@@ -1,12 +1,16 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Env, grovHome, homeDir, relativeTo } from '../../base/paths';
+import { keptCopies } from '../../base/repair/kept-copies';
 import { chatHome, chatPath } from '../../chat/store';
 import { spoolFolder } from '../../session/spool/files';
 import { storePath } from '../../session/store';
 import { launcherPath } from './launcher';
 
-const withSideFiles = (store: string): string[] => ['', '-wal', '-shm', '-bell'].map((ending) => store + ending);
+const withSideFiles = (store: string): string[] => [
+  ...['', '-wal', '-shm', '-bell'].map((ending) => store + ending),
+  ...keptCopies(store),
+];
 
 const isRealFolder = (path: string): boolean => !!lstatSync(path, { throwIfNoEntry: false })?.isDirectory();
 

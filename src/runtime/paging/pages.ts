@@ -3,7 +3,7 @@
 
 import { clip, estimateTokens, oneLine, plural, printable } from '../../base/text';
 import type { Similar } from '../../search/query';
-import { openSearchIndex, type SearchHit, type SearchIndex } from '../../search/search-index';
+import { openSearchIndex, type SearchDocument, type SearchHit, type SearchIndex } from '../../search/search-index';
 import { contentTerms, isCommonTerm } from '../../search/terms';
 import type { Run } from '../run-store';
 import { isOriginal, type RunStep, transcribe } from '../steps';
@@ -26,7 +26,7 @@ export interface Section {
 
 const PART_CHARACTERS = 900;
 /** Indexing more of one page would hold up the turn. The rest can still be read. */
-const MAX_INDEXED_PARTS = 4000;
+export const MAX_INDEXED_PARTS = 4000;
 const CANDIDATES = 32;
 /** A term that at most this many of the candidates hold is rare. */
 const RARE_TERM_HITS = 4;
@@ -80,6 +80,14 @@ export function firstWithin(passages: readonly PagePassage[], tokens: number): P
   });
 }
 
+export const passageDocument = (key: number, text: string, time: number): SearchDocument => ({
+  key,
+  time,
+  title: '',
+  body: printable(text),
+  files: [],
+});
+
 const PASSAGE_COLUMNS = "key, 'p' || page AS page, part, text";
 
 const decode = (row: PagePassage): PagePassage => ({ ...row, text: JSON.parse(row.text) });
@@ -108,7 +116,7 @@ export class Pages {
         const sql = 'INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)';
         const { rowid: key } = db.run(sql, run, number, at + 1, JSON.stringify(text));
         if (!indexed || at >= MAX_INDEXED_PARTS) return [];
-        return { key, time: Date.now(), title: '', body: printable(text), files: [] };
+        return passageDocument(key, text, Date.now());
       });
       this.#index.put(collection, documents);
       this.embeddings?.refresh();

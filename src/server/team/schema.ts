@@ -60,6 +60,9 @@ export interface Tables {
   claims: { team: string; question: string; asker: string; holder: string; expires_at: number };
 }
 
+/** Holds the format, so it comes before any migration. */
+export const FACTS_TABLE = 'CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)';
+
 /** Each takes the database from format N, its place in the list, to N + 1. */
 export const MIGRATIONS: readonly string[] = [
   `CREATE TABLE users (id TEXT PRIMARY KEY, name TEXT NOT NULL, handle TEXT NOT NULL UNIQUE, github_id TEXT UNIQUE);

@@ -3,7 +3,7 @@ import { Kysely, sql as raw } from 'kysely';
 import { errorCode, errorMessage } from '../../base/errors';
 import { type Env, grovHome } from '../../base/paths';
 import type { ChangeListener, Engine, Logger, Sql } from './engine';
-import { MIGRATIONS, type Tables } from './schema';
+import { FACTS_TABLE, MIGRATIONS, type Tables } from './schema';
 import { type SerialQueue, serialQueue } from './scrub-file';
 import { newId } from './secrets';
 import { sqliteEngine } from './sqlite';
@@ -43,7 +43,7 @@ async function storedFormat(sql: Sql): Promise<number> {
 async function migrate(trx: Sql, engine: Engine): Promise<void> {
   await engine.begin?.(trx);
   await engine.lockSchema?.(trx);
-  await raw`CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)`.execute(trx);
+  await raw.raw(FACTS_TABLE).execute(trx);
   const due = MIGRATIONS.slice(await storedFormat(trx));
   for (const migration of due) {
     for (const statement of migration.split(';')) await raw.raw(statement).execute(trx);

@@ -13,7 +13,7 @@ describe('grov doctor', () => {
     [/"permissions.deny" .* denies/, replaceIn('.claude/settings.json', '"allow"', '"deny": ["mcp__grove"], "allow"')],
     [/runs.db.*not a database/, (box) => chmodSync(box.write('.grov/runs.db', 'x'.repeat(5000)), 0o600)],
     [
-      /(damaged|malformed).*aside/,
+      /(damaged|malformed).*grov repair/,
       (box) => box.write('.grov/memory.db', readFileSync(box.path('.grov/memory.db')).fill(255, 4096, 8192)),
     ],
     [/newer Grove.*Upgrade/, (box) => change(box, (db) => db.exec('PRAGMA user_version = 999'))],
