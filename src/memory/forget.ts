@@ -2,6 +2,7 @@ import type { Database } from '../base/database';
 import { eraseOlderTask } from '../older/stores/grov-tasks';
 import { eraseSteps, readCapture, saveCapture } from './capture/step-log';
 import { offRecord } from './capture/task';
+import { eraseHistory } from './capture/task-history';
 import type { Memory } from './memory';
 import { deleteMemory, otherParts } from './memory-store';
 
@@ -18,6 +19,7 @@ function forgetPart(db: Database, { id, commit, host, session, kind, part_of = i
     for (const mark of new Set([id, part_of, commit ?? id])) db.run('INSERT OR IGNORE INTO forgotten VALUES (?)', mark);
     db.run(`UPDATE briefings SET text = '' WHERE EXISTS (SELECT 1 FROM json_each(memories) WHERE value = ?)`, id);
     eraseOlderTask(db, id);
+    eraseHistory(db, part_of);
     if (!session || kind !== 'turn') return;
     const capture = readCapture(db, { host, session });
     const tasks = capture.tasks.map((task) => (task.id === part_of ? offRecord(task) : task));
@@ -46,5 +48,5 @@ export function expireRecords(db: Database, before: number, limit: number): numb
     const sql = `DELETE FROM ${table} WHERE rowid IN (SELECT value FROM json_each(?)) AND at < ?`;
     return old.length > 0 ? db.run(sql, JSON.stringify(old.map(({ row }) => row)), before).changes : 0;
   }
-  return expire('turn_steps') + expire('briefings') + expire('captures') + expire('strays');
+  return expire('turn_steps') + expire('briefings') + expire('captures') + expire('strays') + expire('task_history');
 }

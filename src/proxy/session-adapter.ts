@@ -1,7 +1,7 @@
 // Turns the traffic of a client without hooks into session events, and Grove's advice into text to inject.
 import type { Endpoint, EventBody, ToolUse } from '../base/events';
 import { mayBreakRule } from '../drift/rules';
-import { promptInBlocks } from '../hosts/dialects/prompt-origin';
+import { isHostProse, promptInBlocks } from '../hosts/dialects/prompt-origin';
 import { ownWords } from '../memory/capture/step';
 import type { Grove } from '../session/grove';
 import { handleEvent } from '../session/handle-event';
@@ -10,7 +10,7 @@ import { type Exchange, PROXY_HOST_NAME } from './exchange';
 import type { Item, WireReply } from './formats/format';
 import type { ClientRequest } from './model-request';
 import { readItems } from './outline';
-import { latestStep } from './steps';
+import { latestStep, rewoundTurns } from './steps';
 import { toolUses } from './tool-use';
 
 const MAX_HELD_REPLIES = 200;
@@ -120,6 +120,10 @@ export function createSessionAdapter({ grove, now, log, fault }: ProxyContext) {
       });
 
       if (isPrompt) {
+        // A summary of the last few turns takes their place too, but does not take them back.
+        const mayRewind = !hasResults && !added.some(({ texts }) => texts.some(isHostProse));
+        const turns = mayRewind && latest?.turn !== parent?.turn ? rewoundTurns(grove.db, request, parent) : [];
+        if (turns.length > 0) await send({ type: 'rewind', turns });
         if (!step.agent && (isTyped || !hasResults)) step.turn = step.id;
         await send({ type: 'prompt', ...prompt, text });
       }

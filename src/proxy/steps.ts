@@ -81,6 +81,22 @@ export function latestStep(
   return select(db, where, 1, session, agent ?? null)[0];
 }
 
+/**
+ * The turns that a request leaves out by going on from an earlier answer than the latest. Only a client that names its
+ * session has one line of conversation: a script may branch many from one history, and mean them all.
+ */
+export function rewoundTurns(db: Database, request: ClientRequest, parent: ProxyStep | undefined): string[] {
+  if (!parent || !request.session || request.agent || parent.session !== request.session) return [];
+  // A client that rewrites its history also finds an older parent, but further back than its last answer.
+  const answer = request.entries.findLastIndex(({ role }) => role === 'assistant');
+  const asked = request.entries.findLast(({ role }, at) => at < answer && role === 'user');
+  if (asked?.prefix !== parent.prefix) return [];
+  const sql = `SELECT step ->> 'turn' AS turn FROM proxy_steps
+    WHERE session = ?1 AND rowid > (SELECT rowid FROM proxy_steps WHERE id = ?2) AND id = turn AND id != ?3
+      AND step ->> 'agent' IS NULL ORDER BY rowid`;
+  return db.all<{ turn: string }>(sql, parent.session, parent.id, parent.turn ?? '').map(({ turn }) => turn);
+}
+
 /** Of the steps that sent one prefix, the one whose reply the client now repeats. */
 function findStepByReply(steps: ProxyStep[], reply: ReplyFingerprint, request: ClientRequest): ProxyStep | undefined {
   const shares = (field: keyof ReplyFingerprint) => (step: ProxyStep) =>

@@ -50,7 +50,8 @@ export function markIfPrivate(context: EventContext, event: SessionEvent): void 
 export function withoutPausedWork(read: TranscriptReader, env: Env): TranscriptReader {
   const wasPaused = readPauses(env, false);
   return async function* (...where) {
-    for await (const event of read(...where)) if (event.type === 'prompt' || !wasPaused(event)) yield event;
+    for await (const event of read(...where))
+      if (event.type === 'prompt' || event.type === 'rewind' || !wasPaused(event)) yield event;
   };
 }
 
@@ -97,12 +98,12 @@ export async function* admitPastEvents(
   let cwd: string | undefined;
   let place: Place | undefined;
   for await (const event of events) {
-    if (event.type === 'prompt' && !event.agent && event.cwd !== cwd) {
+    if ((event.type === 'prompt' || event.type === 'rewind') && !event.agent && event.cwd !== cwd) {
       place = pastPlace(grove, settings, event, finder, place);
       cwd = event.cwd;
     }
     if (!place) continue;
-    if (ignorePauses || !wasPaused(event)) yield { event, place };
+    if (ignorePauses || event.type === 'rewind' || !wasPaused(event)) yield { event, place };
     // Passing it on as a private prompt keeps its follow-ups off the record too.
     else if (event.type === 'prompt') yield { event: { ...event, text: '<private>' }, place };
   }

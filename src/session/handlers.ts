@@ -15,8 +15,9 @@ import {
   reintroduce,
   sendHeartbeat,
 } from './chat/presence';
+import { confirmPrompt } from './drift/confirm-prompt';
 import { deliverCorrection, deliverNotice } from './drift/corrections';
-import { rememberAnswer, updateGoal } from './drift/goal';
+import { rememberAnswer, rewindGoal, updateGoal } from './drift/goal';
 import { watchToolCall } from './drift/steps';
 import type { Features } from './features';
 import { briefOnFiles, briefOnPrompt, forgetBriefings } from './memory/brief';
@@ -45,6 +46,7 @@ const onPrompt: Handler<'prompt'> = async ({ memory, upkeep, drift, models, chat
   await memory(recordPrompt);
   if (event.origin === 'human') await memory(briefOnPrompt);
   if (!event.agent) {
+    await drift(confirmPrompt);
     await drift(updateGoal);
     await chat(beginChatTurn);
   }
@@ -55,6 +57,7 @@ const onSay: Handler<'say'> = ({ memory }) => memory(recordStep);
 
 const onBeforeTool: Handler<'beforeTool'> = async ({ memory, drift, chat }, event) => {
   if (!event.mute) await memory(briefOnFiles);
+  await drift(confirmPrompt);
   await drift(deliverCorrection);
   await chat(sendHeartbeat);
   await chat(warnOfCollisions);
@@ -63,6 +66,7 @@ const onBeforeTool: Handler<'beforeTool'> = async ({ memory, drift, chat }, even
 const onAfterTool: Handler<'afterTool'> = async ({ memory, drift, chat }, event) => {
   await memory(recordStep);
   if (!event.mute) await memory(briefOnFiles);
+  await drift(confirmPrompt);
   await drift(watchToolCall);
   await drift(deliverCorrection);
   await chat(sendHeartbeat);
@@ -76,6 +80,7 @@ const onStop: Handler<'stop'> = async ({ memory, upkeep, drift, chat, wakeSync }
   if (event.agent) return memory(recordStep);
   await memory(captureEndedTurn);
   await upkeep(queueProjectEmbedding);
+  await drift(confirmPrompt);
   await drift(rememberAnswer);
   await drift(deliverNotice);
   await chat(holdForUnread);
@@ -88,6 +93,11 @@ const onInterrupt: Handler<'interrupt'> = async ({ memory, chat, wakeSync }, eve
   await memory(captureEndedTurn);
   await chat(markIdle);
   await wakeSync();
+};
+
+const onRewind: Handler<'rewind'> = async ({ memory, drift }) => {
+  await memory(recordStep);
+  await drift(rewindGoal);
 };
 
 const onCompact: Handler<'compact'> = async ({ memory, chat, wakeSync }, event) => {
@@ -110,7 +120,7 @@ export const HANDLERS: { readonly [Type in SessionEvent['type']]: Handler<Type> 
   afterTool: onAfterTool,
   stop: onStop,
   interrupt: onInterrupt,
-  rewind: ({ memory }) => memory(recordStep),
+  rewind: onRewind,
   compact: onCompact,
   end: onEnd,
 };

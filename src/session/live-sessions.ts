@@ -1,5 +1,5 @@
 import type { Database } from '../base/database';
-import type { EventSource, SessionEvent } from '../base/events';
+import type { EventSource, SessionEvent, SessionKey } from '../base/events';
 import type { Place } from '../base/place';
 
 export const sessionsSchema = `
@@ -60,6 +60,10 @@ export function touchSession(
 
 export function eraseGoal(db: Database, host: string, session: string): void {
   db.run('UPDATE live_sessions SET goal = NULL WHERE host = ? AND session = ?', host, session);
+}
+
+export function setGoal(db: Database, { host, session }: SessionKey, goal: string | undefined): void {
+  db.run('UPDATE live_sessions SET goal = ? WHERE host = ? AND session = ?', goal ?? null, host, session);
 }
 
 export const expireSessions = (db: Database, before: number): number =>

@@ -4,6 +4,7 @@ import { jobsSchema } from '../base/job-queue';
 import { type Env, grovHome } from '../base/paths';
 import { projectsSchema } from '../base/project';
 import { driftSchema } from '../drift/drift-store';
+import { taskHistorySchema } from '../memory/capture/task-history';
 import { memorySchema, sessionIndex } from '../memory/schema';
 import { ledgerSchema, ledgerTotals } from '../models/ledger';
 import { searchSchema } from '../search/search-index';
@@ -30,7 +31,7 @@ const FORMAT_1 = [
 // hook's timeout in a large store: this one reads each memory once, and rewrites none.
 const FORMAT_2 = [sessionIndex, 'ALTER TABLE jobs RENAME COLUMN lane TO queue;'];
 
-const FORMAT_3 = [ledgerTotals];
+const FORMAT_3 = [taskHistorySchema, ledgerTotals];
 
 export const MIGRATIONS = [FORMAT_1, FORMAT_2, FORMAT_3].map(
   (statements): Migration =>

@@ -30,6 +30,9 @@ export function hookedSession(repo, { transcript = true, hooks = true, env, cwd 
   const path = join(repo.env.HOME, '.claude/projects', cwd.replaceAll('/', '-'), `${id}.jsonl`);
   mkdirSync(dirname(path), { recursive: true });
   let turn;
+  let lastRow = null;
+  /** The row that each prompt followed. */
+  const beforePrompts = [];
   const payload = (name, fields) => ({
     session_id: id,
     transcript_path: path,
@@ -54,11 +57,13 @@ export function hookedSession(repo, { transcript = true, hooks = true, env, cwd 
     const common = { uuid: randomUUID(), timestamp: new Date().toISOString(), cwd, sessionId: id, gitBranch: 'main' };
     const entry = {
       type,
+      parentUuid: lastRow,
       promptId: type === 'user' ? turn : undefined,
       message: { role: type, content },
       ...common,
       ...fields,
     };
+    lastRow = entry.uuid;
     if (transcript) appendFileSync(path, `${JSON.stringify(entry)}\n`);
   }
 
@@ -82,8 +87,13 @@ export function hookedSession(repo, { transcript = true, hooks = true, env, cwd 
     prompt(prompt, fields) {
       turn = randomUUID();
       const advice = hook('UserPromptSubmit', { prompt });
+      beforePrompts.push(lastRow);
       row('user', prompt, fields);
       return advice;
+    },
+    /** Takes back the last `count` turns. As in Claude Code, nothing shows it until the next prompt's row. */
+    rewind(count = 1) {
+      [lastRow] = beforePrompts.splice(-count);
     },
     say: (text) => row('assistant', [{ type: 'text', text }]),
     read: (file) => tool('Read', { file_path: repo.path(file) }, { file: { content: repo.read(file), startLine: 1 } }),

@@ -1,6 +1,6 @@
-// The hook payloads and answers that Claude Code and Codex share. OpenCode's plugin sends them too, and adds `Say`.
+// The hook payloads and answers that Claude Code and Codex share. OpenCode's plugin sends them too, and adds `Say` and `Rewind`.
 import type { Advice, EventBody, EventSource, SessionEvent, ToolUse } from '../../base/events';
-import { asString, type JsonObject } from '../../base/json';
+import { asArray, asString, type JsonObject } from '../../base/json';
 import { clip } from '../../base/text';
 import { promptOrigin } from './prompt-origin';
 
@@ -33,6 +33,8 @@ function parseEvent(payload: JsonObject, parseTool: ToolReader): EventBody | und
       return { type: 'afterTool', tool: parseTool(payload, true) };
     case 'Say':
       return { type: 'say', text: asString(payload.text) ?? '' };
+    case 'Rewind':
+      return { type: 'rewind', turns: asArray(payload.turns).flatMap((turn) => asString(turn) ?? []) };
     case 'Stop':
       return stop;
     case 'SubagentStop':

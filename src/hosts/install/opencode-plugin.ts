@@ -47,7 +47,7 @@ export const Grove = async ({ client, directory }) => {
   async function enter(id) {
     if (!sessions.has(id)) {
       const { parentID } = (await quietly(client.session.get({ path: { id } }))) ?? {};
-      const session = { id, held: [] };
+      const session = { id, held: [], removed: [] };
       session.root = parentID ? (await enter(parentID)).root : session;
       sessions.set(id, session);
     }
@@ -103,6 +103,7 @@ export const Grove = async ({ client, directory }) => {
       Object.assign(session, { turn: message.id, agent: message.agent, model: message.model, isBusy: true });
       if (session.root !== session || parts.length === 0) return;
       if (isNew) await tell(session, 'SessionStart');
+      if (session.removed.length > 0) await tell(session, 'Rewind', { turns: session.removed.splice(0) });
       const typed = parts.filter(({ synthetic }) => !synthetic);
       let text = typed.length > 0 ? typed.map((part) => part.text ?? '').join('\n') : '<task-notification>';
       // "opencode run" puts its argument in quotes.
@@ -143,6 +144,8 @@ export const Grove = async ({ client, directory }) => {
     },
 
     async event({ event: { type, properties } }) {
+      // What the user has undone is removed when the next prompt is sent.
+      if (type === 'message.removed') (await enter(properties.sessionID)).removed.push(properties.messageID);
       const session = sessions.get(properties?.sessionID ?? properties?.info?.id);
       if (!session) return;
       const { tool, callID, state } = properties.part ?? {};

@@ -1,13 +1,14 @@
 // Claude Code's transcripts as events. The format is undocumented and changes, so unknown rows are ignored.
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { EventSource, SessionEvent, ToolUse } from '../../base/events';
+import type { EventBody, EventSource, SessionEvent, ToolUse } from '../../base/events';
 import { hunkBetween } from '../../base/hunks';
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { TranscriptCursor, TranscriptReader } from '../../memory/capture/capture-turn';
 import { claudeTool, readReplacements } from '../dialects/claude-tools';
 import { setBounded } from './bounded-map';
 import { promptEvent } from './claude-prompts';
+import { createRewindFinder, offsetOfRow } from './claude-rewinds';
 import { readRows, rowTime } from './rows';
 
 const MAX_FILES_SEEN = 30;
@@ -42,6 +43,41 @@ function createDiffBuilder(): (tool: ToolUse, input: JsonObject) => ToolUse {
   };
 }
 
+/** The prompt that a row of the main loop holds, if it holds one. */
+function promptIn(row: JsonObject): EventBody | undefined {
+  const { content } = asObject(row.message);
+  const isResult = asArray(content).some((block) => asObject(block).type === 'tool_result');
+  return row.type === 'user' && !isResult ? promptEvent(row, contentText(content)) : undefined;
+}
+
+/**
+ * The turn that a rewind to this row would take back. A command that Claude Code runs itself is none: it shares its id
+ * with a real turn, and resuming leaves `/exit` on a dead branch.
+ */
+function turnBegunBy(row: JsonObject, prompt: EventBody | undefined): string | undefined {
+  if (prompt?.type !== 'prompt' || prompt.text.startsWith('<command-name>') || isCopied(row)) return undefined;
+  return asString(row.promptId) ?? asString(row.uuid);
+}
+
+/** A forked session opens with a copy of its parent's turns, all under the id of the fork's own first prompt. */
+const isCopied = (row: JsonObject) => !!row.turnPromptId && row.turnPromptId !== row.promptId;
+
+/** For a reader that began at `start`, and so may not have seen the turns that this prompt takes back. */
+async function catchUp(path: string, start: number, prompt: JsonObject, follows: readonly string[]) {
+  const oldest = follows.at(-1);
+  const offset = oldest === undefined ? undefined : await offsetOfRow(path, oldest, start);
+  if (offset === undefined) return undefined;
+  const rewinds = createRewindFinder();
+  for await (const { row } of readRows(path, { offset, torn: 0 })) {
+    if (row.uuid === prompt.uuid) break;
+    if (row.isSidechain) continue;
+    const event = promptIn(row);
+    if (event?.type === 'prompt') rewinds.takenBackBy(row);
+    rewinds.add(row, turnBegunBy(row, event));
+  }
+  return rewinds;
+}
+
 async function* readFile(
   path: string,
   cursor: TranscriptCursor,
@@ -53,6 +89,8 @@ async function* readFile(
   const withDiff = createDiffBuilder();
   let { turn } = known;
   let isInherited = false;
+  const start = cursor.offset;
+  let rewinds = createRewindFinder();
 
   async function* readSubagent(id: string | undefined, source: EventSource): AsyncGenerator<SessionEvent> {
     const file = join(subagents, `agent-${basename(id ?? '')}.jsonl`);
@@ -98,18 +136,20 @@ async function* readFile(
     const blocks = asArray(message.content).map(asObject);
     const toolResults = blocks.filter(({ type }) => type === 'tool_result');
     const agent = known.agent ?? (row.isSidechain ? (asString(row.agentId) ?? 'subagent') : undefined);
-    const prompt =
-      row.type === 'user' && toolResults.length === 0 && !agent
-        ? promptEvent(row, contentText(message.content))
-        : undefined;
-    // A forked session opens with a copy of its parent's turns, all under the id of the fork's own first prompt.
-    if (prompt?.type === 'prompt') isInherited = !!row.turnPromptId && row.turnPromptId !== row.promptId;
+    const prompt = agent ? undefined : promptIn(row);
+    if (prompt?.type === 'prompt' && start > 0)
+      rewinds = (await catchUp(path, start, row, rewinds.follows(row))) ?? rewinds;
+    const rewound = prompt?.type === 'prompt' ? rewinds.takenBackBy(row) : [];
+    if (!agent) rewinds.add(row, turnBegunBy(row, prompt));
+    if (prompt?.type === 'prompt') isInherited = isCopied(row);
     if (isInherited || row.forkedFrom) continue;
     if (prompt?.type === 'prompt') turn = asString(row.promptId) ?? asString(row.uuid);
     else if (!agent) turn ??= asString(row.promptId);
     const at = rowTime(row, known.at);
     const source = { host: 'claude', session, agent, turn, cwd, at, branch: asString(row.gitBranch) };
 
+    const turns = rewound.filter((id) => id !== turn);
+    if (turns.length > 0) yield { ...source, type: 'rewind', turns };
     if (prompt) yield { ...source, ...prompt };
     if (prompt?.type === 'prompt') yield* readSubagent(prompt.resumes, source);
     if (row.type === 'user') yield* readToolResults(row, toolResults, source);

@@ -13,7 +13,9 @@ import { type SavedMemory, saveTask } from './save-task';
 import { withShellEdits } from './shell-checkouts';
 import { type Step, toStep } from './step';
 import { type Capture, eraseSteps, readCapture, saveCapture, waitingSteps } from './step-log';
+import { eraseHistory, readHistory, saveHistory } from './task-history';
 import { turnBuilder } from './turn-builder';
+import { withdrawTask } from './withdraw-task';
 
 /** How far a transcript has been read. A reader advances it. */
 export interface TranscriptCursor {
@@ -51,7 +53,7 @@ async function transcriptSteps(
   const files = checkoutFiles();
   const steps: Step[] = [];
   for await (const past of read(transcript, cursor, { host, session, cwd })) {
-    const isReported = turns.has(past.turn ?? turn ?? '');
+    const isReported = past.type === 'rewind' || turns.has(past.turn ?? turn ?? '');
     if (!isReported && (past.type !== 'prompt' || past.at >= reportedFrom)) continue;
     const step = await toStep({ ...past, turn: past.turn ?? turn }, place, files);
     if (step && isReported) steps.push(step);
@@ -72,11 +74,31 @@ function mergeSteps(hooked: readonly Step[], written: readonly Step[]): Step[] {
     if (fromHooks.length === 0) return fromTranscript;
     const has = (steps: Step[], type: Step['type']) => steps.some((step) => step.type === type);
     const isComplete = has(fromTranscript, 'tool') || (has(fromTranscript, 'say') && !has(fromHooks, 'tool'));
-    if (!isComplete) return written.some(({ agent }) => agent) ? fromHooks.filter(({ agent }) => !agent) : fromHooks;
-    const opening = has(fromTranscript, 'prompt') ? [] : fromHooks.filter(({ type }) => type === 'prompt');
+    const prompts = (steps: Step[]) => steps.filter(({ type }) => type === 'prompt');
+    if (!isComplete) {
+      const work = written.some(({ agent }) => agent) ? fromHooks.filter(({ agent }) => !agent) : fromHooks;
+      // Only the transcript knows who wrote a prompt.
+      const known = prompts(fromTranscript);
+      const hasAll = known.length >= prompts(work).length;
+      return hasAll ? [...known, ...work.filter(({ type }) => type !== 'prompt')] : work;
+    }
+    const opening = has(fromTranscript, 'prompt') ? [] : prompts(fromHooks);
     const ending = fromHooks.filter(({ type, agent }) => !agent && (type === 'stop' || type === 'interrupt'));
     return [...opening, ...fromTranscript, ...ending];
   });
+}
+
+/** A rewind goes right after the last step of the turns that it takes back, which may all have been captured before. */
+function mergeWithRewinds(hooked: readonly Step[], written: readonly Step[]): Step[] {
+  const withoutRewinds = (steps: readonly Step[]) => steps.filter(({ type }) => type !== 'rewind');
+  const steps = mergeSteps(withoutRewinds(hooked), withoutRewinds(written));
+  let from = 0;
+  for (const rewind of [...written, ...hooked]) {
+    if (rewind.type !== 'rewind') continue;
+    from = Math.max(from, steps.findLastIndex(({ turn }) => rewind.turns.includes(turn)) + 1);
+    steps.splice(from++, 0, rewind);
+  }
+  return steps;
 }
 
 export interface CaptureOptions {
@@ -107,23 +129,32 @@ export async function captureTurn(
   const last = event.type === 'prompt' ? undefined : await toStep(event, place);
   const hooked = [...waiting.map(({ step }) => step), ...(last ? [last] : [])];
   const written = read ? await transcriptSteps(event, place, capture, read, hooked) : [];
-  const steps = withShellEdits(db, event, place, mergeSteps(hooked, written), options);
+  const steps = withShellEdits(db, event, place, mergeWithRewinds(hooked, written), options);
   if (!steps) return undefined;
-  const builder = turnBuilder(event.host, event.session, capture.tasks);
+  const rewinds = steps.filter((step) => step.type === 'rewind');
+  const history = rewinds.length > 0 ? readHistory(db, event) : [];
+  const builder = turnBuilder(event.host, event.session, capture.tasks, history);
   for (const step of steps) builder.add(step);
   const tasks = builder.finish();
+  const withdrawn = builder.takeWithdrawn();
   // Finding it starts git, which a turn with nothing to save can do without.
-  const author = tasks.length > 0 ? findAuthor() : '';
+  const author = tasks.length + withdrawn.length > 0 ? findAuthor() : '';
+  const origin = { host: event.host, session: event.session, author };
 
   const saved = db.write(() => {
     if (readCapture(db, event).lastStep !== capture.lastStep) return undefined;
-    const origin = { host: event.host, session: event.session, author };
-    const memories = tasks.flatMap((task) => saveTask(db, task, origin, 'live', addProject));
+    const memories = [
+      ...withdrawn.flatMap((withdrawal) => withdrawTask(db, withdrawal, origin, 'live', addProject)),
+      ...tasks.flatMap((task) => saveTask(db, task, origin, 'live', addProject)),
+    ];
+    const offRecord = capture.tasks.filter((task) => task.offRecord);
+    saveHistory(db, event, history, event.at);
+    for (const { id } of offRecord) eraseHistory(db, id);
     saveCapture(db, event, { ...capture, lastStep: waiting.at(-1)?.id ?? capture.lastStep }, event.at);
     eraseSteps(
       db,
       event,
-      capture.tasks.flatMap((task) => (task.offRecord ? task.turns : [])),
+      [...offRecord, ...rewinds].flatMap(({ turns }) => turns),
     );
     return memories;
   });

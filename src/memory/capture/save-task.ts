@@ -19,7 +19,7 @@ import { isCoveredBy, otherProjectKeys, splitTask, subjectParts } from './task-p
 
 export type Origin = Pick<Memory, 'host' | 'session' | 'author'> & Partial<Pick<Memory, 'visibility'>>;
 
-type Source = 'live' | 'import';
+export type Source = 'live' | 'import';
 
 const MAX_TRACE_POINTS = 30;
 const MAX_STATEMENTS = 8;
@@ -52,11 +52,13 @@ function buildMemory(task: Task, origin: Origin): Memory | undefined {
   const prompts = task.prompts.filter(
     (prompt, index) => index === 0 || prompt.length > 12 || promptKind(prompt) === 'task',
   );
-  const constraints = constraintsIn([...prompts, ...trace]).slice(0, MAX_STATEMENTS);
+  // The answer to another agent repeats that agent's demands, which bind nobody.
+  const constraints = task.unasked ? [] : constraintsIn([...prompts, ...trace]).slice(0, MAX_STATEMENTS);
+  const hasFinding = task.unasked && task.cited.length > 0;
   const isAsked = task.kind === 'task' || (task.kind === 'command' && task.usedTools);
   const isAnswered = task.usedTools || constraints.length > 0 || trace.join('').length >= MIN_BARE_ANSWER;
   const hasLesson = changes.length > 0 || task.commands.some(({ worked }) => worked);
-  if (!(hasLesson || (isAsked && isAnswered))) return undefined;
+  if (!(hasLesson || hasFinding || (isAsked && isAnswered))) return undefined;
 
   // Without a request to use as the title, the agent's first conclusion is used.
   const title = (isAsked ? prompts[0] : trace[0]) || `Work on ${changes[0]?.path ?? task.commands[0]?.failed}`;

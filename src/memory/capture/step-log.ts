@@ -66,17 +66,20 @@ export function saveCapture(db: Database, { host, session }: SessionKey, capture
   db.run(sql, host, session, now, lastStep, transcript, offset, JSON.stringify(tasks));
 }
 
-/** Records a transcript's size when Grove first sees it, so that no hook reads its earlier history. */
-export function markTranscript(
-  db: Database,
-  { host, session }: SessionKey,
-  path: string,
-  size: number,
-  now: number,
-): void {
+export interface TranscriptFile {
+  path: string;
+  bytes: number;
+  createdAt: number;
+}
+
+/**
+ * Records a transcript's size when Grove first sees it, so that no hook reads its earlier history. A file that was begun
+ * since the session's last turn has none, and its first row may tell of a rewind.
+ */
+export function markTranscript(db: Database, { host, session }: SessionKey, file: TranscriptFile, now: number): void {
   const sql = `INSERT INTO captures (host, session, at, transcript, transcript_offset) VALUES (?1, ?2, ?3, ?4, ?5)
-    ON CONFLICT DO UPDATE SET transcript = ?4, transcript_offset = ?5 WHERE transcript IS NOT ?4`;
-  db.run(sql, host, session, now, path, size);
+    ON CONFLICT DO UPDATE SET transcript = ?4, transcript_offset = iif(?6 > at, 0, ?5) WHERE transcript IS NOT ?4`;
+  db.run(sql, host, session, now, file.path, file.bytes, file.createdAt);
 }
 
 /** The turn of the session's latest step, for hosts whose hooks do not name it. */

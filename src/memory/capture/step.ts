@@ -78,6 +78,7 @@ type StepBody =
     }
   | { type: 'say' | 'stop'; text: string }
   | { type: 'call' | 'interrupt' }
+  | { type: 'rewind'; turns: string[] }
   | ToolStep;
 
 export type Step = StepBody & { turn: string; agent?: string; at: number };
@@ -210,7 +211,7 @@ export async function toStep(event: SessionEvent, place: Place, files?: Checkout
     case 'prompt': {
       const { origin, resumes, branch = place.branch } = event;
       const text = origin === 'human' ? await storableText(event.text, place, MAX_PROMPT) : '';
-      const isPrivate = (origin === 'human' && !text && /<private\s*>/i.test(event.text)) || undefined;
+      const isPrivate = (!text && /<private\s*>/i.test(event.text)) || undefined;
       return {
         ...when,
         type: 'prompt',
@@ -230,6 +231,8 @@ export async function toStep(event: SessionEvent, place: Place, files?: Checkout
       return { ...when, type: 'call' };
     case 'afterTool':
       return { ...when, ...(await toolStep(event.tool, event.cwd, place, files)) };
+    case 'rewind':
+      return { ...when, type: 'rewind', turns: event.turns };
     case 'interrupt':
       return { ...when, type: 'interrupt' };
     default:

@@ -53,6 +53,10 @@ export interface Task {
   finished: boolean;
   /** It was private, touched an excluded folder or was forgotten, so nothing more of it is kept. */
   offRecord?: boolean;
+  /** An earlier task of its session was off the record, and may have left work running. */
+  followsPrivate?: boolean;
+  /** No person asked for it: another agent or the host began its turn. It has no prompts. */
+  unasked?: boolean;
 }
 
 const MAX_FILES_READ = 40;
@@ -80,7 +84,12 @@ export const blankTask = ({ id, project, startedAt }: Pick<Task, 'id' | 'project
 });
 
 /** Keeps only what it takes to recognise the task's follow-ups. */
-export const offRecord = (task: Task): Task => ({ ...blankTask(task), turns: task.turns, offRecord: true });
+export const offRecord = (task: Task): Task => ({
+  ...blankTask(task),
+  turns: task.turns,
+  unasked: undefined,
+  offRecord: true,
+});
 
 /** Appends, and past the limit drops from the middle: the first items give the context, and the last the outcome. */
 export function append<Item>(items: Item[], item: Item, limit: number): void {

@@ -5,16 +5,18 @@ import { isReply, promptKind } from './prompt-kind';
 import { findingsIn } from './statements';
 import type { Step } from './step';
 import { addTool, append, blankTask, offRecord, reachesTask, type Task, withTaskPaths } from './task';
+import { MAX_HISTORY, rewindTasks, type TaskVersion, type Withdrawal } from './task-history';
 
 /** Work left in the background can report back to a task this far behind the latest. */
 const OPEN_TASKS = 3;
+const OPEN_UNASKED_TASKS = 2;
 const MAX_READINGS = 40;
 
 interface Turn {
   id: string;
-  /** Undefined for a turn that belongs to no task, such as an answer to a peer. */
+  /** Undefined for a turn that belongs to no task, such as the end of private work. */
   task?: Task;
-  /** The prompt was small talk, and the agent has used no tool since. Such a turn is not recorded. */
+  /** The prompt was small talk or no person's, and the agent has used no tool since. Such a turn is not recorded. */
   idle?: boolean;
   changedFiles?: boolean;
   /** What the main loop and each subagent have said since their last tool call. */
@@ -26,13 +28,21 @@ export interface TurnBuilder {
   add(step: Step): void;
   /** Returns the tasks that have changed and that no later step can reach. */
   takeClosed(): Task[];
+  /** Returns the tasks that rewinds have taken back. They must be withdrawn before any other task is saved. */
+  takeWithdrawn(): Withdrawal[];
   /** Ends the current turn, and returns every changed task that `takeClosed` has not returned. */
   finish(): Task[];
 }
 
-/** `tasks` holds the session's open tasks, and is updated in place. */
-export function turnBuilder(host: string, session: string, tasks: Task[]): TurnBuilder {
+type PromptStep = Extract<Step, { type: 'prompt' }>;
+
+/** A slash command that did no work, such as /compact. */
+const isIdleCommand = ({ kind, usedTools }: Task) => kind === 'command' && !usedTools;
+
+/** `tasks` holds the session's open tasks, and `history` their earlier versions. Both are updated in place. */
+export function turnBuilder(host: string, session: string, tasks: Task[], history: TaskVersion[] = []): TurnBuilder {
   const changed = new Set<Task>();
+  const withdrawn: Withdrawal[] = [];
   let turn: Turn | undefined;
 
   function endTurn(): void {
@@ -51,38 +61,74 @@ export function turnBuilder(host: string, session: string, tasks: Task[]): TurnB
 
   function beginTurn(id: string, task: Task | undefined, idle = false): Turn {
     endTurn();
-    if (task && !task.turns.includes(id)) append(task.turns, id, 100);
+    if (task && !task.turns.includes(id)) {
+      if (task.turns.length > 0 && !task.offRecord)
+        history.push({ turn: id, task: task.id, earlier: JSON.stringify(task) });
+      history.splice(0, history.length - MAX_HISTORY);
+      append(task.turns, id, 100);
+    }
     turn = { id, task, idle, said: new Map(), readings: [] };
     return turn;
   }
 
-  function onPrompt(step: Extract<Step, { type: 'prompt' }>): void {
-    const { text, at, project } = step;
+  function close(closing: readonly Task[]): void {
+    tasks.splice(0, tasks.length, ...tasks.filter((task) => !closing.includes(task)));
+  }
+
+  /** Tasks that nobody asked for have their own places, so that a run of wake-ups closes none of the user's. */
+  function open({ turn: id, at, project, root, branch }: PromptStep, fields: Pick<Task, 'kind' | 'unasked'>): Task {
+    const followsPrivate = tasks.some((task) => task.offRecord || task.followsPrivate) || undefined;
+    const task = {
+      ...blankTask({ id: derivedId(host, session, id), project, startedAt: at }),
+      ...fields,
+      root,
+      branch,
+      followsPrivate,
+    };
+    close(tasks.filter(({ unasked, usedTools }) => unasked && !usedTools));
+    tasks.push(task);
+    close(tasks.filter(({ unasked }) => unasked).slice(0, -OPEN_UNASKED_TASKS));
+    close(tasks.filter(({ unasked }) => !unasked).slice(0, -OPEN_TASKS));
+    return task;
+  }
+
+  function putOffRecord(task: Task): void {
+    Object.assign(task, offRecord(task));
+    history.splice(0, history.length, ...history.filter((version) => version.task !== task.id));
+  }
+
+  /** The prompt's words are not kept. Its work goes to the task that started its sender, or else to one of its own. */
+  function onUntypedPrompt(step: PromptStep): void {
+    const resumed = tasks.find(({ background }) => background.includes(step.resumes ?? ''));
+    const mayBePrivate = tasks.some((task) => task.offRecord || (step.resumes && task.followsPrivate));
+    const isRecorded = !mayBePrivate && !step.isPrivate;
+    const task = resumed ?? (isRecorded ? open(step, { kind: 'follow-up', unasked: true }) : undefined);
+    beginTurn(step.turn, task, !resumed);
+    if (resumed) resumed.lastPromptAt = step.at;
+  }
+
+  function onPrompt(step: PromptStep): void {
+    const { text, at } = step;
     // A prompt that is typed while the agent works has the id of the running turn.
-    const runningTask = tasks.find(({ turns }) => turns.includes(step.turn));
+    const findRunning = () => tasks.find(({ turns }) => turns.includes(step.turn));
     if (step.origin !== 'human') {
-      const resumed = tasks.find(({ background }) => background.includes(step.resumes ?? ''));
-      if (!runningTask) beginTurn(step.turn, resumed);
-      if (!runningTask && resumed) resumed.lastPromptAt = at;
+      if (!findRunning()) onUntypedPrompt(step);
       return;
     }
-    if (!step.isPrivate && runningTask?.prompts.includes(text)) return;
-    // A slash command that did no work, such as /compact, does not come between a task and its follow-up.
-    const latest = tasks.findLast((task) => task.kind !== 'command' || task.usedTools);
+    if (!step.isPrivate && findRunning()?.prompts.includes(text)) return;
+    // So has the prompt after a command such as /clear, which must not become its title.
+    close(tasks.filter((task) => task === findRunning() && isIdleCommand(task)));
+    const runningTask = findRunning();
+    // Neither such a command nor another agent's message comes between a task and its follow-up.
+    const latest = tasks.findLast((task) => !isIdleCommand(task) && !task.unasked);
     const asked = latest?.answers.findLast(({ bySubagent }) => !bySubagent)?.text ?? '';
     const kind = step.isPrivate ? 'task' : isReply(text, asked) ? 'follow-up' : promptKind(text);
-    let task =
-      runningTask ??
-      (kind !== 'task' && kind !== 'command' && latest && reachesTask(latest, step) ? latest : undefined);
-    if (!task) {
-      const id = derivedId(host, session, step.turn);
-      task = { ...blankTask({ id, project, startedAt: at }), kind, root: step.root, branch: step.branch };
-      tasks.push(task);
-    }
+    const isFollowUp = kind !== 'task' && kind !== 'command' && latest && reachesTask(latest, step);
+    const task = runningTask ?? (isFollowUp ? latest : open(step, { kind }));
     task.root ??= step.root;
+    if (task.unasked && kind === 'task') Object.assign(task, { kind, unasked: undefined });
     if (!runningTask) beginTurn(step.turn, task, kind === 'chatter');
-    tasks.splice(0, tasks.length - OPEN_TASKS);
-    if (step.isPrivate) Object.assign(task, offRecord(task));
+    if (step.isPrivate) putOffRecord(task);
     if (task.offRecord || kind === 'chatter') return;
     append(task.prompts, text, 12);
     task.lastPromptAt = at;
@@ -90,9 +136,21 @@ export function turnBuilder(host: string, session: string, tasks: Task[]): TurnB
     changed.add(task);
   }
 
+  function onRewind(turns: readonly string[]): void {
+    endTurn();
+    for (const withdrawal of rewindTasks({ host, session }, tasks, history, turns)) {
+      for (const task of changed) if (task.id === withdrawal.id) changed.delete(task);
+      withdrawn.push(withdrawal);
+    }
+  }
+
   function add(step: Step): void {
     if (step.type === 'prompt') {
       if (!step.agent) onPrompt(step);
+      return;
+    }
+    if (step.type === 'rewind') {
+      onRewind(step.turns);
       return;
     }
     const owner = tasks.find(({ turns }) => turns.includes(step.turn));
@@ -101,7 +159,7 @@ export function turnBuilder(host: string, session: string, tasks: Task[]): TurnB
     const { task, said } = current;
     if (!task || task.offRecord) return;
     if (step.type === 'tool' && step.excluded) {
-      Object.assign(task, offRecord(task));
+      putOffRecord(task);
       return;
     }
     const before = said.get(step.agent) ?? '';
@@ -130,6 +188,7 @@ export function turnBuilder(host: string, session: string, tasks: Task[]): TurnB
   return {
     add,
     takeClosed: () => takeChanged((task) => !tasks.includes(task)),
+    takeWithdrawn: () => withdrawn.splice(0),
     finish() {
       endTurn();
       return takeChanged(() => true);

@@ -3,10 +3,12 @@ import { existsSync } from 'node:fs';
 import type { Checkout } from '../../base/checkout';
 import type { SessionEvent } from '../../base/events';
 import { findAuthorName } from '../../memory/author';
-import { type Origin, saveTask } from '../../memory/capture/save-task';
+import { type Origin, type SavedMemory, saveTask } from '../../memory/capture/save-task';
 import { toStep } from '../../memory/capture/step';
 import type { Task } from '../../memory/capture/task';
 import { type TurnBuilder, turnBuilder } from '../../memory/capture/turn-builder';
+import { withdrawTask } from '../../memory/capture/withdraw-task';
+import { isForgotten } from '../../memory/memory-store';
 import { checkoutFiles, filesForImport } from '../../memory/pins/working-files';
 import { admitPastEvents, type PastSession } from '../gate';
 import type { Grove } from '../grove';
@@ -28,16 +30,18 @@ export async function importSession(
 ): Promise<string[]> {
   const { db, env } = grove;
   const settings = grove.settings();
-  const added: string[] = [];
+  const added = new Map<string, string>();
   let session: { builder: TurnBuilder; origin: Origin } | undefined;
   const files = checkoutFiles(filesForImport);
   const { readAgain, within } = options;
   const lost: Checkout[] = [];
   const all = readAgain ? noticeLostCheckouts(grove, events, { readAgain, lost, isForeign: !!within }) : events;
   const addProject = (checkout: Checkout) => checkoutProject(db, checkout);
+  const count = (saved: SavedMemory[]) => {
+    for (const { id, project, isNew } of saved) if (isNew) added.set(id, project);
+  };
   const save = (tasks: Task[] = []) => {
-    const saved = tasks.flatMap((task) => (session ? saveTask(db, task, session.origin, 'import', addProject) : []));
-    for (const { project, isNew } of saved) if (isNew) added.push(project);
+    count(tasks.flatMap((task) => (session ? saveTask(db, task, session.origin, 'import', addProject) : [])));
   };
 
   for await (const { event, place } of admitPastEvents(grove, settings, all, { ...options, lost })) {
@@ -53,8 +57,11 @@ export async function importSession(
       };
     }
     session.builder.add(step);
+    for (const withdrawal of session.builder.takeWithdrawn())
+      count(withdrawTask(db, withdrawal, session.origin, 'import', addProject));
     save(session.builder.takeClosed());
   }
   save(session?.builder.finish());
-  return added;
+  // A rewind may have withdrawn what was added before it.
+  return [...added].flatMap(([id, project]) => (isForgotten(db, id) ? [] : project));
 }

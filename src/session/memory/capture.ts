@@ -14,6 +14,7 @@ import {
   markTranscript,
   readCapture,
   sessionCheckouts,
+  type TranscriptFile,
 } from '../../memory/capture/step-log';
 import { type ProjectContext, storableStep } from '../context';
 import { withoutPausedWork } from '../gate';
@@ -27,14 +28,14 @@ import { queueEmbedding } from './queue-embedding';
 
 export interface LoggedStep {
   step?: Step;
-  transcript?: { path: string; bytes: number };
+  transcript?: TranscriptFile;
 }
 
 /** One transaction, since a transcript's offset may be past the prompt's own row, and the step is then its only record. */
 export const LOG_STEP: SpoolableWrite<LoggedStep> = {
   name: 'step',
   apply({ grove: { db } }, event, { step, transcript }) {
-    if (transcript) markTranscript(db, event, transcript.path, transcript.bytes, event.at);
+    if (transcript) markTranscript(db, event, transcript, event.at);
     // A hook that could not even read the store does not know its turn, unless its host names it.
     if (step)
       logStep(db, event, step.turn || step.type === 'prompt' ? step : { ...step, turn: latestTurn(db, event) ?? '' });
@@ -50,7 +51,9 @@ export async function recordStep(context: ProjectContext, event: SessionEvent): 
 
 /** Also saves how long the transcript is now, so that the end of the turn need not read what came before. */
 export async function recordPrompt(context: ProjectContext, event: EventOf<'prompt'>): Promise<void> {
-  const transcript = event.transcript ? { path: event.transcript, bytes: fileBytes(event.transcript) } : undefined;
+  const path = event.transcript;
+  const stats = path ? statSync(path, { throwIfNoEntry: false }) : undefined;
+  const transcript = path ? { path, bytes: stats?.size ?? 0, createdAt: stats?.birthtimeMs ?? 0 } : undefined;
   writeOrSpool(context, event, LOG_STEP, { step: await storableStep(context, event), transcript });
 }
 

@@ -6,7 +6,8 @@ import { existsSync } from 'node:fs';
 import { logFault } from '../../base/fault-log';
 import { isLocked, isStoreError } from '../../base/store-error';
 import { readMark, saveMark } from '../../memory/import/marks';
-import { AMEND_GOAL, CHANGE_GOAL, REMEMBER_ANSWER } from '../drift/goal';
+import { CONFIRM_PROMPT } from '../drift/confirm-prompt';
+import { AMEND_GOAL, APPLY_PROMPT, CHANGE_GOAL, REMEMBER_ANSWER, REWIND_GOAL } from '../drift/goal';
 import { WATCH_ACTIONS } from '../drift/steps';
 import { MARK_PRIVATE } from '../gate';
 import { LOG_BRIEFING } from '../memory/brief';
@@ -22,7 +23,10 @@ const WRITES: readonly SpoolableWrite<never>[] = [
   LOG_STEP,
   LOG_BRIEFING,
   AMEND_GOAL,
+  APPLY_PROMPT,
+  CONFIRM_PROMPT,
   CHANGE_GOAL,
+  REWIND_GOAL,
   REMEMBER_ANSWER,
   WATCH_ACTIONS,
 ];
