@@ -45,6 +45,16 @@ function findGitDir(folder: string): string | undefined {
   return link ? link[1] && resolve(folder, link[1].trim()) : dotGit;
 }
 
+/** Undefined unless `root` is the top of a worktree. */
+export function checkoutWithRoot(root: string): Checkout | undefined {
+  const gitDir = findGitDir(root);
+  const head = gitDir && readText(join(gitDir, 'HEAD'));
+  if (!gitDir || !head) return undefined;
+  const commonDir = realPath(resolve(gitDir, readText(join(gitDir, 'commondir'))?.trim() ?? '.'));
+  const branch = /^ref: refs\/heads\/(?!\.invalid)(.+)/.exec(head)?.[1];
+  return { root, git: { commonDir, gitDir, branch, remote: readRemote(commonDir) } };
+}
+
 /** Undefined for the home folder and those above it, which are never projects, even under git. */
 export function findCheckout(cwd: string, env: Env): Checkout | undefined {
   const start = realPath(cwd);
@@ -52,12 +62,8 @@ export function findCheckout(cwd: string, env: Env): Checkout | undefined {
   const isHomeOrAbove = (folder: string) => folder === dirname(folder) || join(home, '/').startsWith(join(folder, '/'));
   if (isHomeOrAbove(start)) return undefined;
   for (let root = start; !isHomeOrAbove(root); root = dirname(root)) {
-    const gitDir = findGitDir(root);
-    const head = gitDir && readText(join(gitDir, 'HEAD'));
-    if (!gitDir || !head) continue;
-    const commonDir = realPath(resolve(gitDir, readText(join(gitDir, 'commondir'))?.trim() ?? '.'));
-    const branch = /^ref: refs\/heads\/(?!\.invalid)(.+)/.exec(head)?.[1];
-    return { root, git: { commonDir, gitDir, branch, remote: readRemote(commonDir) } };
+    const checkout = checkoutWithRoot(root);
+    if (checkout) return checkout;
   }
   return { root: start };
 }

@@ -1,15 +1,14 @@
 // The host sessions that take part in chat. Kept in the chat store, so that chat works when the memory store is broken.
-import { basename } from 'node:path';
 import type { Checkout } from '../base/checkout';
 import type { Database, SqlValue } from '../base/database';
 import type { SessionKey } from '../base/events';
 import { isRunning } from '../base/host-process';
-import { cloneFolder } from '../base/project';
 import { skipHistory } from './cursors';
 import { isRegistered } from './directory';
 import type { InitialFollows } from './host-state';
 import { inventName } from './names';
 import { autoFollow, findParticipant, type Participant, saveParticipant } from './participant';
+import { projectChannel } from './project-channel';
 import { slugify } from './state-scope';
 import { latestSeq } from './store';
 
@@ -100,22 +99,6 @@ export function livePresences(db: Database, now: number): Presence[] {
 export function goneSince(db: Database, name: string, now: number): number | undefined {
   const sessions = db.all<Presence>('SELECT * FROM grove_sessions WHERE name = ? ORDER BY seenAt DESC LIMIT 20', name);
   return sessions.some((presence) => isLive(presence, now)) ? undefined : sessions[0]?.seenAt;
-}
-
-/** One channel for all clones and worktrees of a repository, and another for a different one of the same name. */
-function projectChannel(db: Database, checkout: Checkout): string {
-  const { root, git } = checkout;
-  const keys = [git?.commonDir ?? root, ...(git?.remote ? [git.remote] : [])];
-  let channel = keys
-    .map((key) => db.value<string>('SELECT channel FROM grove_projects WHERE key = ?', key))
-    .find(Boolean);
-  const stem = `#${slugify(basename(git?.remote ?? cloneFolder(checkout)))}`;
-  for (let number = 1; !channel; number++) {
-    const candidate = number > 1 ? `${stem}-${number}` : stem;
-    if (!db.get('SELECT 1 FROM grove_projects WHERE channel = ?', candidate)) channel = candidate;
-  }
-  for (const key of keys) db.run('INSERT OR IGNORE INTO grove_projects VALUES (?, ?)', key, channel);
-  return channel;
 }
 
 function newParticipant(db: Database, host: string, seed?: InitialFollows): Participant {

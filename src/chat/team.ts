@@ -45,7 +45,19 @@ export function unshareTarget(db: Database, target: string, team: string): void 
 }
 
 export function unshareAll(db: Database, team: string): void {
-  for (const table of ['grove_shared', 'grove_outgoing']) db.run(`DELETE FROM ${table} WHERE team = ?`, team);
+  db.run('DELETE FROM grove_shared WHERE team = ?', team);
+  db.run(`DELETE FROM grove_outgoing WHERE team = ?1 OR team LIKE '% ' || ?1`, team);
+}
+
+/** Keeps the waiting messages from being sent under another account, and returns how many they are. */
+export const setAsideOutgoing = (db: Database, account: string): number =>
+  db.run(`UPDATE grove_outgoing SET team = ? || ' ' || team WHERE team IN (SELECT team FROM grove_shared)`, account)
+    .changes;
+
+export function restoreOutgoing(db: Database, account: string): void {
+  const sql = `UPDATE grove_outgoing SET team = shared.team FROM grove_shared AS shared
+    WHERE grove_outgoing.team = ? || ' ' || shared.team`;
+  db.run(sql, account);
 }
 
 const OUTGOING = 'FROM grove_outgoing JOIN messages USING (seq) LEFT JOIN grove_hops USING (seq) WHERE team = ?';

@@ -223,27 +223,44 @@ export function deleteMemory(db: Database, id: string): void {
   });
 }
 
-/** Moves up to `limit` memories to the project that theirs has joined, commits last. True if any were left to move. */
-export function moveMemories(db: Database, from: string, to: string, limit: number): boolean {
-  const sql = `SELECT * FROM memories WHERE project = ? ORDER BY kind = 'commit' LIMIT ?`;
-  if (!db.get(sql, from, 1)) return false;
-  db.write(() => {
-    const documents = db.all<MemoryRow>(sql, from, limit).flatMap((row) => {
-      const memory = fromRow(row);
-      if (memory.commit && hasCommit(db, to, memory.commit)) {
-        deleteMemory(db, memory.id);
-        return [];
-      }
-      deleteFileRows(db, row.key, memory);
-      return searchDocument(insert(db, { ...memory, project: to }, row.key), memory);
-    });
+function moveRows(db: Database, rows: readonly MemoryRow[], to: string): void {
+  const index = openSearchIndex(db);
+  for (const from of new Set(rows.map(({ project }) => project).filter((project) => project !== to))) {
+    const documents = rows
+      .filter(({ project }) => project === from)
+      .flatMap((row) => {
+        const memory = fromRow(row);
+        if (memory.commit && hasCommit(db, to, memory.commit)) {
+          deleteMemory(db, memory.id);
+          return [];
+        }
+        deleteFileRows(db, row.key, memory);
+        return searchDocument(insert(db, { ...memory, project: to }, row.key), memory);
+      });
     // In one call, since the postings of a common word would otherwise be rewritten for each.
-    const index = openSearchIndex(db);
     index.remove(
       from,
       documents.map(({ key }) => key),
     );
     index.put(to, documents);
+  }
+}
+
+/** Moves up to `limit` memories to the project that theirs has joined, commits last. True if any were left to move. */
+export function moveMemories(db: Database, from: string, to: string, limit: number): boolean {
+  const sql = `SELECT * FROM memories WHERE project = ? ORDER BY kind = 'commit' LIMIT ?`;
+  if (!db.get(sql, from, 1)) return false;
+  db.write(() => moveRows(db, db.all(sql, from, limit), to));
+  return true;
+}
+
+/** As `moveMemories`, for those that `markForMove` marked for the project `marked`. */
+export function moveMarkedMemories(db: Database, marked: string, to: string, limit: number): boolean {
+  const batch = 'SELECT id FROM memory_origins WHERE moving_to = ? ORDER BY id LIMIT ?';
+  if (!db.get(batch, marked, 1)) return false;
+  db.write(() => {
+    moveRows(db, db.all(`SELECT * FROM memories WHERE id IN (${batch})`, marked, limit), to);
+    db.run(`UPDATE memory_origins SET moving_to = NULL WHERE id IN (${batch})`, marked, limit);
   });
   return true;
 }

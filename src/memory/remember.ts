@@ -9,6 +9,7 @@ import { constraintsIn, decisionsIn } from './capture/statements';
 import { type FileUse, type Memory, newMemory } from './memory';
 import { freshId } from './memory-id';
 import { addMemories, replaceMemory, requireMemory } from './memory-store';
+import { noteOrigin } from './origins';
 import { type FilePin, type LineRange, mergeRanges } from './pins/pin';
 import { isPinnable } from './pins/pin-changes';
 import { citedDefinitions, makeExcerpt, pinRanges } from './pins/pin-citations';
@@ -93,7 +94,10 @@ export async function remember(db: Database, place: Place, note: Note, now: numb
     visibility: note.private ? 'private' : 'project',
     created_at: new Date(now).toISOString(),
   });
-  addMemories(db, [memory]);
+  db.write(() => {
+    addMemories(db, [memory]);
+    noteOrigin(db, memory.id, { root: place.root });
+  });
   return memory;
 }
 

@@ -2,9 +2,10 @@
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { findCheckout } from '../base/checkout';
+import { checkoutProject } from '../session/clone-project';
 import type { Grove } from '../session/grove';
 import type { LiveSession } from '../session/live-sessions';
-import { checkoutProject, isExcluded } from '../session/places';
+import { isExcluded } from '../session/places';
 import type { OutlineEntry } from './outline';
 import type { StepAncestry } from './steps';
 

@@ -24,6 +24,7 @@ import { briefOnFiles, briefOnPrompt, forgetBriefings } from './memory/brief';
 import { captureAbandonedTurn, captureEndedTurn, captureLastTurn, recordPrompt, recordStep } from './memory/capture';
 import { queueCatchUp } from './memory/catch-up';
 import { queueProjectEmbedding } from './memory/queue-embedding';
+import { announceProjectChange } from './project-notices';
 import { tellOfUnusedKey } from './unused-key';
 
 type Handler<Type extends SessionEvent['type']> = (
@@ -33,6 +34,7 @@ type Handler<Type extends SessionEvent['type']> = (
 
 const onStart: Handler<'start'> = async ({ upkeep, models, chat, wakeSync }, event) => {
   await models(tellOfUnusedKey);
+  await upkeep(announceProjectChange);
   await upkeep(queueCatchUp);
   await upkeep(queueProjectEmbedding);
   if (!event.agent) await chat(joinChat);
@@ -44,6 +46,7 @@ const onPrompt: Handler<'prompt'> = async ({ memory, upkeep, drift, models, chat
   await models(tellOfUnusedKey);
   await upkeep(captureAbandonedTurn);
   await memory(recordPrompt);
+  await upkeep(announceProjectChange);
   if (event.origin === 'human') await memory(briefOnPrompt);
   if (!event.agent) {
     await drift(confirmPrompt);

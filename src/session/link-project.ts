@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { normaliseRemote } from '../base/checkout';
 import { git } from '../base/git';
-import { addProject, allProjects, joinProjects, projectByKey } from '../base/project';
+import { allProjects, createProject, joinProjects, projectByKey } from '../base/project';
 import { prepareJoin } from '../sync/joining';
 import type { Grove } from './grove';
 import { requirePlace } from './places';
@@ -10,14 +10,14 @@ import { requirePlace } from './places';
 function findOther(grove: Grove, cwd: string, own: string, other: string): string {
   const { db, env } = grove;
   const url = git(cwd, env, ['config', '--get', `remote.${other}.url`]).trim() || other;
+  const byRemote = projectByKey(db, `remote:${url}`) ?? projectByKey(db, `remote:${normaliseRemote(url, cwd)}`);
+  if (byRemote && !existsSync(resolve(cwd, url, '.git'))) return byRemote.id;
   const isUrl = /^[^/\\]{2,}:|^[\w-]+(\.[\w-]+)+\/./.test(url);
   if (!isUrl && existsSync(resolve(cwd, url, '.git'))) return requirePlace(grove, resolve(cwd, url)).project;
   if (isUrl) {
     const remote = normaliseRemote(url.includes(':') ? url : `https://${url}`);
-    const keys = [`remote:${remote}`];
-    return (
-      projectByKey(db, `remote:${remote}`) ?? addProject(db, { id: crypto.randomUUID(), name: basename(remote) }, keys)
-    ).id;
+    const key = `remote:${remote}`;
+    return projectByKey(db, key)?.id ?? createProject(db, basename(remote), [key]);
   }
   const matches = allProjects(db).filter(({ id, name }) => id === other || (name === other && id !== own));
   if (matches.length > 1)

@@ -1,6 +1,8 @@
+import { checkoutWithRoot } from '../base/checkout';
 import type { Database } from '../base/database';
 import type { EventSource, SessionEvent, SessionKey } from '../base/events';
 import type { Place } from '../base/place';
+import { cloneFolder } from '../base/project';
 
 export const sessionsSchema = `
   CREATE TABLE live_sessions (
@@ -56,6 +58,17 @@ export function touchSession(
     at,
     type === 'end' ? at : null,
   );
+}
+
+/** The folder of the clone that a session worked in. Of a worktree that is gone, only its own folder is known. */
+export const sessionClone = ({ root }: Pick<LiveSession, 'root'>): string =>
+  cloneFolder(checkoutWithRoot(root) ?? { root });
+
+/** For a clone that has changed projects, so that a turn which is running there ends in the new one. */
+export function moveSessions(db: Database, from: string, to: string, clone: string): void {
+  for (const session of db.all<LiveSession>('SELECT DISTINCT root FROM live_sessions WHERE project = ?', from))
+    if (sessionClone(session) === clone)
+      db.run('UPDATE live_sessions SET project = ? WHERE project = ? AND root = ?', to, from, session.root);
 }
 
 export function eraseGoal(db: Database, host: string, session: string): void {

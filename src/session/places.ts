@@ -4,11 +4,11 @@ import type { Database } from '../base/database';
 import { realPath } from '../base/files';
 import { type Env, relativeTo } from '../base/paths';
 import { excludedFolders, isWithin, type Place } from '../base/place';
-import { joinedProjects, resolveProject } from '../base/project';
+import { joinedProjects } from '../base/project';
 import type { Settings } from '../base/settings';
 import { IMPORT_BATCH } from '../memory/import/marks';
-import { moveMemories } from '../memory/memory-store';
-import { prepareJoin } from '../sync/joining';
+import { moveMarkedMemories, moveMemories } from '../memory/memory-store';
+import { checkoutProject } from './clone-project';
 import type { Grove } from './grove';
 
 /** Outside git, a session that steps into a subfolder stays in the project where it began. */
@@ -23,12 +23,18 @@ export function isExcluded(cwd: string, env: Env, { exclude }: Settings): boolea
   return isWithin(excludedFolders(exclude, findCheckout(cwd, env) ?? { root: cwd }, env), realPath(cwd));
 }
 
-/** Moves one batch of memories from the projects that have joined this one. False once there are none left. */
-const mergeJoinedBatch = (db: Database, project: string): boolean =>
-  joinedProjects(db, project).some((from) => moveMemories(db, from, project, IMPORT_BATCH));
+/** Moves one batch of the memories that are on their way to this project. False once there are none left. */
+function moveArrivingBatch(db: Database, project: string): boolean {
+  const joined = joinedProjects(db, project);
+  return (
+    [project, ...joined].some((marked) => moveMarkedMemories(db, marked, project, IMPORT_BATCH)) ||
+    joined.some((from) => moveMemories(db, from, project, IMPORT_BATCH))
+  );
+}
 
-export const checkoutProject = (db: Database, checkout: Checkout): string =>
-  resolveProject(db, checkout, (projects) => prepareJoin(db, projects)).id;
+export function moveArrivingMemories(db: Database, project: string): void {
+  while (moveArrivingBatch(db, project));
+}
 
 export function placeInProject(project: string, checkout: Checkout, env: Env, { exclude }: Settings): Place {
   const { root, git } = checkout;
@@ -38,7 +44,7 @@ export function placeInProject(project: string, checkout: Checkout, env: Env, { 
 
 export function resolvePlace({ db, env }: Grove, checkout: Checkout, settings: Settings): Place {
   const project = checkoutProject(db, checkout);
-  mergeJoinedBatch(db, project);
+  moveArrivingBatch(db, project);
   return placeInProject(project, checkout, env, settings);
 }
 
@@ -53,6 +59,6 @@ export function requirePlace(grove: Grove, cwd: string): Place {
   const checkout = findCheckout(cwd, grove.env);
   if (!checkout) throw new Error(`${cwd} is not a project. Change to a repository or a project's folder first.`);
   const place = resolvePlace(grove, checkout, grove.settings());
-  while (mergeJoinedBatch(grove.db, place.project));
+  moveArrivingMemories(grove.db, place.project);
   return place;
 }

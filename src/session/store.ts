@@ -1,14 +1,16 @@
 import { join } from 'node:path';
+import { clonesSchema } from '../base/clones';
 import { Database, type Migration, type OpenOptions } from '../base/database';
 import { jobsSchema } from '../base/job-queue';
 import { type Env, grovHome } from '../base/paths';
 import { projectsSchema } from '../base/project';
 import { driftSchema } from '../drift/drift-store';
 import { taskHistorySchema } from '../memory/capture/task-history';
+import { originsSchema } from '../memory/origins';
 import { memorySchema, sessionIndex } from '../memory/schema';
 import { ledgerSchema, ledgerTotals } from '../models/ledger';
 import { searchSchema } from '../search/search-index';
-import { syncSchema } from '../sync/schema';
+import { accountsAndWithdrawalsSchema, syncSchema } from '../sync/schema';
 import { endpointsSchema } from './endpoints';
 import { sessionsSchema } from './live-sessions';
 import { proxySchema } from './proxy/records';
@@ -31,7 +33,7 @@ const FORMAT_1 = [
 // hook's timeout in a large store: this one reads each memory once, and rewrites none.
 const FORMAT_2 = [sessionIndex, 'ALTER TABLE jobs RENAME COLUMN lane TO queue;'];
 
-const FORMAT_3 = [taskHistorySchema, ledgerTotals];
+const FORMAT_3 = [taskHistorySchema, ledgerTotals, clonesSchema, originsSchema, accountsAndWithdrawalsSchema];
 
 export const MIGRATIONS = [FORMAT_1, FORMAT_2, FORMAT_3].map(
   (statements): Migration =>

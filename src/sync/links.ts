@@ -79,7 +79,7 @@ export const listTeamShares = (db: Database, team: string): Share[] =>
 
 /** The projects and channels to read from a team's log. With none, this machine does not poll the team. */
 export const listTopics = ({ db, chat }: Pick<Replica, 'db' | 'chat'>, team: string): string[] => [
-  ...listTeamShares(db, team).map(({ id }) => id),
+  ...new Set(listTeamShares(db, team).map(({ id }) => id)),
   ...sharedChannels(chat, team),
 ];
 
@@ -95,14 +95,21 @@ export function noteOffered(db: Database, team: string, id: string): void {
   db.run('INSERT OR IGNORE INTO team_memories VALUES (?, ?, 1, 0)', id, team);
 }
 
+/** The value of `mine` for a memory that this machine sent under an account that is no longer signed in. */
+export const EARLIER_ACCOUNT = 2;
+
 export interface TeamCopy {
   team: string;
+  /** 0 for a teammate's, 1 for the user's, or `EARLIER_ACCOUNT`. */
   mine: number;
   revision: number;
 }
 
 export const listTeamCopies = (db: Database, id: string): TeamCopy[] =>
   db.all('SELECT team, mine, revision FROM team_memories WHERE id = ?', id);
+
+export const isWithdrawn = (db: Database, team: string, id: string): boolean =>
+  !!db.get('SELECT 1 FROM team_withdrawals WHERE id = ? AND team = ?', id, team);
 
 export function noteError(db: Database, team: string, error: string): void {
   db.run('UPDATE team_links SET error = ? WHERE team = ?', error, team);

@@ -3,22 +3,25 @@ import { homeDir } from '../base/paths';
 import { projectByKey } from '../base/project';
 import { markSent, outgoingMessages } from '../chat/team';
 import { isForgotten, memoryById } from '../memory/memory-store';
+import { requireQueueOwner } from './accounts';
 import { teamPath } from './client';
 import {
   countQueued,
+  EARLIER_ACCOUNT,
   isShareable,
   isSinceSharing,
+  isWithdrawn,
   listTeamCopies,
   listTeamShares,
   noteOffered,
   type Replica,
-  type Share,
 } from './links';
 import { type Change, MAX_CHANGES, MAX_RECORD_BYTES, type PushOutcome, TOO_LARGE } from './protocol';
 import type { SyncObserver, TeamConnection } from './pull';
 import { receiveMemories, validEntries } from './receive';
+import { findMemoryShare, readScope, type SharingScope } from './scope';
 import { createExporter, createSanitizer, type Exporter } from './shared-record';
-import { toTeamProject } from './sharing';
+import { teamProjectOf } from './sharing';
 
 interface OutboxRow {
   n: number;
@@ -35,10 +38,15 @@ const REQUEST_BYTES = 1_000_000;
  */
 const CLOCK_CHANGE_SLACK_MS = 3_600_000;
 
-type ShareWithExporter = Share & { export: Exporter };
+/** The projects that are shared with a team, by their ids in this store. */
+type SharedProjects = Map<string, SharingScope & { export: Exporter }>;
 
-export const listSharesWithExporters = (replica: Replica, team: string): ShareWithExporter[] =>
-  listTeamShares(replica.db, team).map((share) => ({ ...share, export: createExporter(replica, share.project) }));
+export function readSharedProjects(replica: Replica, team: string): SharedProjects {
+  const projects = new Set(listTeamShares(replica.db, team).map(({ project }) => project));
+  return new Map(
+    Array.from(projects, (id) => [id, { ...readScope(replica.db, id), export: createExporter(replica, id) }]),
+  );
+}
 
 /**
  * What the team must be told about a memory, if anything. No memory leaves the machine except through this function.
@@ -46,22 +54,25 @@ export const listSharesWithExporters = (replica: Replica, team: string): ShareWi
 export async function changeFor(
   { db }: Replica,
   team: string,
-  shares: ShareWithExporter[],
+  projects: SharedProjects,
   id: string,
 ): Promise<Change | undefined> {
   const copies = listTeamCopies(db, id);
   const copy = copies.find((known) => known.team === team);
   const memory = memoryById(db, id);
-  const isWithdrawn = memory ? memory.visibility === 'private' : isForgotten(db, id);
-  if (!memory || isWithdrawn) return isWithdrawn && copy?.mine ? { kind: 'retract', id } : undefined;
-  const share = shares.find(({ project }) => project === memory.project);
-  if (!share || memory.revision <= (copy?.revision ?? 0)) return undefined;
-  const isSharedToo = (key: string) => shares.some(({ project }) => project === projectByKey(db, key)?.id);
+  const isTakenBack = memory ? memory.visibility === 'private' || isWithdrawn(db, team, id) : isForgotten(db, id);
+  if (!memory || isTakenBack) return isTakenBack && copy?.mine ? { kind: 'retract', id } : undefined;
+  const project = projects.get(memory.project);
+  if (!project || memory.revision <= (copy?.revision ?? 0)) return undefined;
+  const isSharedToo = (key: string) => projects.get(projectByKey(db, key)?.id ?? '')?.otherRemotes.length === 0;
   if (memory.other_projects?.every(isSharedToo) === false) return undefined;
-  const isOwnAndInScope = copies.every(({ mine }) => mine) && (copy || isSinceSharing(db, share, memory));
   const isCorrection = copy?.revision && memory.corrected_by !== undefined;
-  const record = (isCorrection || (isOwnAndInScope && isShareable(memory))) && (await share.export(memory));
-  return record ? { kind: 'memory', project: toTeamProject(share.key), record } : undefined;
+  const share = findMemoryShare(db, project, id) ?? (isCorrection ? project.shares[0] : undefined);
+  if (!share) return undefined;
+  const isOwnAndInScope =
+    copies.every(({ mine }) => mine) && (copy ? copy.mine !== EARLIER_ACCOUNT : isSinceSharing(db, share, memory));
+  const record = (isCorrection || (isOwnAndInScope && isShareable(memory))) && (await project.export(memory));
+  return record ? { kind: 'memory', project: teamProjectOf(db, share), record } : undefined;
 }
 
 const encodedSize = (change: Change) => Buffer.byteLength(JSON.stringify(change)) + 1;
@@ -113,11 +124,12 @@ export async function pushMemories(connection: TeamConnection, team: string, { s
   rewindFutureShareStarts(replica, team);
   const sql = `SELECT n, id FROM team_outbox WHERE team = ? AND refusal IS NULL ORDER BY n LIMIT ${MAX_CHANGES}`;
   for (let queue = db.all<OutboxRow>(sql, team); queue.length > 0; queue = db.all(sql, team)) {
-    const shares = listSharesWithExporters(replica, team);
+    const projects = readSharedProjects(replica, team);
     const prepared: { queued: OutboxRow; change?: Change }[] = [];
-    for (const queued of queue) prepared.push({ queued, change: await changeFor(replica, team, shares, queued.id) });
-    const ready = db.write(() =>
-      prepared.flatMap(({ queued, change }) => {
+    for (const queued of queue) prepared.push({ queued, change: await changeFor(replica, team, projects, queued.id) });
+    const ready = db.write(() => {
+      requireQueueOwner(db, connection.user.id);
+      return prepared.flatMap(({ queued, change }) => {
         // It may have been forgotten or made private while the batch was prepared.
         const isCurrent = memoryById(db, queued.id)?.visibility === 'project' || change?.kind === 'retract';
         if (!change || !isCurrent) db.run('DELETE FROM team_outbox WHERE n = ?', queued.n);
@@ -130,8 +142,8 @@ export async function pushMemories(connection: TeamConnection, team: string, { s
           return { queued, change };
         }
         return [];
-      }),
-    );
+      });
+    });
     const outcomes = await send(
       connection,
       team,
@@ -152,10 +164,11 @@ export async function pushMemories(connection: TeamConnection, team: string, { s
 
 /** Sends the messages that wait for the team, in order, and returns how many. */
 export async function pushMessages(connection: TeamConnection, team: string, signal?: AbortSignal): Promise<number> {
-  const { chat, env } = connection.replica;
+  const { db, chat, env } = connection.replica;
   for (let count = 0; ; ) {
     const queue = outgoingMessages(chat, team, MAX_CHANGES);
     if (queue.length === 0) return count;
+    requireQueueOwner(db, connection.user.id);
     const roots = chat.all<{ root: string }>(
       'SELECT DISTINCT root FROM grove_sessions WHERE root IS NOT NULL AND NOT ended',
     );

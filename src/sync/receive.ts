@@ -4,7 +4,7 @@ import { logFault } from '../base/fault-log';
 import { asObject } from '../base/json';
 import { noteTeammate, receiveMessages } from '../chat/team-inbox';
 import { memoryById } from '../memory/memory-store';
-import { listTeamCopies, listTeamShares, type Replica } from './links';
+import { isWithdrawn, listTeamCopies, listTeamShares, type Replica } from './links';
 import { type Account, ENTRY, type EntryOf, type LogEntry, withLocalTime } from './protocol';
 import { markScrubDue } from './scrub';
 import { type IncomingMemory, storeMemories } from './store-memories';
@@ -27,13 +27,14 @@ export function validEntries({ env }: Replica, given: readonly unknown[]): LogEn
 function mayOverwriteLocal(db: Database, team: string, { entry: { record }, project }: IncomingMemory): boolean {
   const stored = memoryById(db, record.id);
   if (stored?.project !== project || stored.visibility === 'private') return false;
-  const waiting = 'SELECT 1 FROM team_outbox WHERE id = ? AND team = ? AND refusal IS NULL';
+  const waiting = `SELECT 1 FROM team_outbox WHERE id = ?1 AND team = ?2 AND refusal IS NULL
+    UNION ALL SELECT 1 FROM team_set_aside WHERE id = ?1 AND team = ?2 AND queued`;
   return (record.corrected && stored.corrected_by === undefined) || !db.get(waiting, record.id, team);
 }
 
 function retract({ db, erase }: Replica, team: string, id: string): void {
   const memory = listTeamCopies(db, id).some((copy) => copy.team === team) && memoryById(db, id);
-  if (!memory || memory.visibility === 'private') return;
+  if (!memory || memory.visibility === 'private' || isWithdrawn(db, team, id)) return;
   erase(memory);
   markScrubDue(db);
 }

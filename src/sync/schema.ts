@@ -38,4 +38,14 @@ export const syncSchema = `
     UPDATE memories SET record = json_set(record, '$.visibility', 'private') WHERE key = new.key;
   END;`;
 
+export const accountsAndWithdrawalsSchema = `
+  -- The rows of team_memories (mine) and team_outbox (queued) of an account that is no longer signed in.
+  CREATE TABLE team_set_aside (
+    account TEXT NOT NULL, id TEXT NOT NULL, team TEXT NOT NULL, mine INTEGER NOT NULL, queued INTEGER NOT NULL,
+    PRIMARY KEY (id, team, account)
+  ) WITHOUT ROWID;
+
+  -- Memories that reached the wrong team. They are retracted there, and kept here.
+  CREATE TABLE team_withdrawals (id TEXT NOT NULL, team TEXT NOT NULL, PRIMARY KEY (id, team)) WITHOUT ROWID;`;
+
 export const MAKE_SESSION_PRIVATE = 'INSERT OR IGNORE INTO private_sessions VALUES (?)';

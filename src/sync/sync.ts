@@ -1,5 +1,6 @@
 // One round with every team: all that `grov sync` does.
 import { errorMessage } from '../base/errors';
+import { switchAccount } from './accounts';
 import { createClient } from './client';
 import { allLinks, listTopics, noteError, type Replica } from './links';
 import { requireLogin } from './login';
@@ -9,6 +10,7 @@ import { pushMemories, pushMessages } from './push';
 
 export async function connect(replica: Replica): Promise<TeamConnection> {
   const login = await requireLogin(replica.env);
+  switchAccount(replica, login.user.id);
   return { replica, call: createClient(login), user: login.user };
 }
 

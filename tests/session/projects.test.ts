@@ -23,7 +23,11 @@ test('memories stay through git init, a new remote, a respelled one, and a move'
   expect(storedTasks(repo)).toEqual(['three', 'two', 'one']);
   renameSync(repo.dir, box.path('moved'));
   expect(storedTasks(box.at('moved'))).toEqual(['three', 'two', 'one']);
-  expect(storedTasks(clone(box, 'second', 'git@example.com:Acme/shop'))).toEqual(['three', 'two', 'one']);
+  expect(storedTasks(clone(box, 'second', 'ssh://work-alias/Acme/store.git'))).toEqual(['three', 'two', 'one']);
+  const atOldAddress = clone(box, 'third', 'git@example.com:Acme/shop');
+  expect(storedTasks(atOldAddress)).toEqual([]);
+  atOldAddress.grov('project', 'link', '../moved');
+  expect(storedTasks(atOldAddress)).toEqual(['three', 'two', 'one']);
 });
 
 test('a clone that gains a known remote brings its memories along', () => {

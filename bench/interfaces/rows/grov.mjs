@@ -110,6 +110,18 @@ export const GROV_ROWS = [
     cwd: (_, fork) => fork,
     args: ({ repo }) => [repo.dir],
   }),
+  command('grov project split, a fork with one note', /^Split it into 2/, {
+    before({ box, unique, words }) {
+      const [upstream, fork] = ['upstream', 'fork'].map((name) => box.repo(unique(name)));
+      fork.grov('remember', words(12));
+      return fork.grov('project', 'link', upstream.dir) && fork.dir;
+    },
+    cwd: (_, fork) => fork,
+  }),
+  command('grov project move', /^Moved 1 memory/, {
+    before: ({ box, unique, words }) => JSON.parse(box.repo(unique('other')).grov('remember', '--json', words(12))).id,
+    args: (_, id) => [id],
+  }),
   command('grov exclude', /clients/, {
     args: ({ box }) => [box.at('clients').dir],
     after: ({ box }) => box.grov('exclude', '--remove', 'clients'),

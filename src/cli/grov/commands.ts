@@ -36,7 +36,7 @@ export const COMMAND_GROUPS: Readonly<Record<string, readonly CommandEntry[]>> =
       about: 'Have a model rewrite imported memories, after an estimate',
       load: () => import('./extract'),
     },
-    { name: 'project', about: 'Show projects, or link a fork', load: () => import('./project') },
+    { name: 'project', about: 'Show projects, link a fork, or split them', load: () => import('./project') },
     {
       name: 'dashboard',
       about: 'See memories, sessions, chat and spend in a browser',

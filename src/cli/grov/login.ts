@@ -1,8 +1,9 @@
 import { errorMessage } from '../../base/errors';
 import { allowListener } from '../../base/listener';
 import type { Env } from '../../base/paths';
-import { oneLine } from '../../base/text';
+import { oneLine, plural } from '../../base/text';
 import { openReplica } from '../../session/replica';
+import { switchAccount, UNKNOWN_ACCOUNT } from '../../sync/accounts';
 import { createClient, httpStatus } from '../../sync/client';
 import { allLinks } from '../../sync/links';
 import { findLogin, type Login, removeLogin, requireLogin, savedLogin, saveLogin } from '../../sync/login';
@@ -76,10 +77,19 @@ export const login = defineCommand({
           if (!flags['no-open']) openBrowser(safeUrl(link).href, env);
         });
     const me = await createClient({ server, token })<Me>('GET', '/me');
-    const where = await saveLogin(env, { server, token, user: me.user });
-    await withGrove(env, (grove) => {
-      if (saved.server && saved.server !== server) leaveAllTeams(openReplica(grove));
+    // The queue changes hands first, or a process that reads the new login could send the last account's changes.
+    const where = await withGrove(env, async (grove) => {
+      const replica = openReplica(grove);
+      const earlier = saved.user?.id ?? (saved.server && UNKNOWN_ACCOUNT);
+      const held = switchAccount(replica, me.user.id, earlier);
+      if (held > 0)
+        tell(
+          `${plural(held, 'change')} queued under an earlier sign-in will not be sent as ${oneLine(me.user.name)}. To share such memories as your own: grov sync --enable --existing`,
+        );
+      if (saved.server && saved.server !== server) leaveAllTeams(replica);
+      const where = await saveLogin(env, { server, token, user: me.user });
       if (allLinks(grove.db).length > 0) allowListener(env);
+      return where;
     });
     if (known) await revoke(old).catch(() => {});
     await print(describe(server, me));
@@ -89,7 +99,7 @@ export const login = defineCommand({
 
 export const logout = defineCommand({
   about:
-    "Revokes this machine's token and removes it. Syncing stops; memories stay, and changes wait for the next login.",
+    "Revokes this machine's token and removes it. Syncing stops; memories stay, and changes wait for this account's next login.",
   example: 'grov logout',
   async run({ env }) {
     const { server, user } = savedLogin(env);
@@ -99,6 +109,8 @@ export const logout = defineCommand({
       .catch(
         (error) => httpStatus(error) === 401 || tell(`The token was not revoked on the server. ${errorMessage(error)}`),
       );
+    // The login file is about to forget the account, so the store must know whose changes it holds.
+    await withGrove(env, (grove) => switchAccount(openReplica(grove), user.id));
     await removeLogin(env);
     await print(`Signed out of ${server}.`);
   },

@@ -9,6 +9,7 @@ import { dollars } from '../../models/usage';
 import type { Grove } from '../../session/grove';
 import { toJsonRecord, verifierForAll } from '../../session/memory/export-record';
 import { isExcluded, requirePlace } from '../../session/places';
+import { projectNotices } from '../../session/project-notices';
 import { defineCommand, JSON_OPTION } from '../command';
 import { colorize, print, printJson, type Style, tell } from '../output';
 import { countFlag } from './flags';
@@ -67,6 +68,7 @@ export const command = defineCommand({
       if (flags.json) return printJson(shown.map((checked) => toJsonRecord(db, checked)));
 
       warnIfOff(grove, cwd);
+      if (place) for (const line of projectNotices(db, place.root, Date.now())) tell(line);
       const projectName = (id: string) => oneLine(projectById(db, id)?.name ?? id);
       const counts = (id: string) =>
         `${plural(countMemories(db, id, false), 'memory', 'memories')}, ${plural(countMemories(db, id, true), 'commit')}`;

@@ -1,17 +1,22 @@
 // `grov sync --enable` and `--disable`.
+
+import { existsSync } from 'node:fs';
 import { findCheckout } from '../../base/checkout';
+import { projectClones } from '../../base/clones';
 import { projectById } from '../../base/project';
-import { plural } from '../../base/text';
+import { oneLine, plural } from '../../base/text';
 import { channelName } from '../../chat/names';
 import { findTargetTeam, shareTarget, unshareTarget } from '../../chat/team';
 import { type Memory, newMemory } from '../../memory/memory';
 import { memoryById } from '../../memory/memory-store';
 import type { Grove } from '../../session/grove';
 import { isExcluded, requirePlace } from '../../session/places';
+import { cloneWithRoot, describeRemotes } from '../../session/project-notices';
 import { openReplica } from '../../session/replica';
 import { teamPath } from '../../sync/client';
 import { findLink, findShare, saveLink } from '../../sync/links';
 import { pull, type TeamConnection } from '../../sync/pull';
+import { readScope, sharedRemote } from '../../sync/scope';
 import { createExporter } from '../../sync/shared-record';
 import {
   dropIdleTeam,
@@ -20,6 +25,7 @@ import {
   requireTopicCapacity,
   shareMemories,
   shareProject,
+  toTeamProject,
   unshareProject,
 } from '../../sync/sharing';
 import { print } from '../output';
@@ -63,27 +69,38 @@ export async function enableProject(
   if (isExcluded(cwd, env, grove.settings())) throw new Error('This project is excluded. See `grov exclude --help`.');
   const before = findShare(db, project);
   const team = await chooseTeam(connection.call, typed ?? before?.team);
+  const several = describeRemotes(db, project);
   if (before && before.team !== team.id)
     throw new Error(
-      `This project is shared with ${findLink(db, before.team)?.name}. Run \`grov sync --disable\` first.`,
+      `This project is shared with ${findLink(db, before.team)?.name}. Run \`grov sync --disable\` first. ${several ?? ''}`.trim(),
     );
+  const own = findCheckout(cwd, env)?.git?.remote;
   if (!before) {
     const { projects } = await connection.call<{ projects: { id: string }[] }>('GET', teamPath(team.id));
-    const known = projects.map(({ id }) => id);
-    const key = keyForTeam(db, project, findCheckout(cwd, env)?.git?.remote, known);
+    const key = keyForTeam(
+      db,
+      project,
+      own,
+      projects.map(({ id }) => id),
+    );
     requireTopicCapacity(connection.replica, team.id);
     saveLink(db, team);
-    shareProject(db, team.id, key, Date.now());
-  }
-  const share = findShare(db, project);
+    shareProject(db, team.id, own ? `remote:${own}` : key, Date.now(), toTeamProject(key).id);
+  } else if (own && !readScope(db, project).shares.some((share) => sharedRemote(share) === own))
+    shareProject(db, team.id, `remote:${own}`, Date.now(), before.id);
+  const { shares, otherRemotes } = readScope(db, project);
+  const share = shares.find((one) => sharedRemote(one) === own) ?? shares[0];
   const earlier = Array.from(share ? earlierMemories(db, share) : [], ({ id }) => id);
-  if (existing) shareMemories(db, team.id, earlier.toReversed());
+  if (share && existing) shareMemories(db, share, earlier.toReversed());
   const count = plural(earlier.length, 'earlier memory', 'earlier memories');
   const rest = existing ? `Sharing ${count} too.` : `${count} could be shared too, with --existing.`;
   const lines = [
     `Sharing ${projectById(db, project)?.name} with ${team.name} from now on: notes, and finished tasks that are pinned to code.`,
     await previewSharedRecord(connection, project, memoryById(db, earlier[0] ?? '')),
     earlier.length > 0 && rest,
+    several,
+    otherRemotes.length > 0 &&
+      `Not shared: the work done under ${oneLine(otherRemotes.join(', '))}, and earlier memories that may be from there.`,
     team.review && 'The team reviews each memory before others get it.',
   ];
   await print(lines.filter(Boolean).join('\n'));
@@ -103,10 +120,19 @@ export async function enableChannel({ db, chat }: Grove, connection: TeamConnect
   await print(`Sharing ${channel} with ${team.name} from now on. Teammates hear it once they share it too.`);
 }
 
+/** The project at `cwd`, or the shared one that this clone has left, if there is no other clone to disable that in. */
+function projectToDisable(grove: Grove, cwd: string): string {
+  const { db } = grove;
+  const { project, root } = requirePlace(grove, cwd);
+  const former = projectById(db, cloneWithRoot(db, root)?.formerProject ?? '')?.id;
+  if (!former || findShare(db, project) || !findShare(db, former)) return project;
+  return projectClones(db, former).some(({ folder }) => existsSync(folder)) ? project : former;
+}
+
 export function disableSharing(grove: Grove, cwd: string, name: string | undefined): Promise<void> {
   const { db, chat } = grove;
   const channel = name && channelName(name);
-  const project = channel ? '' : requirePlace(grove, cwd).project;
+  const project = channel ? '' : projectToDisable(grove, cwd);
   const what = channel || projectById(db, project)?.name;
   const team = channel ? findTargetTeam(chat, channel) : findShare(db, project)?.team;
   if (!team) return print(`${what} is not shared.`);

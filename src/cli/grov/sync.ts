@@ -1,7 +1,12 @@
+import { findCheckout } from '../../base/checkout';
+import { cloneAt } from '../../base/clones';
 import { allowListener, wakeListener } from '../../base/listener';
+import { cloneFolder } from '../../base/project';
 import { age, oneLine, plural } from '../../base/text';
 import { shortId } from '../../memory/memory';
 import { type Grove, openGrove } from '../../session/grove';
+import { requirePlace } from '../../session/places';
+import { projectNotices } from '../../session/project-notices';
 import { embedShared, hasLiveSession, openReplica } from '../../session/replica';
 import { allLinks } from '../../sync/links';
 import type { TeamConnection } from '../../sync/pull';
@@ -20,9 +25,12 @@ async function showStatus(grove: Grove, json = false): Promise<void> {
   const status = await syncStatus(openReplica(grove));
   if (json) return printJson(status);
   const { server, user, listening, teams } = status;
-  const lines = teams.flatMap(({ name, projects, channels, queued, refused, synced_at, error }) => [
+  const lines = teams.flatMap(({ name, projects, unshared_remotes, channels, queued, refused, synced_at, error }) => [
     `${name}: ${oneLine([...projects, ...channels].join(', ')) || 'nothing shared'}`,
     `  ${plural(queued, 'change')} queued; ${synced_at ? `last synced ${age(synced_at, Date.now())}` : 'never synced'}`,
+    ...unshared_remotes.map(
+      (remote) => `  ${oneLine(remote)} is part of a shared project, but its work is not shared.`,
+    ),
     ...refused.map(({ id, refusal }) => `  ${shortId(id)} was refused. ${oneLine(refusal ?? '')}`),
     ...(error ? [`  Last error: ${error}`] : []),
   ]);
@@ -70,6 +78,10 @@ export const command = defineCommand({
     if (json && (enables || flags.disable)) throw new Error('--json goes with --status, or with no other option.');
     const grove = openGrove(env);
     try {
+      const checkout = !enables && !flags.disable && !json && findCheckout(cwd, env);
+      // Running this in some folder does not make that folder a project.
+      if (checkout && cloneAt(grove.db, cloneFolder(checkout)))
+        for (const line of projectNotices(grove.db, requirePlace(grove, cwd).root, Date.now())) tell(line);
       if (flags.status) return await showStatus(grove, json);
       if (flags.disable) return await disableSharing(grove, cwd, channel);
       const connection = await connect(openReplica(grove));

@@ -21,7 +21,7 @@ export const syncCheck: DoctorCheck = {
     const login = await requireLogin(env);
     const me = await createClient(login)<Me>('GET', '/me', undefined, AbortSignal.timeout(TIMEOUT_MS));
     yield `Signed in to ${login.server} as ${oneLine(me.user.name)}.`;
-    for (const { id, name, projects, channels, queued, refused, error } of teams) {
+    for (const { id, name, projects, unshared_remotes, channels, queued, refused, error } of teams) {
       const shared = [...projects, ...channels].join(', ');
       if (!me.teams.some((team) => team.id === id))
         yield {
@@ -30,6 +30,8 @@ export const syncCheck: DoctorCheck = {
         };
       else if (error) yield { problem: `${name}: the last attempt failed. ${error}`, fix: 'Run `grov sync`.' };
       else yield `${name}: ${shared}; ${plural(queued, 'change')} queued.`;
+      for (const remote of unshared_remotes)
+        yield `${oneLine(remote)} is part of a shared project, but its work is not shared. In its clone, run \`grov sync --enable\`, or \`grov project split\` if it is unrelated.`;
       for (const { id, refusal } of refused)
         yield {
           problem: `${name} refused ${shortId(id)}. ${oneLine(refusal ?? '')}`,

@@ -1,13 +1,15 @@
 import { resolve } from 'node:path';
 import type { Checkout } from '../../base/checkout';
+import { findProject } from '../../base/clones';
 import type { Database } from '../../base/database';
 import type { SessionKey } from '../../base/events';
-import { findProject, projectById } from '../../base/project';
+import { projectById } from '../../base/project';
 import { clip, oneLine } from '../../base/text';
 import { briefedProjects } from '../briefing-log';
 import { applyRewrite, type RewriteState, readSavedRewriteState, saveRewriteState } from '../extract/rewrites';
 import { type Memory, newMemory } from '../memory';
 import { addMemories, isForgotten, memoryById, replaceMemory, taskMemoriesById } from '../memory-store';
+import { noteOrigin } from '../origins';
 import { finishPins } from '../pins/pin-changes';
 import { listStrays, withoutStrays } from '../strays';
 import { linkSuperseded } from '../succession';
@@ -189,14 +191,17 @@ export function saveTask(
         ...(others.length > 0 && { other_projects: others }),
         ...(isPrivate && { visibility: 'private' }),
       };
-      const wasStored = !!memoryById(db, id);
+      const before = memoryById(db, id);
       saveMemory(
         db,
         whole,
         strays.map((subject) => part.ownPath(resolve(task.root ?? '/', subject)) ?? subject),
         source,
       );
-      return { id, project, isNew: !wasStored && !!memoryById(db, id) };
+      const after = memoryById(db, id);
+      const madeIn = checkout ?? (task.root && { root: task.root });
+      if (madeIn && (!before || (source === 'live' && after?.revision !== before.revision))) noteOrigin(db, id, madeIn);
+      return { id, project, isNew: !before && !!after };
     });
   });
 }

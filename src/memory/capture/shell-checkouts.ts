@@ -1,12 +1,12 @@
 // Looks for a turn's shell edits in each checkout that its commands could have written to.
 import { type Checkout, indexBytes } from '../../base/checkout';
 import { locateFile, withExclusionsOf } from '../../base/checkout-finder';
+import { findProject } from '../../base/clones';
 import type { Database } from '../../base/database';
 import type { SessionEvent } from '../../base/events';
 import { innerCheckouts } from '../../base/inner-checkouts';
 import type { Env } from '../../base/paths';
 import type { Place } from '../../base/place';
-import { findProject } from '../../base/project';
 import { shellEdits } from './shell-edits';
 import { mayHaveEdited, type Step } from './step';
 

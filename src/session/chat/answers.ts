@@ -16,6 +16,7 @@ import { constraintsIn, decisionsIn } from '../../memory/capture/statements';
 import { newMemory } from '../../memory/memory';
 import { derivedId } from '../../memory/memory-id';
 import { addMemories, memoryById, replaceMemory } from '../../memory/memory-store';
+import { noteOrigin } from '../../memory/origins';
 import type { EventContext } from '../context';
 import { type Grove, openGrove } from '../grove';
 import { resolvePlace } from '../places';
@@ -56,6 +57,7 @@ async function keep(grove: Grove, { question, answers: all, cwd }: AnsweredQuest
     if (!old) addMemories(db, [memory]);
     else if (!old.corrected_by)
       replaceMemory(db, { ...memory, visibility: old.visibility, revision: old.revision + 1 });
+    noteOrigin(db, memory.id, checkout);
   });
 }
 

@@ -26,13 +26,11 @@ function findRecordProject(grove: Grove, row: JsonObject, cwd: string): RecordPr
   const checkout = isAbsolute(given) && findCheckout(given, env);
   if (checkout) return resolvePlace(grove, checkout, grove.settings());
   const keys = asArray(row.project_keys).flatMap((key) => asString(key) ?? []);
+  // The same folder may hold another repository here, so it counts only for a project with no remote.
+  const remotes = keys.filter((key) => key.startsWith('remote:'));
   const known =
     projectById(db, given) ??
-    keys
-      .toSorted()
-      .reverse()
-      .map((key) => projectByKey(db, key))
-      .find(Boolean) ??
+    (remotes.length > 0 ? remotes : keys).map((key) => projectByKey(db, key)).find(Boolean) ??
     allProjects(db).find(({ name }) => name === given);
   return {
     project: (known ?? addProject(db, { id: given, name: oneLine(asString(row.project_name) ?? given) }, keys)).id,

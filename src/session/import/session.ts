@@ -10,10 +10,10 @@ import { type TurnBuilder, turnBuilder } from '../../memory/capture/turn-builder
 import { withdrawTask } from '../../memory/capture/withdraw-task';
 import { isForgotten } from '../../memory/memory-store';
 import { checkoutFiles, filesForImport } from '../../memory/pins/working-files';
+import { checkoutProject } from '../clone-project';
 import { admitPastEvents, type PastSession } from '../gate';
 import type { Grove } from '../grove';
 import { noticeLostCheckouts } from '../lost/notice-lost';
-import { checkoutProject } from '../places';
 
 export interface SessionImportOptions
   extends Partial<Pick<Origin, 'author' | 'visibility'>>,

@@ -16,12 +16,12 @@ import {
   sessionCheckouts,
   type TranscriptFile,
 } from '../../memory/capture/step-log';
+import { checkoutProject } from '../clone-project';
 import { type ProjectContext, storableStep } from '../context';
 import { withoutPausedWork } from '../gate';
 import { eraseGoal } from '../live-sessions';
 import { noticeLostCheckouts } from '../lost/notice-lost';
 import { queueRewrites } from '../model-jobs';
-import { checkoutProject } from '../places';
 import type { EventStamp, TurnEnd } from '../spool/files';
 import { type SpoolableWrite, startSpooling, writeOrSpool } from '../spool/write';
 import { queueEmbedding } from './queue-embedding';

@@ -6,8 +6,9 @@ import type { SessionEvent } from '../../base/events';
 import { logFault } from '../../base/fault-log';
 import type { Place } from '../../base/place';
 import { isLocked, isStoreError } from '../../base/store-error';
+import { checkoutProject } from '../clone-project';
 import type { EventContext } from '../context';
-import { checkoutProject, placeInProject, resolvePlace } from '../places';
+import { placeInProject, resolvePlace } from '../places';
 import { startSpooling } from './write';
 
 const PREFIX = 'unsaved ';
