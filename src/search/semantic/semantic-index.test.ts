@@ -4,7 +4,7 @@ import { startProvider } from '../../../tests/fakes/provider.mjs';
 import { sandbox } from '../../../tests/support/test-sandbox.mjs';
 import { Database } from '../../base/database';
 import { embeddingModel, openEmbedder } from '../../models/embedder';
-import { ledgerSchema, totalSpend } from '../../models/ledger';
+import { ledgerSchema, ledgerTotals, totalSpend } from '../../models/ledger';
 import { openSearchIndex, searchSchema } from '../search-index';
 import { openGraph } from './hnsw';
 import { toBytes } from './quantise';
@@ -18,7 +18,7 @@ async function open(texts = TEXTS, embed = knowsLevy) {
   const box = sandbox();
   const provider = await startProvider(undefined, { embed, key: 'dummy' });
   onTestFinished(provider.close);
-  const db = new Database(box.path('search.db'), [(db) => db.exec(searchSchema + ledgerSchema)]);
+  const db = new Database(box.path('search.db'), [(db) => db.exec(searchSchema + ledgerSchema + ledgerTotals)]);
   const words = openSearchIndex(db);
   const stored = new Map();
   const put = (key, title) => {
