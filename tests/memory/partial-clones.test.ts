@@ -24,6 +24,12 @@ function clone(options, box = sandbox()) {
   return box.at('shop');
 }
 
+/** An environment whose git runs `script` first. */
+function withGitWrapper(box, script) {
+  chmodSync(box.write('bin/git', `#!/bin/sh\n${script}\nexec ${sh(box, 'command -v git').trim()} "$@"\n`), 0o755);
+  return { ...box.env, PATH: [box.path('bin'), box.env.PATH].join(delimiter) };
+}
+
 const objectFile = (repo, name) => repo.path(`.git/objects/${repo.git('rev-parse', name).replace(/^../, '$&/')}`);
 const packs = (repo) => readdirSync(repo.path('.git/objects/pack'));
 
@@ -55,13 +61,28 @@ test('a clone without trees is learned from its messages, unless a folder is exc
 test('a git that does not know GIT_NO_LAZY_FETCH fetches nothing either', () => {
   const box = sandbox();
   const repo = clone(['--filter=blob:none', '-c', 'protocol.file.allow=always'], box);
-  const script = `#!/bin/sh\nunset GIT_NO_LAZY_FETCH\nexec ${sh(repo, 'command -v git').trim()} "$@"\n`;
-  chmodSync(box.write('bin/git', script), 0o755);
   const before = packs(repo);
-  const env = { ...repo.env, PATH: [box.path('bin'), repo.env.PATH].join(delimiter), GIT_ALLOW_PROTOCOL: 'file' };
+  const env = { ...withGitWrapper(box, 'unset GIT_NO_LAZY_FETCH'), GIT_ALLOW_PROTOCOL: 'file' };
   expect(git(repo.dir, env, ['cat-file', 'blob', 'HEAD:src/air.js'])).toContain('airRate = 2');
   expect(git(repo.dir, env, ['cat-file', 'blob', 'HEAD~2:src/air.js'])).toBe('');
   expect(packs(repo)).toEqual(before);
+});
+
+test('git is not started once for each commit that lacks its blobs', async () => {
+  const box = sandbox();
+  const history = Array.from({ length: 60 }, (_, n) => {
+    const head = `commit refs/heads/main\ncommitter dev <dev@example.com> ${n + 1} +0000\n`;
+    return `${head}data <<END\nSet the rate to ${n}\nEND\nM 100644 inline rate.js\ndata <<END\nrate = ${n};\nEND\n`;
+  });
+  box.write('history', history.join(''));
+  sh(box, 'git init -q --bare -b main origin && git -C origin fast-import --quiet < history');
+  sh(
+    box,
+    'git -C origin config uploadpack.allowFilter true && git clone -qn --filter=blob:none "file://$PWD/origin" shop',
+  );
+  const repo = box.at('shop');
+  expect(await commitLearner(repo, withGitWrapper(box, 'echo >> ~/calls')).catchUp()).toHaveLength(60);
+  expect(box.read('calls').length).toBeLessThan(10);
 });
 
 test.each([

@@ -13,7 +13,8 @@ export function revList(
 ): { lines: string[]; ok: boolean } {
   if (starts.length === 0) return { lines: [], ok: true };
   // With `--missing`, a partial clone does not even try to fetch a start that it lacks.
-  const args = ['rev-list', '--ignore-missing', '--missing=allow-any', '--stdin', ...options, '--'];
+  const missing = options.includes('--missing=print') ? [] : ['--missing=allow-any'];
+  const args = ['rev-list', '--ignore-missing', ...missing, '--stdin', ...options, '--'];
   const { output, ok } = tryGit(root, env, args, { input: starts, timeout });
   return { lines: splitLines(output), ok };
 }
