@@ -134,3 +134,27 @@ test('an edit far into a long command is seen', () => {
   );
   expect(storedMemories(repo)).toMatchObject([{ files_touched: ['src/cart.js'], freshness: 'current' }]);
 });
+
+test("a turn that commits, rebases and leaves its branch is pinned to its own line, not to a teammate's", () => {
+  const repo = sandbox().repo('shop', { 'src/cart.js': CART });
+  const theirs = replace('src/cart.js', '0.1', '0.3');
+  execSync(`git checkout -qb theirs && ${theirs} && git commit -qam Tax && git checkout -q main`, {
+    cwd: repo.dir,
+    env: repo.env,
+  });
+  useRealProcesses();
+  hookedSession(repo).turn('Round the total down', 'It rounds down.', (agent) => {
+    shell(repo, agent, 'sed -i s/Math.round/Math.floor/ src/cart.js', ROUND);
+    shell(repo, agent, 'git commit -qam Round && git pull -q --rebase . theirs && git checkout -q theirs');
+  });
+  repo.git('checkout', '-q', 'main');
+  expect(storedMemories(repo)).toMatchObject([{ files: [{ lines: [[5, 5]] }], freshness: 'current' }]);
+});
+
+test('a follow-up that changes nothing but its own line again moves the pin', () => {
+  const repo = sandbox().repo('shop', { 'src/cart.js': CART });
+  const session = hookedSession(repo);
+  session.turn('Raise the tax', 'Done.', () => session.edit('src/cart.js', '0.1', '0.2'));
+  session.turn('yes', 'Done.', () => session.edit('src/cart.js', '0.2', '0.25'));
+  expect(storedMemories(repo)).toMatchObject([{ revision: 2, freshness: 'current' }]);
+});

@@ -55,7 +55,7 @@ export function withShellEdits(
       const project = root === place.root ? place.project : (findProject(db, checkout)?.id ?? '');
       const there = { ...withExclusionsOf(place, [checkout]), project, root };
       const isNear = near.some((other) => other.root === root);
-      const workspace = { db, env, place: there, session: event, cwd: event.cwd, inGit: !!git };
+      const workspace = { db, env, place: there, session: event, cwd: event.cwd };
       const step = shellEdits(workspace, stepsIn(root, isNear, place.root, ofTurn));
       if (step?.type !== 'tool') return [];
       // Outside git, every file that a command names is looked at, also one in a repository below.

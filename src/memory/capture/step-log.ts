@@ -29,11 +29,17 @@ export const waitingSteps = (db: Database, { host, session }: SessionKey): { id:
     .all<{ id: number; step: string }>(`SELECT id, step ${UNCAPTURED} ORDER BY id`, host, session)
     .map(({ id, step }) => ({ id, step: JSON.parse(step) }));
 
-/** The files that the tools of other sessions have changed since a time. Only the latest steps are looked at. */
-export function pathsChangedByOthers(db: Database, { host, session }: SessionKey, since: number): Set<string> {
+/** The files of a checkout that other sessions' tools have changed since a time. Only the latest steps are looked at. */
+export function pathsChangedByOthers(
+  db: Database,
+  { host, session }: SessionKey,
+  root: string,
+  since: number,
+): Set<string> {
   const sql = `SELECT value ->> 'path' AS path FROM turn_steps, json_each(step, '$.changes')
-    WHERE turn_steps.id > (SELECT max(id) FROM turn_steps) - 2000 AND at >= ? AND (host, session) != (?, ?)`;
-  return new Set(db.all<{ path: string }>(sql, since, host, session).map(({ path }) => path));
+    WHERE turn_steps.id > (SELECT max(id) FROM turn_steps) - 2000 AND at >= ? AND (host, session) != (?, ?)
+      AND value ->> 'root' = ?`;
+  return new Set(db.all<{ path: string }>(sql, since, host, session, root).map(({ path }) => path));
 }
 
 export function eraseSteps(db: Database, { host, session }: SessionKey, turns: readonly string[]): void {
