@@ -4,6 +4,7 @@ import { eraseSteps, readCapture, saveCapture } from './capture/step-log';
 import { offRecord } from './capture/task';
 import { eraseHistory } from './capture/task-history';
 import type { Memory } from './memory';
+import { commitIdentity } from './memory-id';
 import { deleteMemory, otherParts } from './memory-store';
 
 /** Deletes a memory and every copy of its text, and stops imports from bringing it back. Call `scrubStore` afterwards. */
@@ -13,10 +14,12 @@ export function forgetMemory(db: Database, memory: Memory, now: number): void {
   });
 }
 
-function forgetPart(db: Database, { id, commit, host, session, kind, part_of = id }: Memory, now: number): void {
+function forgetPart(db: Database, memory: Memory, now: number): void {
+  const { id, commit, host, session, kind, part_of = id } = memory;
   db.write(() => {
     deleteMemory(db, id);
-    for (const mark of new Set([id, part_of, commit ?? id])) db.run('INSERT OR IGNORE INTO forgotten VALUES (?)', mark);
+    for (const mark of new Set([id, part_of, ...(commit ? [commit, commitIdentity(memory)] : [])]))
+      db.run('INSERT OR IGNORE INTO forgotten VALUES (?)', mark);
     db.run(`UPDATE briefings SET text = '' WHERE EXISTS (SELECT 1 FROM json_each(memories) WHERE value = ?)`, id);
     eraseOlderTask(db, id);
     eraseHistory(db, part_of);

@@ -55,3 +55,10 @@ export function readLearned(db: Database, project: string, clone: Clone): Learne
 export function saveLearned(db: Database, project: string, clone: Clone, learned: Learned): void {
   saveMark(db, markSource(project, clone), JSON.stringify(learned));
 }
+
+/** Makes each clone of a project read its whole history the next time, since it may have commits that were deleted. */
+export function distrustTips(db: Database, project: string): void {
+  const sql =
+    "UPDATE import_marks SET mark = json_remove(mark, '$.depth') WHERE source > ?1 || ' ' AND source < ?1 || '!'";
+  db.run(sql, `git ${project}`);
+}

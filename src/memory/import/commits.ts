@@ -10,7 +10,7 @@ import { splitPoints } from '../capture/statements';
 import { toolStep } from '../capture/step';
 import { addTool, blankTask } from '../capture/task';
 import { type Memory, newMemory } from '../memory';
-import { derivedId } from '../memory-id';
+import { commitIdentity, derivedId } from '../memory-id';
 import {
   addMemories,
   deleteMemory,
@@ -22,10 +22,11 @@ import {
 } from '../memory-store';
 import { finishPins } from '../pins/pin-changes';
 import { filesForImport, type WorkingFiles } from '../pins/working-files';
-import { packsStamp, readLearned, saveLearned, shallowCommits } from './clone-state';
+import { historyStamp, packsStamp, readLearned, saveLearned, shallowCommits } from './clone-state';
 import { IMPORT_BATCH, readMark, saveMark } from './marks';
 import { type ReadCommit, readCommits } from './read-commits';
 import { listHistory } from './rev-list';
+import { dropRewritten } from './rewritten';
 
 const BOT = /\[bot\]|[\s_-]bot\b|^(?:bot|dependabot|renovate|greenkeeper|github-actions|semantic-release|weblate)\b/i;
 const SAYS_NOTHING =
@@ -98,7 +99,8 @@ async function learn(
     const memory = await commitToMemory(commit, place, files);
     const stored = unpinned.has(commit.hash) && memoryById(db, unpinned.get(commit.hash) ?? '');
     if (stored) relearn(db, stored, commit, memory);
-    else if (memory && batch.push(memory) === IMPORT_BATCH / 2) added += addMemories(db, batch.splice(0)).length;
+    else if (memory && !isForgotten(db, commitIdentity(memory))) batch.push(memory);
+    if (batch.length === IMPORT_BATCH / 2) added += addMemories(db, batch.splice(0)).length;
     progress?.(++done, hashes.length);
   }
   return { added: added + addMemories(db, batch).length, hasGaps };
@@ -113,6 +115,7 @@ export async function importCommits(
 ): Promise<number> {
   const { project, root } = place;
   const clone = findCheckout(root, env)?.git;
+  const checked = clone && historyStamp(clone);
   const head = git(root, env, ['rev-parse', '--verify', '--quiet', 'HEAD']).trim();
   if (!clone || !head) return 0;
 
@@ -129,8 +132,10 @@ export async function importCommits(
     (hash) => !shallow.has(hash) && (unpinned.has(hash) || !isHandled(hash)),
   );
   const { added, hasGaps } = await learn(db, place, env, hashes, unpinned, progress);
+  const hasDeleted = await dropRewritten(db, place, env, { clone, head, tips: learned.tips });
   saveLearned(db, project, clone, {
-    tips: [...new Set([head, ...(readsAll ? [] : learned.tips)])].slice(0, REMEMBERED_TIPS),
+    tips: [...new Set([head, ...(readsAll || hasDeleted ? [] : learned.tips)])].slice(0, REMEMBERED_TIPS),
+    checked,
     depth,
     packs: hasGaps || (!readsAll && learned.packs) ? packs : undefined,
   });

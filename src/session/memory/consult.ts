@@ -1,6 +1,7 @@
 // From a prompt to a briefing: retrieve, rank, verify, render. The hook, the commands, the tools and the library use it.
 import type { Place } from '../../base/place';
 import { type Briefing, renderWithinBudget } from '../../memory/briefing';
+import { withoutAbandoned } from '../../memory/import/abandoned';
 import type { Memory } from '../../memory/memory';
 import { openVerifier, type Verify } from '../../memory/pins/verify';
 import { type Recalled, rankMemories, retrieveMemories, verifyOffers, verifyResults } from '../../memory/recall';
@@ -33,7 +34,7 @@ export async function consult(
   const { text, limit = 0, before, budget, has } = question;
   const similar = await findSimilar(grove, project, text);
   const candidates = retrieveMemories(db, project, { ...question, similar, limit });
-  const hits = rankMemories(candidates);
+  const hits = withoutAbandoned(db, { project, root }, grove.env, rankMemories(candidates));
   const offers = verifyOffers(db, hits, { before, has }, verify);
   const briefing = await renderWithinBudget(offers, before ?? Date.now(), budget);
   return { briefing, results: limit > 0 ? await verifyResults(db, hits, { limit, before }, verify) : [] };
