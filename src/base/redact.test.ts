@@ -1,6 +1,16 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { redact } from './redact';
+import {
+  ALPHABETS,
+  FORMS,
+  fill,
+  HOSTILE_UNITS,
+  LOOK_ALIKES,
+  leaks,
+  missRate,
+  passwords,
+} from '../../tests/support/secret-forms.mjs';
+import { redact, redactParts } from './redact';
 
 const filler = (length) => 'Qz7kW2mXv9Lp4Rt8Nb3Hc6Jd1Fg5Ys0A'.repeat(4).slice(0, length);
 
@@ -45,6 +55,23 @@ test.each([
   ['a token as the login of a URL', 'git clone https://%s@example.com/shop', filler(52)],
   ['a key of no known form', 'use this key: %s', filler(32)],
   ['an argument', 'aws configure set aws_secret_access_key %s', filler(40)],
+  ['a password that begins like a port', 'postgres://app:%s@db', '12345/k9+Z'],
+  ['a word in a Dockerfile', 'ENV DB_PASSWORD %s', 'swordfish'],
+  ['a word in the next field', 'name: DB_PASSWORD\nvalue: %s', 'swordfish'],
+  ['a word in PHP', "define('DB_PASSWORD','%s');", 'swordfish'],
+  ['a word in SQL', "CREATE USER app IDENTIFIED BY '%s'", 'swordfish'],
+  ['a word in CDATA', '<password><![CDATA[%s]]></password>', 'swordfish'],
+  ['a word piped to sudo', 'echo %s | sudo -u app -S ls', 'swordfish'],
+  ['a word on a continued line', 'curl example.com \\\n  -su a:%s', 'swordfish'],
+  ['a word in the second command of a sentence', "Don't run `mysql -p` but `mongosh -p %s`.", 'swordfish'],
+  ['a word in a nested command', 'ssh db "docker exec db mariadb -p%s shop"', 'swordfish'],
+  ['a quoted argument with spaces', 'mongosh -p "%s" shop', 'two words'],
+  ['a passphrase', 'the password for staging is %s', 'correct-horse-battery-staple'],
+  ['a key as long as a commit', 'the API key is %s', '3f786850e387550fdab836ed7e6dc881de23001b'],
+  ['a UUID in a webhook', 'https://example.com/webhooks/%s', '550e8400-e29b-41d4-a716-446655440000'],
+  ['a random value with nothing around it', 'try %s', 'Xk9mP2qL7vRt'],
+  ['random letters in a plain sentence', 'try %s', 'qzkvhxwpjrtm'],
+  ['private text that removing a tag brings about', 'a <pri<private></private>vate>%s', 'salary'],
   ['private text', 'a <private>b <private>c</private> %s</private> d', 'salary'],
   ['private text that is never closed', 'a <PRIVATE>%s', 'salary'],
 ])('removes %s', async (_, template, secret) => {
@@ -69,6 +96,56 @@ test.each([
   'The task-queue-worker-pool-manager is slow',
 ])('keeps %s', async (text) => {
   expect(await redact(text)).toBe(text);
+});
+
+test('every form loses its password, and keeps its last word', async () => {
+  const failures = [];
+  for (const password of ['qzkvhxwpjrtm', 'Xk9mP2qL7vRt', 'r7t2kq9xw4mz'])
+    for (const form of FORMS) {
+      const safe = await redact(`${fill(form, password)}\nDone`);
+      if (leaks(safe, password) || !safe.endsWith('Done')) failures.push(safe);
+    }
+  expect(failures).toEqual([]);
+});
+
+test.each([
+  ['lower case', 0.02],
+  ['both cases and digits', 0.01],
+  ['with !@#$%^&*', 0.03],
+])('of random passwords in %s, a share under %f gets through', async (alphabet, share) => {
+  expect(await missRate(redact, passwords(ALPHABETS[alphabet], 12), 5)).toBeLessThan(share);
+});
+
+test('what only looks like a secret stays whole', async () => {
+  expect(await Promise.all(LOOK_ALIKES.map((text) => redact(text)))).toEqual(LOOK_ALIKES);
+});
+
+test('only the secret is removed', async () => {
+  const text = `curl -su a:§ -d 'user=a&password=§&next=b' https://example.com/hooks/§ # {"token": "§"}`;
+  expect(await redact(text.replaceAll('§', 'Xk9mP2qL7vRt'))).toBe(text.replaceAll('§', '[redacted]'));
+});
+
+const password = fc.string({ unit: fc.constantFrom(...ALPHABETS['all of ASCII']), minLength: 6, maxLength: 30 });
+const piece = fc.oneof(
+  fc.tuple(fc.constantFrom(...FORMS), password).map(([form, value]) => fill(form, value)),
+  fc.constantFrom(...LOOK_ALIKES, ...HOSTILE_UNITS, '</private>', '\n'),
+);
+const mixedText = fc.tuple(fc.array(piece), fc.constantFrom('', ' ', '\n')).map(([pieces, gap]) => pieces.join(gap));
+
+test('redacting twice changes nothing more', async () => {
+  const property = fc.asyncProperty(mixedText, async (text) => {
+    const safe = await redact(text);
+    expect(await redact(safe)).toBe(safe);
+  });
+  await fc.assert(property);
+});
+
+test('a secret or a private block is removed from both parts, wherever the text is cut', async () => {
+  const text = 'Run mongosh -p swordfish <private>salary</private>now';
+  for (let at = 0; at <= text.length; at++) {
+    const safe = (await redactParts([text.slice(0, at), text.slice(at)])).join('');
+    expect(safe).toMatch(/^Run mongosh -p (\[redacted\]){1,2} now$/);
+  }
 });
 
 test('no limit leaves the start of a secret', async () => {

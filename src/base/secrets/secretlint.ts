@@ -1,6 +1,7 @@
 import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
+import type { Span } from './span';
 
 // The profiler stores every mark and searches them all at each new one, which leaks memory and slows a long import.
 // Version 13 has `setEnabled(false)` for this, but needs Node 22.
@@ -12,7 +13,7 @@ const scanners = rules
   .map((rule) => ({ id: rule.meta.id, rule }));
 
 /** The start and end offset of each secret that secretlint finds. */
-export async function findSecrets(content: string): Promise<(readonly [number, number])[]> {
+export async function findVendorKeys(content: string): Promise<Span[]> {
   const source = { content, filePath: 'text.txt', ext: '.txt', contentType: 'text' } as const;
   const { messages } = await lintSource({ source, options: { config: { rules: scanners }, noPhysicFilePath: true } });
   return messages.map(({ range }) => range);
