@@ -1,6 +1,6 @@
 // Asks a model whether an agent's latest actions serve the user's request.
 import * as z from 'zod';
-import { redact } from '../base/redact';
+import { mapStrings, redact } from '../base/redact';
 import { clip, estimateTokens, oneLine } from '../base/text';
 import { type Asker, ask, type ModelQuestion } from '../models/ask';
 import { type Action, describeAction } from './action';
@@ -53,7 +53,7 @@ export async function questionFor({ requests }: Goal, watch: Watch, range: Actio
     ].join('\n');
     return estimateTokens(text) <= ACTION_TOKENS || width < 10 ? text : listActions(Math.floor(width * 0.75));
   }
-  const asked = requests.map(
+  const asked = (await mapStrings(requests, redact)).map(
     ({ text, after }, index) =>
       `${index + 1}. ${JSON.stringify(text)}${after ? ` in reply to the agent's ${JSON.stringify(after)}` : ''}`,
   );

@@ -11,8 +11,7 @@ import { hasPrice, usageCost } from '../models/usage';
 import type { GroveConnection } from './host';
 import { createMarkerFilter } from './markers';
 import type { AgentEvent } from './options';
-import { summaryRequest } from './paging/summary-request';
-import type { RunStep } from './steps';
+import { type SummarySource, summaryRequest } from './paging/summary-request';
 
 /** A call is not worth making for a shorter reply. */
 export const MIN_REPLY_TOKENS = 256;
@@ -82,13 +81,13 @@ export class ModelCaller {
   /** Undefined if the call fails or costs too much. The pager then uses the policy's digest, which needs no model. */
   async summarise(
     model: Model,
-    steps: readonly RunStep[],
-    summaryOptions: { previous?: string; tokens: number },
+    source: SummarySource,
+    tokens: number,
     signal: AbortSignal,
   ): Promise<string | undefined> {
     const inputTokens = Math.min(SUMMARY_INPUT_TOKENS, (model.info.window ?? DEFAULT_LOCAL_WINDOW) / 2);
     if (model === this.#refusedSummariser) return undefined;
-    const request = summaryRequest(steps, { ...summaryOptions, inputTokens });
+    const request = summaryRequest(source, { tokens, inputTokens });
     const { prompt, maxOutputTokens: output = 0 } = request;
     const input = estimateTokens(JSON.stringify(prompt));
     if (this.affordableTokens(model, input) < output) return undefined;

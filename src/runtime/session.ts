@@ -1,6 +1,7 @@
 // An open session: its parts, and the model that it talks to.
 import { createHash } from 'node:crypto';
 import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
+import { mapStrings, redact } from '../base/redact';
 import { estimateTokens } from '../base/text';
 import { PROVIDERS } from '../models/providers';
 import type { Model } from '../models/resolve-model';
@@ -12,6 +13,7 @@ import type { AgentEvent, AgentOptions, Move } from './options';
 import { Pager } from './paging/pager';
 import type { Pages } from './paging/pages';
 import type { Policy } from './paging/policies';
+import { summarySource } from './paging/summary-request';
 import type { AgentTool } from './tools/tool';
 
 const DEFAULT_BUDGET = 200_000;
@@ -61,13 +63,13 @@ export class Session {
       pages,
       policy,
       fixedTokens: estimateTokens(JSON.stringify([system, this.definitions])),
-      summarise: (steps, tokens, signal) =>
-        caller.summarise(
-          this.models.summariser,
-          steps,
-          { tokens, previous: context.run.state.head.summaries.at(-1)?.text },
-          signal,
-        ),
+      summarise: async (steps, tokens, signal) => {
+        const { chosen, summariser } = this.models;
+        const source = summarySource(steps, context.run.state.head.summaries.at(-1)?.text);
+        // The session's own endpoint has seen every word already.
+        const isSameEndpoint = summariser.provider === chosen.provider && summariser.baseUrl === chosen.baseUrl;
+        return caller.summarise(summariser, isSameEndpoint ? source : await mapStrings(source, redact), tokens, signal);
+      },
     });
     this.model = models.chosen;
     this.choose(models);

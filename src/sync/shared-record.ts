@@ -4,7 +4,7 @@ import { findCheckout } from '../base/checkout';
 import { homeDir } from '../base/paths';
 import { excludedFolders, isWithin } from '../base/place';
 import { projectKeys, projectRemotes } from '../base/project';
-import { redact } from '../base/redact';
+import { mapStrings, redact } from '../base/redact';
 import { clip, escapeRegExp } from '../base/text';
 import { readSavedRewriteState } from '../memory/extract/rewrites';
 import type { Memory } from '../memory/memory';
@@ -22,13 +22,7 @@ export type Sanitizer = <Value>(value: Value, hide?: (text: string) => string) =
 /** Redacts every text in a value, and hides the paths of this machine and whatever `hide` replaces. */
 export function createSanitizer(roots: readonly string[], home: string): Sanitizer {
   const hidePaths = pathHider(roots, home);
-  return async function clean<Value>(value: Value, hide = (text: string) => text): Promise<Value> {
-    if (typeof value === 'string') return hidePaths(hide(await redact(value))) as Value;
-    if (!value || typeof value !== 'object') return value;
-    if (Array.isArray(value)) return (await Promise.all(value.map((item) => clean(item, hide)))) as Value;
-    const fields = Object.entries(value).map(async ([key, field]) => [key, await clean(field, hide)]);
-    return Object.fromEntries(await Promise.all(fields));
-  };
+  return (value, hide = (text) => text) => mapStrings(value, async (text) => hidePaths(hide(await redact(text))));
 }
 
 /** Matches the URLs of a remote, as git prints them when a push fails. A Go import of the same path is no URL. */

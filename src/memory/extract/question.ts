@@ -37,7 +37,7 @@ export const ANSWER = z.discriminatedUnion('worth_keeping', [
 const RECORD_TOKENS = 5000;
 export const MAX_OLDER = 5;
 
-/** Lowers `share`, which scales every limit, until the text fits. It was all redacted when it was captured. */
+/** Lowers `share`, which scales every limit, until the text fits. */
 function describeTask(state: RewriteState, older: readonly Memory[], share = 1): string {
   const { goal, status, reasoning_trace, commands, files, files_touched } = state.captured;
   const shorten = (items: readonly string[], most: number, width: number) =>

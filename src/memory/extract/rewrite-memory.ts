@@ -1,11 +1,13 @@
 // Has a model rewrite one memory. Whatever goes wrong, the stored memory stays whole.
 import type { Database } from '../../base/database';
+import { mapStrings, redact } from '../../base/redact';
 import { type Asker, ask } from '../../models/ask';
 import { openSearchIndex } from '../../search/search-index';
 import { listBriefings } from '../briefing-log';
 import { reviseMemory } from '../capture/save-task';
 import { type Memory, subjectFiles } from '../memory';
 import { memoriesByFile, memoryById, memoryByKey } from '../memory-store';
+import { redactMemory } from '../redact-memory';
 import { ANSWER, MAX_OLDER, questionFor, toRewrite } from './question';
 import { readRewriteState, readSavedRewriteState, saveRewriteState, wantsRewrite } from './rewrites';
 
@@ -49,7 +51,12 @@ export async function rewriteMemory(asker: Asker, id: string, force = false): Pr
   const stored = memoryById(db, id);
   if (!state || !stored || !(force || wantsRewrite(state))) return 'skipped';
   const older = olderMemories(db, stored, model.baseUrl);
-  const question = questionFor(state, older);
+  const safe = {
+    ...state,
+    captured: await redactMemory(state.captured),
+    strays: await mapStrings(state.strays, redact),
+  };
+  const question = questionFor(safe, await Promise.all(older.map(redactMemory)));
   const answer = (await ask(asker, question, ANSWER)) ?? (await ask(asker, question, ANSWER));
   const rewrite = answer && (await toRewrite(answer, state.captured, model.id));
 

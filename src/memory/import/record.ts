@@ -3,12 +3,11 @@ import { isAbsolute } from 'node:path';
 import * as z from 'zod';
 import type { JsonObject } from '../../base/json';
 import { relativeTo } from '../../base/paths';
-import { redact } from '../../base/redact';
 import { oneLine } from '../../base/text';
 import { objectSchema, type SourceSchemas } from '../field-schemas';
-import type { Field } from '../fields';
 import { MEMORY_FIELDS, type Memory, newMemory } from '../memory';
 import { derivedId } from '../memory-id';
+import { redactMemory } from '../redact-memory';
 
 /** Any character but NUL can be part of a file's name. */
 const path = z.string().transform((text) => text.toWellFormed().replaceAll('\0', ''));
@@ -56,22 +55,6 @@ const RECORD = objectSchema(MEMORY_FIELDS, LENIENT)
   })
   .refine(({ task }) => task, { path: ['task'], error: 'must not be empty' });
 
-const holdsFreeText = (field: Field): boolean =>
-  'listOf' in field
-    ? Object.values(field.listOf).some(holdsFreeText)
-    : 'type' in field && (field.type === 'text' || field.type === 'texts');
-
-const FREE_TEXT_FIELDS = Object.entries(MEMORY_FIELDS).flatMap(([name, field]) => (holdsFreeText(field) ? name : []));
-
-/** Redacts, in place, every string in or below these fields. */
-async function redactFields(holder: Record<string, unknown>, fields: readonly string[]): Promise<void> {
-  for (const field of fields) {
-    const value = holder[field];
-    if (typeof value === 'string') holder[field] = await redact(value);
-    else if (value) await redactFields(value as JsonObject, Object.keys(value));
-  }
-}
-
 /** Throws an error that names the field, for a record that is not valid. Null stands for a missing field. */
 export async function parseMemoryRecord(
   row: JsonObject,
@@ -86,10 +69,9 @@ export async function parseMemoryRecord(
   const { data: record, error } = RECORD.safeParse(given);
   if (!record) throw new Error(`"${error.issues[0]?.path.join('.')}": ${error.issues[0]?.message}`);
   const id = record.id ?? derivedId(project, JSON.stringify(record));
-  await redactFields(record, FREE_TEXT_FIELDS);
   const inProject = (file: string) => path.parse((root && isAbsolute(file) && relativeTo(root, file)) || file);
   return newMemory(
-    Object.assign(record, {
+    Object.assign(await redactMemory(record), {
       id,
       project,
       kind: record.kind ?? 'turn',

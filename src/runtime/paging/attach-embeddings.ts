@@ -21,6 +21,7 @@ export async function attachEmbeddings(session: Session): Promise<void> {
       return current && openEmbedder(current, { db: host.grove.db, env, account: host.account(), dailyCap });
     },
     passageText: (key) => pages.passageText(key),
+    redactedPassage: (key) => pages.redactedPassage(key),
     hnsw: !!policy.hnsw,
     notify,
   });

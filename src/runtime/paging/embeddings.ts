@@ -21,6 +21,7 @@ export interface PageEmbeddingOptions {
   /** Called at each use, since the session may switch to another provider. */
   embedder(): Embedder | undefined;
   passageText(key: number): string | undefined;
+  redactedPassage(key: number): Promise<string>;
   hnsw: boolean;
   notify(text: string): void;
 }
@@ -32,6 +33,7 @@ export async function openPageEmbeddings({
   run,
   embedder,
   passageText,
+  redactedPassage,
   hnsw,
   notify,
 }: PageEmbeddingOptions): Promise<PageEmbeddings> {
@@ -55,7 +57,9 @@ export async function openPageEmbeddings({
     const current = usableEmbedder();
     if (!current || closing.signal.aborted) return;
     try {
-      await openSemanticIndex(db, collection, current).catchUp(passageText, closing.signal);
+      await openSemanticIndex(db, collection, current).catchUp(passageText, closing.signal, (_, key) =>
+        redactedPassage(key),
+      );
       failures.delete(current.name);
       const space = findSpace(db, collection, current.name);
       while (space && !closing.signal.aborted && graph?.grow(space)) await yieldToEventLoop();

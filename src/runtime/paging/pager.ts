@@ -1,5 +1,6 @@
 // Keeps the context within its budget, by moving the oldest steps to a page in one large move.
 
+import { privateSpans } from '../../base/redact';
 import { estimateTokens, plural } from '../../base/text';
 import type { LiveContext } from '../context';
 import type { Move } from '../options';
@@ -99,7 +100,11 @@ export class Pager {
     const ending = text.slice(-Math.ceil(tokens));
     const end = ending.slice(-charactersFor(ending, tokens / 4)).toWellFormed();
     const gap = `[gro] Cut to fit. All ${plural(text.length, 'character')} are on page ${id}, in ${plural(parts, 'part')}.`;
-    return `${clipTokens(text, tokens * 0.7)}\n${gap}\n…${end}`;
+    const start = clipTokens(text, tokens * 0.7);
+    // Where the cut takes a `<private>` block's tag, the rest of the block must stay marked.
+    const spans = privateSpans(text);
+    const tagAt = (at: number, tag: string) => (spans.some(([from, to]) => from < at && at < to) ? tag : '');
+    return `${start}${tagAt(start.length - 1, '</private>')}\n${gap}\n…${tagAt(text.length - end.length, '<private>')}${end}`;
   }
 
   /** Before each request: moves steps to pages while over budget, and starts the next summary when close to it. */

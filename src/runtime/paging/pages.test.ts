@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { estimateTokens } from '../../base/text';
 import { splitParts } from './pages';
-import { summaryRequest } from './summary-request';
+import { summaryRequest, summarySource } from './summary-request';
 
 test('the parts of a page join to its text, and never split a character', () => {
   const run = fc
@@ -23,7 +23,7 @@ test("the summariser's input is bounded, and short steps stay whole", () => {
     kind: 'prompt',
     text: seq % 2 ? 'x'.repeat(9000) : `short ${seq}.`,
   }));
-  const { text } = summaryRequest(steps, { tokens: 500, inputTokens: 10_000 }).prompt[1].content[0];
+  const { text } = summaryRequest(summarySource(steps), { tokens: 500, inputTokens: 10_000 }).prompt[1].content[0];
   expect(estimateTokens(text)).toBeLessThan(10_000);
   expect(text.match(/short \d+\./g)).toHaveLength(150);
 });

@@ -1,6 +1,7 @@
 // A page is text that left the context, or never fitted it. It is stored in numbered parts (passages),
 // each of which is indexed for search.
 
+import { redactParts } from '../../base/redact';
 import { clip, estimateTokens, oneLine, plural, printable } from '../../base/text';
 import type { Similar } from '../../search/query';
 import { openSearchIndex, type SearchDocument, type SearchHit, type SearchIndex } from '../../search/search-index';
@@ -94,6 +95,8 @@ const decode = (row: PagePassage): PagePassage => ({ ...row, text: JSON.parse(ro
 
 export class Pages {
   readonly #index: SearchIndex;
+  /** The page that was last redacted. Passages are embedded in order, so one is enough. */
+  #redacted?: { page: string; parts: Promise<string[]> };
   /** Set when there is an embedding model. */
   embeddings?: PageEmbeddings;
 
@@ -156,6 +159,20 @@ export class Pages {
 
   passageText(key: number): string | undefined {
     return this.#passages([{ key }])[0]?.text;
+  }
+
+  /** The whole page is redacted at once, since a secret or a `<private>` block may run across its passages. */
+  async redactedPassage(key: number): Promise<string> {
+    const [passage] = this.#passages([{ key }]);
+    if (!passage) return '';
+    const { page, part } = passage;
+    if (this.#redacted?.page !== page) {
+      const sql = `SELECT ${PASSAGE_COLUMNS} FROM passages WHERE run = ? AND passages.page = ? ORDER BY part LIMIT ?`;
+      // One more than is indexed, for a secret that begins in the last.
+      const rows = this.run.db.all<PagePassage>(sql, this.run.key, Number(page.slice(1)), MAX_INDEXED_PARTS + 1);
+      this.#redacted = { page, parts: redactParts(rows.map((row) => decode(row).text)) };
+    }
+    return (await this.#redacted.parts)[part - 1] ?? '';
   }
 
   /**

@@ -14,12 +14,24 @@ function fairShare(sizes: readonly number[], total: number): number {
   return Infinity;
 }
 
+/** All of a session's text that goes to the summariser. */
+export interface SummarySource {
+  /** One for each step. */
+  texts: string[];
+  /** The summary of the page before. */
+  previous?: string;
+}
+
+export const summarySource = (steps: readonly RunStep[], previous?: string): SummarySource => ({
+  texts: steps.filter(isOriginal).map(durableText),
+  previous,
+});
+
 /** Asks for a summary of `tokens`, with a prompt of about `inputTokens` at most, however long the steps are. */
 export function summaryRequest(
-  steps: readonly RunStep[],
-  { previous, tokens, inputTokens }: { previous?: string; tokens: number; inputTokens: number },
+  { texts, previous }: SummarySource,
+  { tokens, inputTokens }: { tokens: number; inputTokens: number },
 ): ModelRequest {
-  const texts = steps.filter(isOriginal).map(durableText);
   const share = fairShare(texts.map(estimateTokens), inputTokens - tokens);
   const cut = texts.map((text) => (estimateTokens(text) > share ? `${clipTokens(text, share)}\n` : text));
   const instructions = `You summarise a stretch of a coding agent's session, for that agent, who will no longer see it.

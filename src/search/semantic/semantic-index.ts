@@ -1,4 +1,5 @@
 import type { Database } from '../../base/database';
+import { redact } from '../../base/redact';
 import type { Embedder } from '../../models/embedder';
 import { asBytes } from '../passages';
 import { parseQuery, type Similar } from '../query';
@@ -6,10 +7,19 @@ import { nearest, type Shortlist } from './nearest';
 import { toBytes, toSigns } from './quantise';
 import { findOrCreateSpace, findSpace, unembeddedKeys } from './vector-store';
 
-/** Search by embeddings in one collection. The word index's `put` and `remove` drop a document's vectors. */
+/** Gives a document's text as it may leave the machine. */
+type Redactor = (text: string, key: number) => Promise<string>;
+
+/**
+ * Search by embeddings in one collection. The word index's `put` and `remove` drop a document's vectors. All that goes
+ * to the embedder is redacted here.
+ */
 export interface SemanticIndex {
-  /** Embeds the documents that lack a vector, and returns how many. `readText` is undefined for one that is gone. */
-  catchUp(readText: (key: number) => string | undefined, signal?: AbortSignal): Promise<number>;
+  /**
+   * Embeds the documents that lack a vector, and returns how many. `readText` is undefined for one that is gone.
+   * `redactor` is for documents that were cut from a longer text, and so cannot be redacted one by one.
+   */
+  catchUp(readText: (key: number) => string | undefined, signal?: AbortSignal, redactor?: Redactor): Promise<number>;
   /**
    * For `SearchQuery.similar`. Throws if the embedder fails, or has not answered at `deadline` on `performance.now()`.
    */
@@ -21,6 +31,8 @@ const PART_CHARACTERS = 1500;
 const OVERLAP_CHARACTERS = 150;
 const MAX_PARTS = 32;
 const DOCUMENTS_PER_CALL = 32;
+/** Redacting a longer query would use up the time that the embedder has. */
+const MAX_QUERY_CHARACTERS = 100_000;
 
 function splitIntoParts(text: string): string[] {
   const stride = PART_CHARACTERS - OVERLAP_CHARACTERS;
@@ -44,12 +56,14 @@ export function openSemanticIndex(
   async function embedDocuments(
     keys: number[],
     readText: (key: number) => string | undefined,
+    redactor: Redactor,
     signal?: AbortSignal,
   ): Promise<number> {
-    const documents = keys.flatMap((key) => {
+    const documents: { key: number; text: string; parts: string[] }[] = [];
+    for (const key of keys) {
       const text = readText(key);
-      return text === undefined ? [] : { key, text, parts: splitIntoParts(text) };
-    });
+      if (text !== undefined) documents.push({ key, text, parts: splitIntoParts(await redactor(text, key)) });
+    }
     const vectors = await embedder.embed(
       documents.flatMap(({ parts }) => parts),
       'document',
@@ -82,19 +96,22 @@ export function openSemanticIndex(
   }
 
   return {
-    async catchUp(readText, signal) {
+    async catchUp(readText, signal, redactor = (text) => redact(text)) {
       let total = 0;
       // Documents may be added while a round waits for the embedder, so it goes on until a round finds none.
       for (let before = -1; total > before; ) {
         before = total;
         const keys = unembeddedKeys(db, collection, embedder.name);
-        while (keys.length > 0) total += await embedDocuments(keys.splice(0, DOCUMENTS_PER_CALL), readText, signal);
+        while (keys.length > 0)
+          total += await embedDocuments(keys.splice(0, DOCUMENTS_PER_CALL), readText, redactor, signal);
       }
       return total;
     },
-    async similar(text, deadline) {
+    async similar(query, deadline) {
       const space = findSpace(db, collection, embedder.name);
-      if (!space || parseQuery({ text }).isRoutine) return [];
+      if (!space) return [];
+      const text = await redact(query, MAX_QUERY_CHARACTERS);
+      if (!text.trim() || parseQuery({ text }).isRoutine) return [];
       const half = PART_CHARACTERS / 2;
       const ends = text.length > PART_CHARACTERS ? `${text.slice(0, half)}\n${text.slice(-half)}` : text;
       const signal = AbortSignal.timeout(Math.max(0, Math.floor(deadline - performance.now())));
