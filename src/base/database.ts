@@ -25,6 +25,8 @@ export const IN_MEMORY = ':memory:';
 export interface OpenOptions {
   /** For a process that exits within moments. It can then read a store on a full disk, by locking others out until then. */
   isShortLived?: boolean;
+  /** Lets `shrink` work in short steps. It has an effect only when the store is created. */
+  canShrink?: boolean;
 }
 
 function connect(path: string, timeout: number, pragmas = ''): Connection {
@@ -52,7 +54,7 @@ export class Database {
     readonly path: string,
     migrations: readonly Migration[],
     lockTimeoutMs = DEFAULT_LOCK_TIMEOUT_MS,
-    { isShortLived }: OpenOptions = {},
+    { isShortLived, canShrink }: OpenOptions = {},
   ) {
     this.#format = migrations.length;
     this.#lockTimeoutMs = lockTimeoutMs;
@@ -73,7 +75,7 @@ export class Database {
         connection = connect(path, lockTimeoutMs, 'PRAGMA locking_mode = EXCLUSIVE;');
       }
       this.#connection = connection;
-      if (this.#checkFormat() < this.#format) this.#migrate(migrations);
+      if (this.#checkFormat() < this.#format) this.#migrate(migrations, canShrink);
     } catch (cause) {
       // A server tries to open the store again at every call, and would leak a file descriptor each time.
       connection?.close();
@@ -230,12 +232,13 @@ export class Database {
     throw new Error(`the store was written by a newer Grove (format ${stored}); upgrade Grove and restart the session`);
   }
 
-  #migrate(migrations: readonly Migration[]): void {
+  #migrate(migrations: readonly Migration[], canShrink = false): void {
     // A file left by another program may be readable by everyone.
     if (this.path !== IN_MEMORY) chmodSync(this.path, 0o600);
     // SQLite fails a change of journal mode at once, without waiting, when another process is making the same change.
     for (const deadline = performance.now() + this.#lockTimeoutMs; ; ) {
       try {
+        if (canShrink && this.value('PRAGMA page_count') === 0) this.exec('PRAGMA auto_vacuum = INCREMENTAL');
         this.exec('PRAGMA journal_mode = WAL');
         break;
       } catch (error) {

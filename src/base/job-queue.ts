@@ -1,6 +1,7 @@
 import { startInBackground } from './background';
 import { type Backoff, backoffDelay } from './backoff';
 import type { Database } from './database';
+import { deleteInSteps } from './in-steps';
 import { isHeld, type Lease, mayTake } from './lease';
 import { type Env, grovHome } from './paths';
 
@@ -76,8 +77,8 @@ export const clearFailedJobs = (db: Database): number =>
  * Deletes old jobs of named queues. Only a process with the right environment starts their worker, and there may never
  * be one again.
  */
-export const expireQueues = (db: Database, before: number): number =>
-  db.run("DELETE FROM jobs WHERE queue != '' AND run_at < ?", before).changes;
+export const expireQueues = (db: Database, before: number): Promise<number> =>
+  deleteInSteps(db, 'jobs', "queue != '' AND run_at < ?", before);
 
 const readLease = (db: Database, name: string) =>
   db.get<Lease & { holder: string }>('SELECT holder, until FROM leases WHERE name = ?', name);

@@ -1,5 +1,7 @@
 import type { Database } from '../base/database';
 import type { EventSource } from '../base/events';
+import { deleteInSteps } from '../base/in-steps';
+import { type ForgottenTask, goalWithout, watchWithout } from './erase';
 import { type Goal, NO_GOAL } from './goal';
 import { newWatch, type Watch } from './watch';
 
@@ -41,6 +43,13 @@ export const readDriftStatus = (db: Database, { host, session, agent = '' }: Age
     agent,
   );
 
+function saveWatch(db: Database, { host, session, agent = '' }: AgentKey, watch: Watch, now: number): void {
+  const sql = `INSERT INTO drift_watches VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+    ON CONFLICT DO UPDATE SET at = ?4, level = ?5, has_pending = ?6, watch = ?7`;
+  const hasPending = Number(!!(watch.pending || watch.notice));
+  db.run(sql, host, session, agent, now, watch.level, hasPending, JSON.stringify(watch));
+}
+
 export function changeWatch<Result>(
   db: Database,
   watched: AgentKey,
@@ -50,18 +59,7 @@ export function changeWatch<Result>(
   return db.write(() => {
     const watch = readWatch(db, watched);
     const result = change(watch);
-    const sql = `INSERT INTO drift_watches VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-      ON CONFLICT DO UPDATE SET at = ?4, level = ?5, has_pending = ?6, watch = ?7`;
-    db.run(
-      sql,
-      watched.host,
-      watched.session,
-      watched.agent ?? '',
-      now,
-      watch.level,
-      Number(!!(watch.pending || watch.notice)),
-      JSON.stringify(watch),
-    );
+    saveWatch(db, watched, watch, now);
     return result;
   });
 }
@@ -86,11 +84,15 @@ export function clearWatches(db: Database, { host, session }: AgentKey): void {
   db.run(`DELETE FROM drift_watches ${WHERE_SESSION}`, host, session);
 }
 
-export function eraseDrift(db: Database, watched: AgentKey): void {
-  clearWatches(db, watched);
-  db.run(`DELETE FROM drift_goals ${WHERE_SESSION}`, watched.host, watched.session);
+export function eraseTaskFromDrift(db: Database, session: AgentKey, task: ForgottenTask, now: number): void {
+  const stored = readGoal(db, session);
+  const goal = goalWithout(stored, task);
+  if (stored !== NO_GOAL) saveGoal(db, session, goal, now);
+  for (const { agent, watch } of listWatches(db, session))
+    saveWatch(db, { ...session, agent }, watchWithout(watch, goal, task), now);
 }
 
-export const expireDrift = (db: Database, before: number): number =>
-  db.run('DELETE FROM drift_watches WHERE at < ?', before).changes +
-  db.run('DELETE FROM drift_goals WHERE at < ?', before).changes;
+/** The SQL condition `isOpen` tells the sessions that keep their state, however old. */
+export const expireDrift = async (db: Database, before: number, isOpen: string): Promise<number> =>
+  (await deleteInSteps(db, 'drift_watches', `at < ? AND NOT ${isOpen}`, before)) +
+  (await deleteInSteps(db, 'drift_goals', `at < ? AND NOT ${isOpen}`, before));

@@ -1,10 +1,12 @@
 import { findCheckout } from '../base/checkout';
+import { logFault } from '../base/fault-log';
 import { asString, type JsonObject } from '../base/json';
 import { importCommits } from '../memory/import/commits';
 import { importOlderTasks } from '../older/import-tasks';
 import type { Grove } from '../session/grove';
 import { isExcluded, requirePlace } from '../session/places';
 import { expire } from '../session/upkeep';
+import { scrubIfDue } from './forget';
 
 /**
  * A handler may be killed at any point and run again. It must yield to the event loop regularly, or the worker cannot
@@ -17,7 +19,8 @@ const catchUp: JobHandler = async (grove, payload) => {
   const { db, env } = grove;
   const settings = grove.settings();
   await importOlderTasks(grove);
-  expire(grove, Date.now());
+  await expire(grove, Date.now());
+  await scrubIfDue(grove).catch((error) => logFault(env, 'scrub', error));
   const root = asString(payload.root) ?? '';
   if (isExcluded(root, env, settings) || !findCheckout(root, env)?.git) return;
   const place = requirePlace(grove, root);

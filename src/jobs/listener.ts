@@ -3,20 +3,20 @@ import { existsSync, rmSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Backoff, backoffDelay, sleepUnlessAborted } from '../base/backoff';
 import { errorMessage } from '../base/errors';
+import { logFault } from '../base/fault-log';
 import { LINGER_MS, listenerLockPath, listenerNotifyPath, startListener, takeListenerLock } from '../base/listener';
 import { waitForChange } from '../base/notify';
 import { countOutgoing } from '../chat/team';
 import type { Grove } from '../session/grove';
 import { embedShared, hasLiveSession, openReplica } from '../session/replica';
-import { storePath } from '../session/store';
 import { httpStatus } from '../sync/client';
 import { allLinks, findLink, listTopics, noteError } from '../sync/links';
 import { loginPath, savedLogin } from '../sync/login';
 import { MAX_WAIT_SECONDS } from '../sync/protocol';
 import { pull, type TeamConnection } from '../sync/pull';
 import { pushMemories, pushMessages } from '../sync/push';
-import { scrubRetracted } from '../sync/scrub';
 import { connect } from '../sync/sync';
+import { scrubIfDue } from './forget';
 
 /** After this long the listener starts a successor and exits, so that an upgrade of Grove takes effect. */
 const LIFETIME_MS = 60 * 60_000;
@@ -77,6 +77,7 @@ function syncContinuously(
   const receiving = repeatWithBackoff(connection, team, signal, async () => {
     const wait = findLink(replica.db, team)?.error ? 0 : MAX_WAIT_SECONDS;
     if ((await pull(connection, team, { wait, signal })) > 0) await embedShared(grove);
+    await scrubIfDue(grove).catch((error) => logFault(grove.env, 'scrub', error));
   });
   return Promise.all([sending, receiving]);
 }
@@ -114,7 +115,6 @@ export async function listen(grove: Grove): Promise<void> {
   try {
     while (shouldContinue())
       if (!(await followTeams(grove, shouldContinue))) rmSync(listenerLockPath(env), { force: true });
-    if (existsSync(storePath(env)) && !hasLiveSession(grove, Date.now())) scrubRetracted(grove.db);
   } finally {
     release();
   }

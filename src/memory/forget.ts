@@ -1,13 +1,16 @@
 import type { Database } from '../base/database';
+import { deleteInSteps } from '../base/in-steps';
 import { eraseOlderTask } from '../older/stores/grov-tasks';
+import { openTasks } from './capture/open-tasks';
 import { eraseSteps, readCapture, saveCapture } from './capture/step-log';
 import { offRecord } from './capture/task';
 import { eraseHistory } from './capture/task-history';
 import type { Memory } from './memory';
 import { commitIdentity } from './memory-id';
 import { deleteMemory, otherParts } from './memory-store';
+import { earlierRevisions } from './remember';
 
-/** Deletes a memory and every copy of its text, and stops imports from bringing it back. Call `scrubStore` afterwards. */
+/** Deletes a memory and every copy of its text, and stops imports from bringing it back. */
 export function forgetMemory(db: Database, memory: Memory, now: number): void {
   db.write(() => {
     for (const part of [...otherParts(db, memory), memory]) forgetPart(db, part, now);
@@ -20,36 +23,36 @@ function forgetPart(db: Database, memory: Memory, now: number): void {
     deleteMemory(db, id);
     for (const mark of new Set([id, part_of, ...(commit ? [commit, commitIdentity(memory)] : [])]))
       db.run('INSERT OR IGNORE INTO forgotten VALUES (?)', mark);
-    db.run(`UPDATE briefings SET text = '' WHERE EXISTS (SELECT 1 FROM json_each(memories) WHERE value = ?)`, id);
+    db.run(`UPDATE briefings SET text = '' WHERE instr(memories, ?)`, JSON.stringify(id));
     eraseOlderTask(db, id);
     eraseHistory(db, part_of);
     if (!session || kind !== 'turn') return;
+    const open = openTasks(db, { host, session });
     const capture = readCapture(db, { host, session });
     const tasks = capture.tasks.map((task) => (task.id === part_of ? offRecord(task) : task));
     saveCapture(db, { host, session }, { ...capture, tasks }, now);
     eraseSteps(db, { host, session }, tasks.find((task) => task.id === part_of)?.turns ?? []);
     db.run('DELETE FROM turn_steps WHERE host = ? AND session = ? AND id <= ?', host, session, capture.lastStep);
-    db.run('DELETE FROM strays WHERE host = ? AND session = ?', host, session);
+    const otherTurns = JSON.stringify(open.flatMap((task) => (task.id === part_of ? [] : task.turns)));
+    const strays = 'DELETE FROM strays WHERE host = ? AND session = ? AND turn NOT IN (SELECT value FROM json_each(?))';
+    db.run(strays, host, session, otherTurns);
   });
 }
 
-/** Rewrites the file and empties its write-ahead log, since SQLite leaves old copies of rows in both. */
-export function scrubStore(db: Database): void {
-  db.exec('VACUUM');
-  if (db.get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')?.busy) {
-    throw new Error(
-      `Another program is reading ${db.path}, so its log still holds erased text. Close it and run \`grov gc\`.`,
-    );
-  }
-}
+/** What was asked for a memory, in all its revisions. A correction replaces the goal, and a rewrite moves it. */
+export const everyRequest = (db: Database, memory: Memory): string =>
+  [memory, ...earlierRevisions(db, memory.id)].map(({ request, goal }) => request ?? goal).join('\n');
 
-/** Deletes up to `limit` rows of each kind of record that only live sessions need, and says how many. */
-export function expireRecords(db: Database, before: number, limit: number): number {
-  function expire(table: string): number {
-    // Found first, so that the write lock is not held while a whole table is read.
-    const old = db.all<{ row: number }>(`SELECT rowid AS row FROM ${table} WHERE at < ? LIMIT ?`, before, limit);
-    const sql = `DELETE FROM ${table} WHERE rowid IN (SELECT value FROM json_each(?)) AND at < ?`;
-    return old.length > 0 ? db.run(sql, JSON.stringify(old.map(({ row }) => row)), before).changes : 0;
-  }
-  return expire('turn_steps') + expire('briefings') + expire('captures') + expire('strays') + expire('task_history');
+/**
+ * Deletes the old records that only live sessions need, and says how many. The SQL condition `isOpen` tells the
+ * sessions that keep what their next capture needs.
+ */
+export async function expireRecords(db: Database, before: number, isOpen: string): Promise<number> {
+  const isCaptured = `id <= (SELECT last_step FROM captures
+    WHERE captures.host = turn_steps.host AND captures.session = turn_steps.session)`;
+  let count = await deleteInSteps(db, 'turn_steps', `at < ? AND (NOT ${isOpen} OR ${isCaptured})`, before);
+  for (const table of ['briefings', 'task_history']) count += await deleteInSteps(db, table, 'at < ?', before);
+  for (const table of ['captures', 'strays'])
+    count += await deleteInSteps(db, table, `at < ? AND NOT ${isOpen}`, before);
+  return count;
 }

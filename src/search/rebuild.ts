@@ -1,19 +1,11 @@
 // Rebuilds a collection beside the old one, which answers searches until the new one is whole. So it is safe to kill.
-import { setTimeout as sleep, setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Database } from '../base/database';
+import { inSteps } from '../base/in-steps';
 import { createCollection, findCollection, LAYOUT, type Layout, renameCollection, shrinkRetired } from './collection';
 import { rebuildingName, replaceDocuments, type SearchDocument, searchSchema, toDocuments } from './search-index';
 
 const ROWS_PER_STEP = 500;
-
-/**
- * Repeats a transaction until it returns false. It sleeps between them, since a hook waits only briefly for the lock.
- */
-export async function inSteps(db: Database, step: () => boolean): Promise<void> {
-  for (let start = performance.now(); db.write(step); start = performance.now()) {
-    await sleep(Math.min(20, performance.now() - start));
-  }
-}
 
 /** `readAfter` gives the owner's next few documents in the order of their keys. Returns how many there were. */
 export async function rebuildCollection(

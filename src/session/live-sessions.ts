@@ -1,6 +1,7 @@
 import { checkoutWithRoot } from '../base/checkout';
 import type { Database } from '../base/database';
 import type { EventSource, SessionEvent, SessionKey } from '../base/events';
+import { deleteInSteps } from '../base/in-steps';
 import type { Place } from '../base/place';
 import { cloneFolder } from '../base/project';
 
@@ -79,5 +80,9 @@ export function setGoal(db: Database, { host, session }: SessionKey, goal: strin
   db.run('UPDATE live_sessions SET goal = ? WHERE host = ? AND session = ?', goal ?? null, host, session);
 }
 
-export const expireSessions = (db: Database, before: number): number =>
-  db.run('DELETE FROM live_sessions WHERE seen_at < ?', before).changes;
+/** A SQL condition, for any table with a host and a session: the session has not ended, and was seen since `time`. */
+export const isOpenSince = (time: number): string =>
+  `((host, session) IN (SELECT host, session FROM live_sessions WHERE seen_at >= ${time} AND ended_at IS NULL))`;
+
+export const expireSessions = (db: Database, before: number, isOpen: string): Promise<number> =>
+  deleteInSteps(db, 'live_sessions', `seen_at < ? AND NOT ${isOpen}`, before);

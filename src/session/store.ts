@@ -45,4 +45,4 @@ export const storePath = (env: Env): string => join(grovHome(env), 'memory.db');
 
 /** Opens memory.db, which holds the tables of every domain but chat. Each folder declares its own. */
 export const openStore = (env: Env, lockTimeoutMs?: number, options?: OpenOptions): Database =>
-  new Database(storePath(env), MIGRATIONS, lockTimeoutMs, options);
+  new Database(storePath(env), MIGRATIONS, lockTimeoutMs, { ...options, canShrink: true });

@@ -6,7 +6,6 @@ import { noteTeammate, receiveMessages } from '../chat/team-inbox';
 import { memoryById } from '../memory/memory-store';
 import { isWithdrawn, listTeamCopies, listTeamShares, type Replica } from './links';
 import { type Account, ENTRY, type EntryOf, type LogEntry, withLocalTime } from './protocol';
-import { markScrubDue } from './scrub';
 import { type IncomingMemory, storeMemories } from './store-memories';
 
 /** Drops entries that are not valid. An unknown kind is dropped silently, since it comes from a newer server. */
@@ -36,7 +35,6 @@ function retract({ db, erase }: Replica, team: string, id: string): void {
   const memory = listTeamCopies(db, id).some((copy) => copy.team === team) && memoryById(db, id);
   if (!memory || memory.visibility === 'private' || isWithdrawn(db, team, id)) return;
   erase(memory);
-  markScrubDue(db);
 }
 
 /** Idempotent. Returns how many memories were new or changed. */

@@ -4,9 +4,11 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate as tick } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { hunkBetween } from '../../src/base/hunks';
+import { replaySpool } from '../../src/jobs/replay-spool';
 import { listMemories } from '../../src/memory/memory-store';
 import { openGrove } from '../../src/session/grove';
 import { handleEvent } from '../../src/session/handle-event';
+import { sessionTag } from '../../src/session/spool/files';
 import { startProvider } from '../fakes/provider.mjs';
 import { WITH_BACKGROUND } from '../support/background-spawn.mjs';
 import { CART } from '../support/hooked-session.mjs';
@@ -38,7 +40,7 @@ export async function agentSession(repo, { provider, uses = ['DRIFT'], env: extr
   /** A write that meets a worker in the store is made a moment later, and these steps leave it no moment. */
   async function send(body) {
     const advice = await handleEvent(grove, { host, session: id, turn, cwd: repo.dir, at: Date.now(), ...body });
-    grove.db.flush();
+    await replaySpool(grove, { own: sessionTag({ host, session: id }), isOwnOnly: true });
     // A check is queued, with a write of its own, in the next turn of the event loop.
     await tick();
     grove.db.flush();

@@ -5,6 +5,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync 
 import { expect, onTestFinished, test } from 'vitest';
 import { readGoal } from '../../src/drift/drift-store';
 import { answerHook } from '../../src/hosts/answer-hook';
+import { forget } from '../../src/jobs/forget';
 import { replaySpool } from '../../src/jobs/replay-spool';
 import { listMemories } from '../../src/memory/memory-store';
 import { openGrove } from '../../src/session/grove';
@@ -187,6 +188,21 @@ test('a full spool drops the task whose event it has no room for, and says so', 
   await fire(...payloads.slice(3));
   expect(await memories()).toMatchObject([{ task: TAX.prompt, reasoning_trace: [TAX.answer] }]);
   expect(faults(repo)).toEqual([expect.stringContaining('The spool is full')]);
+});
+
+test('forgetting a memory takes its words from the spool, and from what the spool then stores', async () => {
+  const { repo, holder, grove, fire, turn, lock, unlock, memories, spooledText } = rig();
+  await fire(...turn({ ...TAX, prompt: 'Rename the wombat constant', answer: 'The wombat has a better name now.' }));
+  const forgotten = await memories();
+  lock();
+  await fire(...turn({ ...ROUNDING, prompt: 'yes, do that too', answer: 'Rounded the wombat.' }));
+  await fire(turn({ prompt: 'Who did the rename of the cart constant?', file: TAX.file }, 'c2')[0]);
+  expect(spooledText()).toMatch(/Rounded the wombat.*Rename the wombat/);
+  unlock();
+  await forget(grove, forgotten, Date.now());
+  const files = ['', '-wal'].map((ending) => readFileSync(holder.path + ending, 'latin1'));
+  expect([spooledText(), /wombat/.test(files.join()), await memories()]).toEqual(['', false, []]);
+  expect(faults(repo)).toEqual([]);
 });
 
 test('a turn outlasts a store that cannot be opened, and a command stores it', () => {

@@ -1,7 +1,7 @@
 import { keptCopies } from '../../base/repair/kept-copies';
+import { forget } from '../../jobs/forget';
 import { shortId } from '../../memory/memory';
 import { requireMemory } from '../../memory/memory-store';
-import { forget } from '../../session/upkeep';
 import { listTeamCopies } from '../../sync/links';
 import { defineCommand } from '../command';
 import { print, tell } from '../output';
@@ -14,9 +14,9 @@ export const command = defineCommand({
   example: 'grov forget 3fa85f6457',
   args: [1, Number.POSITIVE_INFINITY],
   run: ({ args, env }) =>
-    withGrove(env, (grove) => {
+    withGrove(env, async (grove) => {
       const memories = args.map((id) => requireMemory(grove.db, id));
-      forget(grove, memories, Date.now());
+      await forget(grove, memories, Date.now());
       for (const { id } of memories) {
         const [copy] = listTeamCopies(grove.db, id);
         if (copy?.mine) tell(`${shortId(id)} is being retracted from the team too.`);

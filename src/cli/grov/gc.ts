@@ -1,6 +1,7 @@
+import { shrink } from '../../base/in-steps';
 import { clearFailedJobs } from '../../base/job-queue';
 import { plural } from '../../base/text';
-import { scrubStore } from '../../memory/forget';
+import { scrubStore } from '../../jobs/forget';
 import { expire } from '../../session/upkeep';
 import { defineCommand } from '../command';
 import { print } from '../output';
@@ -11,9 +12,10 @@ export const command = defineCommand({
     'Deletes failed jobs and records of steps and sessions older than memory.stepDays, and shrinks the store. Memories stay.',
   example: 'grov gc',
   run: ({ env }) =>
-    withGrove(env, (grove) => {
-      const count = expire(grove, Date.now()) + clearFailedJobs(grove.db);
-      scrubStore(grove.db);
+    withGrove(env, async (grove) => {
+      const count = (await expire(grove, Date.now())) + clearFailedJobs(grove.db);
+      await shrink(grove.db);
+      await scrubStore(grove);
       return print(`Deleted ${plural(count, 'expired record')}.`);
     }),
 });

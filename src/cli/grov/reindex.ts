@@ -1,8 +1,8 @@
+import { inSteps } from '../../base/in-steps';
 import { allProjects } from '../../base/project';
 import { oneLine, plural } from '../../base/text';
 import { reindexMemories } from '../../memory/indexing';
 import { countMemories } from '../../memory/memory-store';
-import { inSteps } from '../../search/rebuild';
 import { dropSomeVectors } from '../../search/semantic/vector-store';
 import { defineCommand } from '../command';
 import { print } from '../output';

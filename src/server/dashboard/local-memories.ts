@@ -6,6 +6,7 @@ import { findCheckout } from '../../base/checkout';
 import { findProject } from '../../base/clones';
 import { type Place, projectPath } from '../../base/place';
 import { printable } from '../../base/text';
+import { forget } from '../../jobs/forget';
 import { findAuthorName } from '../../memory/author';
 import { describeMemory } from '../../memory/describe';
 import type { LineRange } from '../../memory/pins/pin';
@@ -14,7 +15,6 @@ import { verifiedMemoriesByFile } from '../../memory/succession';
 import { verifierForAll } from '../../session/memory/export-record';
 import { queueEmbedding } from '../../session/memory/queue-embedding';
 import { requirePlace } from '../../session/places';
-import { forget } from '../../session/upkeep';
 import { guardCorrection } from '../../sync/privacy';
 import { sendQueued } from '../../sync/send-queued';
 import { parseBody } from '../team/guards';
@@ -106,8 +106,8 @@ export const localMemoryRoutes = (nextVersion: MemorySource<LocalRoute>['nextVer
       await queueEmbedding(grove, [project]);
       return c.json({ status: 'stored' });
     })
-    .delete('/memories/:id', (c) => {
+    .delete('/memories/:id', async (c) => {
       const { grove } = c.var;
-      forget(grove, [existingMemory(grove.db, c.req.param('id'))], Date.now());
+      await forget(grove, [existingMemory(grove.db, c.req.param('id'))], Date.now());
       return c.json({});
     });

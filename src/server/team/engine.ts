@@ -1,6 +1,9 @@
 import type { Dialect, Kysely } from 'kysely';
 import type { Tables } from './schema';
 
+/** How long a scrub waits for another program. Short, because the server's writes to the file wait for the scrub. */
+export const SCRUB_TIMEOUT_MS = 2000;
+
 export type Sql = Kysely<Tables>;
 
 /** Called when a team's log or membership changes. With no `team`, any team may have changed. */

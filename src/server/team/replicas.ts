@@ -4,15 +4,16 @@ import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Database } from '../../base/database';
 import { errorMessage } from '../../base/errors';
 import { addProject, projectById } from '../../base/project';
+import { scrubFile } from '../../base/scrub/scrub-file';
 import { readMark, saveMark } from '../../memory/import/marks';
 import { deleteMemory, listMemories, memoryById } from '../../memory/memory-store';
 import { openStore } from '../../session/store';
 import { type LogEntry, type Position, START } from '../../sync/protocol';
 import { markScrubDue, pendingScrub } from '../../sync/scrub';
 import { storeMemories } from '../../sync/store-memories';
-import type { Logger, Sql } from './engine';
+import { type Logger, SCRUB_TIMEOUT_MS, type Sql } from './engine';
 import { readLog, retractedAfter } from './log';
-import { type SerialQueue, scrubFile, serialQueue } from './scrub-file';
+import { type SerialQueue, serialQueue } from './serial-queue';
 import type { TeamStore } from './store';
 
 /** Changes that come within this time are indexed together, unless someone asks for the replica first. */
@@ -76,7 +77,7 @@ async function eraseRetracted(sql: Sql, replica: SearchReplica): Promise<void> {
     for (const id of await retractedAfter(sql, team, readPosition(db).seq)) eraseMemory(db, id);
   const markDone = pendingScrub(db);
   if (!markDone) return;
-  await scrubFile(db.path);
+  await scrubFile(db.path, SCRUB_TIMEOUT_MS);
   markDone();
 }
 

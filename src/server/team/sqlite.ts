@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { SqliteDialect } from 'kysely';
 import type { SqlValue } from '../../base/database';
-import type { Engine } from './engine';
-import { scrubFile } from './scrub-file';
+import { scrubFile } from '../../base/scrub/scrub-file';
+import { type Engine, SCRUB_TIMEOUT_MS } from './engine';
 
 export function sqliteEngine(path: string): Engine {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -28,6 +28,6 @@ export function sqliteEngine(path: string): Engine {
   return {
     name: 'sqlite',
     dialect: new SqliteDialect({ database: { prepare, close: () => connection.close() } }),
-    scrub: () => scrubFile(path),
+    scrub: () => scrubFile(path, SCRUB_TIMEOUT_MS),
   };
 }

@@ -4,8 +4,8 @@ import { errorCode, errorMessage } from '../../base/errors';
 import { type Env, grovHome } from '../../base/paths';
 import type { ChangeListener, Engine, Logger, Sql } from './engine';
 import { FACTS_TABLE, MIGRATIONS, type Tables } from './schema';
-import { type SerialQueue, serialQueue } from './scrub-file';
 import { newId } from './secrets';
+import { type SerialQueue, serialQueue } from './serial-queue';
 import { sqliteEngine } from './sqlite';
 
 /** The server's database: accounts and one log for each team. */

@@ -1,5 +1,8 @@
 // The proxy's tables. They are declared here since the store, and those who erase from it, lie below the proxy.
 import type { Database } from '../../base/database';
+import { deleteInSteps, inSteps } from '../../base/in-steps';
+
+const INJECTIONS_PER_STEP = 200;
 
 export const proxySchema = `
   -- One row for each request of a conversation: digests and ids, no text.
@@ -20,11 +23,16 @@ export const proxySchema = `
     DELETE FROM proxy_injections WHERE instr(text, ', id ' || substr(new.id, 1, iif(length(new.id) = 32, 10, 200)));
   END;`;
 
-/** Deletes up to `limit` old steps, then the injections that no step needs, and says how many rows went. */
-export function expireProxyRecords(db: Database, before: number, limit: number): number {
-  const old = 'SELECT rowid FROM proxy_steps WHERE at < ? LIMIT ?';
-  const { changes } = db.run(`DELETE FROM proxy_steps WHERE rowid IN (${old})`, before, limit);
-  if (changes === 0 || changes === limit) return changes;
+/** Deletes old steps, then the injections that no step needs, and says how many rows went. */
+export async function expireProxyRecords(db: Database, before: number): Promise<number> {
+  const steps = await deleteInSteps(db, 'proxy_steps', 'at < ?', before);
+  if (steps === 0) return 0;
   const needed = "SELECT value FROM proxy_steps, json_each(step, '$.injections')";
-  return changes + db.run(`DELETE FROM proxy_injections WHERE id NOT IN (${needed})`).changes;
+  const unused = db.all<{ id: number }>(`SELECT id FROM proxy_injections WHERE id NOT IN (${needed})`);
+  const count = unused.length;
+  await inSteps(db, () => {
+    for (const { id } of unused.splice(-INJECTIONS_PER_STEP)) db.run('DELETE FROM proxy_injections WHERE id = ?', id);
+    return unused.length > 0;
+  });
+  return steps + count;
 }
