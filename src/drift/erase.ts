@@ -34,7 +34,11 @@ function findOwnRequests(requests: readonly UserRequest[], { asked, isLastAsked 
 const bannedBy = (texts: readonly string[]) => texts.flatMap((text) => amendBans([], text)).map(({ path }) => path);
 
 /** Only the user ends a halt. */
-const onlyHalt = ({ level, notice }: Watch): Watch => ({ ...newWatch(), level: level === 'halt' ? 'halt' : 'none', notice });
+const onlyHalt = ({ level, notice }: Watch): Watch => ({
+  ...newWatch(),
+  level: level === 'halt' ? 'halt' : 'none',
+  notice,
+});
 
 export function goalWithout(goal: Goal, task: ForgottenTask): Goal {
   const isOwn = findOwnRequests(goal.requests, task);
@@ -45,7 +49,8 @@ export function goalWithout(goal: Goal, task: ForgottenTask): Goal {
   // A ban outlasts the task that it came with, so the session's later tasks keep it for as long as they run.
   const lifted = task.isLatest || task.isSessionOver ? bannedBy([task.asked]) : [];
   const repeated = bannedBy(requests.map(({ text }) => text));
-  const keptBans = (bans: readonly Ban[]) => bans.filter(({ path }) => !lifted.includes(path) || repeated.includes(path));
+  const keptBans = (bans: readonly Ban[]) =>
+    bans.filter(({ path }) => !lifted.includes(path) || repeated.includes(path));
   const { amendments, unconfirmed } = goal;
   const rest: Goal = {
     ...goal,

@@ -3,6 +3,7 @@ import { errorMessage } from '../base/errors';
 import { logFault } from '../base/fault-log';
 import type { Env } from '../base/paths';
 import { type Grove, openGrove } from '../session/grove';
+import type { ProxyStep, StepSource } from './steps';
 
 /** The proxy looks at the clock every second, so a longer gap means that the machine slept or its clock was set. */
 const MAX_GAP_MS = 30_000;
@@ -20,6 +21,7 @@ export interface ContextOptions {
 export interface ProxyContext {
   grove: Grove;
   isStartedByHand: boolean;
+  steps(): StepSource;
   now(): number;
   /** Milliseconds that the proxy has run, without system sleep, which Node's monotonic clock counts on some systems. */
   awake(): number;
@@ -45,8 +47,11 @@ export function openContext({ env, log, now = Date.now, onDemand }: ContextOptio
     return ran;
   }
 
+  const grove = openGrove(env, HOOK_LOCK_TIMEOUT_MS);
+  const unsaved = new Map<string, ProxyStep>();
   return {
-    grove: openGrove(env, HOOK_LOCK_TIMEOUT_MS),
+    grove,
+    steps: () => ({ db: grove.db, unsaved }),
     isStartedByHand: !onDemand,
     now,
     awake,

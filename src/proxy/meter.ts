@@ -10,7 +10,7 @@ import { latestStep } from './steps';
 
 /** The cause of a miss, `KEPT_WARM`, or undefined for a plain hit. Call it before the answered step is saved. */
 export function cacheOutcome(db: Database, { entries, step }: Exchange, read: number): string | undefined {
-  const previous = latestStep(db, step, true);
+  const previous = latestStep({ db }, step, true);
   if (!step.cache || !previous?.cache?.tokens) return undefined;
   const { lifetime } = previous.cache;
   const sql = 'SELECT max(at) FROM spend WHERE session = ? AND purpose = ? AND at > ?';

@@ -36,7 +36,7 @@ function toolsUsed(reply: readonly Item[], added: readonly Item[], cwd: string):
     .flatMap((result) => calls.filter(({ id }) => id === result.id).flatMap((call) => toolUses(call, result, cwd)));
 }
 
-export function createSessionAdapter({ grove, now, log, fault }: ProxyContext) {
+export function createSessionAdapter({ grove, steps, now, log, fault }: ProxyContext) {
   /** Replies with tool calls that the next request may name by id, and not repeat. */
   const repliesAwaitingResults = new Map<string, Item[]>();
   /** Recording that is put off until the request has gone upstream. */
@@ -87,7 +87,7 @@ export function createSessionAdapter({ grove, now, log, fault }: ProxyContext) {
         if (notice && body.type.endsWith('Tool')) log(notice);
       }
 
-      const latest = latestStep(grove.db, step);
+      const latest = latestStep(steps(), step);
       step.turn ??= latest?.turn ?? step.id;
       if (!latest && !step.agent) await send({ type: 'start', source: parent ? 'resume' : 'startup' });
       // After a rewind or the client's own compaction, what the session was told is no longer in its context.

@@ -63,22 +63,51 @@ export function saveStep(db: Database, step: ProxyStep): void {
   db.run('INSERT OR REPLACE INTO proxy_steps VALUES (?, ?, ?, ?, ?, ?)', ...values);
 }
 
-/** Newest first. */
-const select = (db: Database, where: string, limit: number, ...values: (string | null)[]): ProxyStep[] =>
-  db
-    .all<{ step: string }>(`SELECT step FROM proxy_steps WHERE ${where} ORDER BY rowid DESC LIMIT ${limit}`, ...values)
-    .map(({ step }) => JSON.parse(step));
+/** The store, and the latest steps that still wait for its lock. Without those, a turn would fall apart during one. */
+export interface StepSource {
+  db: Database;
+  unsaved?: Map<string, ProxyStep>;
+}
 
-const stepsWithPrefix = (db: Database, prefix: string) => select(db, 'prefix = ?', MAX_STEPS_PER_PREFIX, prefix);
+const MAX_UNSAVED = 200;
+
+export function saveStepSoon({ db, unsaved }: StepSource, step: ProxyStep): void {
+  unsaved?.set(step.id, step);
+  for (const id of [...(unsaved?.keys() ?? [])].slice(0, -MAX_UNSAVED)) unsaved?.delete(id);
+  db.writeSoon(() => {
+    unsaved?.delete(step.id);
+    saveStep(db, step);
+  });
+}
+
+const UNSAVED_STEPS = `(SELECT key AS rowid, value ->> 'prefix' AS prefix, value ->> 'session' AS session,
+  value ->> 'reply' AS reply, value AS step FROM json_each(?))`;
+
+/** Newest first. */
+function select({ db, unsaved }: StepSource, where: string, limit: number, ...values: (string | null)[]): ProxyStep[] {
+  const from = (table: string, ...first: string[]): ProxyStep[] =>
+    db
+      .all<{ step: string }>(
+        `SELECT step FROM ${table} WHERE ${where} ORDER BY rowid DESC LIMIT ${limit}`,
+        ...first,
+        ...values,
+      )
+      .map(({ step }) => JSON.parse(step));
+  const waiting = unsaved?.size ? from(UNSAVED_STEPS, JSON.stringify([...unsaved.values()])) : [];
+  return [...waiting, ...from('proxy_steps').filter(({ id }) => !unsaved?.has(id))].slice(0, limit);
+}
+
+const stepsWithPrefix = (source: StepSource, prefix: string) =>
+  select(source, 'prefix = ?', MAX_STEPS_PER_PREFIX, prefix);
 
 /** The agent's newest step, on any branch; with `answered`, the newest that got a whole reply. */
 export function latestStep(
-  db: Database,
+  source: StepSource,
   { session, agent }: Pick<ProxyStep, 'session' | 'agent'>,
   answered = false,
 ): ProxyStep | undefined {
   const where = `session = ? AND step ->> 'agent' IS ? ${answered ? "AND step ->> 'cache' IS NOT NULL" : ''}`;
-  return select(db, where, 1, session, agent ?? null)[0];
+  return select(source, where, 1, session, agent ?? null)[0];
 }
 
 /**
@@ -112,7 +141,7 @@ function findStepByReply(steps: ProxyStep[], reply: ReplyFingerprint, request: C
 const isSameClient = (step: ProxyStep, request: ClientRequest) =>
   step.home === request.home && step.agent === request.agent && (!request.session || step.session === request.session);
 
-function findParent(db: Database, request: ClientRequest, last: number): ProxyStep | undefined {
+function findParent(source: StepSource, request: ClientRequest, last: number): ProxyStep | undefined {
   const { entries } = request;
   let next = last;
   let replyEnd = last + 1;
@@ -120,7 +149,7 @@ function findParent(db: Database, request: ClientRequest, last: number): ProxySt
     const entry = entries[at];
     if (entry?.role === 'assistant') next = at;
     if (entry?.role !== 'user') continue;
-    const steps = stepsWithPrefix(db, entry.prefix);
+    const steps = stepsWithPrefix(source, entry.prefix);
     const parent =
       steps.length > 0 && entries[next]?.role === 'assistant'
         ? findStepByReply(
@@ -137,7 +166,7 @@ function findParent(db: Database, request: ClientRequest, last: number): ProxySt
 
 /** `isOpen` tells whether a step is still waiting for its reply. */
 export function findAncestry(
-  db: Database,
+  source: StepSource,
   request: ClientRequest,
   at: number,
   isOpen: (step: ProxyStep) => boolean,
@@ -150,16 +179,16 @@ export function findAncestry(
   if (request.isStateful) {
     const { previous } = request;
     const [parent] = previous
-      ? select(db, 'reply = ?', 1, previous)
-      : [latestStep(db, { session: request.session ?? '', agent }, true)];
+      ? select(source, 'reply = ?', 1, previous)
+      : [latestStep(source, { session: request.session ?? '', agent }, true)];
     const session = request.session ?? parent?.session ?? id;
     const own = digest(parent?.id ?? previous ?? session, prefix);
-    const [earlier] = stepsWithPrefix(db, own);
+    const [earlier] = stepsWithPrefix(source, own);
     const step = { id, at, prefix: own, session, agent, home, turn: (earlier ?? parent)?.turn, added: earlier?.added };
     return { step: { ...step, injections: earlier?.injections ?? [] }, parent, isRepeat: !!earlier };
   }
 
-  const parent = findParent(db, request, last);
+  const parent = findParent(source, request, last);
   const repeats = (step: ProxyStep) => {
     if (!isSameClient(step, request)) return false;
     if (parent) return step.session === (request.session ?? parent.session);
@@ -167,7 +196,7 @@ export function findAncestry(
     const isResent = request.session || request.isRetry || request.isAuxiliary || !(step.mark || isOpen(step));
     return isResent && Math.abs(at - step.at) < RETRY_WINDOW_MS;
   };
-  const earlier = stepsWithPrefix(db, prefix).find(repeats);
+  const earlier = stepsWithPrefix(source, prefix).find(repeats);
   const added = earlier?.added;
   const injections = [...(parent?.injections ?? []), ...(added === undefined ? [] : [added])];
   const { session = id, turn } = earlier ?? parent ?? {};

@@ -21,7 +21,7 @@ import { receive, relay } from './relay';
 import { isRenewable } from './renewal';
 import { createSessionAdapter } from './session-adapter';
 import type { SessionLeases } from './session-leases';
-import { findAncestry, fingerprintReply, saveStep } from './steps';
+import { findAncestry, fingerprintReply, saveStepSoon } from './steps';
 import type { Upstream } from './upstream';
 
 const ADVICE_TIMEOUT_MS = 3000;
@@ -91,7 +91,7 @@ export function createModelCallHandler(context: ProxyContext, leases: SessionLea
   function openExchange(call: ProxiedCall, chunks: Buffer[]): void {
     const request = readRequest(call, chunks);
     if (!request) return;
-    const ancestry = findAncestry(grove.db, request, call.at, ({ id }) => awaitingReply.has(id));
+    const ancestry = findAncestry(context.steps(), request, call.at, ({ id }) => awaitingReply.has(id));
     const { id, session, agent } = ancestry.step;
     const hooked = request.session ? hookedSession(grove, session) : undefined;
     const { entries, isAuxiliary, format } = request;
@@ -160,7 +160,7 @@ export function createModelCallHandler(context: ProxyContext, leases: SessionLea
   }
 
   function saveExchange({ exchange }: ProxiedCall): void {
-    if (exchange && !exchange.isAuxiliary) grove.db.writeSoon(() => saveStep(grove.db, exchange.step));
+    if (exchange && !exchange.isAuxiliary) saveStepSoon(context.steps(), exchange.step);
   }
 
   function meterReply(

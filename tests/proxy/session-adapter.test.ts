@@ -2,6 +2,8 @@ import { pathToFileURL } from 'node:url';
 import Anthropic from '@anthropic-ai/sdk';
 import OpenAI from 'openai';
 import { expect, onTestFinished, test } from 'vitest';
+import { listSpool } from '../../src/session/spool/files';
+import { openStore } from '../../src/session/store';
 import { inOrder } from '../fakes/provider.mjs';
 import { CART, HEADING, hookedSession, raiseTax, storedMemories, verifiedPart } from '../support/hooked-session.mjs';
 import { API_NAMES, conversation, send, spawnProxy, upstreamEnv } from '../support/proxied.mjs';
@@ -257,6 +259,19 @@ test('an injection stays with its message when the client drops a system message
   expect(repo.read('../.grov/memory.db')).not.toContain(HEADING);
   await chat.say('Thanks');
   expect(sent()).toBe(chat.sent);
+});
+
+test('a turn that runs while the store is locked is captured whole once it is free', async () => {
+  const { tokenUrl, headers, repo } = await rig(inOrder(READ, EDIT, ANSWER));
+  const db = openStore(repo.env);
+  onTestFinished(() => db.close());
+  db.exec('BEGIN IMMEDIATE');
+  const options = { baseURL: tokenUrl(), apiKey: 'dummy', authToken: null, maxRetries: 0, defaultHeaders: headers };
+  await SDK_TURNS['Anthropic Messages'](options, TASK, () => repo.write('src/cart.js', CART.replace('0.1', '0.2')));
+  await eventually(() => listSpool(repo.env).at(-1)?.kind === 'turn');
+  db.exec('COMMIT');
+  await eventually(() => db.value('SELECT count(*) FROM proxy_steps') === 3);
+  expect(storedMemories(repo)).toMatchObject([{ task: TASK, reasoning_trace: [ANSWER.text], freshness: 'current' }]);
 });
 
 test('only a client with the chat tools is told of chat', async () => {

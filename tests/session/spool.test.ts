@@ -67,7 +67,14 @@ async function outcome(isLockedAt) {
   const lessons = (await memories()).map(({ id, project, created_at, updated_at, ...lesson }) => lesson);
   const { requests, bans } = readGoal(holder, { host: 'cursor', session: 'c1' });
   const counts = ['turn_steps', 'projects'].map((table) => holder.value(`SELECT count(*) FROM ${table}`));
-  return { lessons, requests, bans, counts, left: listSpool(repo.env), faults: faults(repo) };
+  return {
+    lessons,
+    requests: requests.map(({ text }) => text),
+    bans,
+    counts,
+    left: listSpool(repo.env),
+    faults: faults(repo),
+  };
 }
 
 test('a lock at any event of a Cursor turn, or at all of them, changes nothing of what is learned', async () => {

@@ -1,4 +1,4 @@
-// Erasure on the server with a full disk, a slow rewrite, and several nodes on one PostgreSQL.
+// Erasure on the server with a full disk, a slow scrub, and several nodes on one PostgreSQL.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { startPostgres } from '../../support/postgres.mjs';
@@ -34,7 +34,7 @@ test('the node that answers erases first, and the others as they run, stop or st
   await eventually(() => !holdsSecret(running) && !holdsSecret(down));
 });
 
-test.runIf(canMount)('with no room for the rewrite, a retraction waits for space and other pushes go on', async () => {
+test.runIf(canMount)('a retraction needs no room for a second copy of the files', async () => {
   const box = sandbox();
   const disk = smallDisk(box);
   const server = await testServer({}, box);
@@ -43,22 +43,18 @@ test.runIf(canMount)('with no room for the rewrite, a retraction waits for space
   const first = note('Retracted while there is room');
   await owner.push(doomed, first, ...Array.from({ length: 400 }, (_, n) => note(`Note ${n} ${'word '.repeat(300)}`)));
   await owner.call('GET', '/overview');
-  // This leaves both -wal files empty, so that a rewrite needs new space.
+  // This leaves both -wal files empty, so that every write needs new space.
   await owner.push({ kind: 'retract', id: first.record.id });
   const retraction = { kind: 'retract', id: doomed.record.id };
   disk.fill(400_000);
-  expect((await owner.push(retraction)).error).toMatch(/disk is full/);
-  expect(await owner.pull('retract')).toContainEqual(retraction);
-  await eventually(async () => (await owner.push(note('Meanwhile')))[0]?.status === 'stored');
-  disk.free();
-  expect(await owner.push(retraction)).toEqual([{ status: 'known' }]);
+  expect(await owner.push(retraction)).toEqual([{ status: 'stored' }]);
   await server.stop('SIGKILL');
   expect(holdsSecret(server)).toBe(false);
 });
 
-test('a sign-in that waits for a rewrite of the database holds up no other request', async () => {
+test('a sign-in that waits for a scrub of the database holds up no other request', async () => {
   const { server, owner, retraction } = await serverWithSecret();
-  // The rewrite holds the write lock for two seconds while it waits for this reader.
+  // The scrub waits two seconds for this reader, and the server's writes wait for the scrub.
   openFile(server.box.path('.grov/server/team.db')).exec('BEGIN; SELECT * FROM sqlite_schema');
   const erasing = owner.call('POST', '/log', { changes: [retraction], now: Date.now() });
   const signIns = [];
