@@ -50,6 +50,13 @@ export function claudeSession(cwd, start = '2026-03-01T10:00Z') {
     cd(path) {
       folder = resolve(folder, path);
     },
+    /** It is still at work when the transcript ends, so its call has no result. */
+    runningSubagent(work, agentId = 'a1') {
+      const parentToolUseID = `toolu_${lines.length}`;
+      addRow({ type: 'assistant', message: { content: [{ type: 'tool_use', id: parentToolUseID, name: 'Task' }] } });
+      const data = { type: 'agent_progress', agentId };
+      work(agent((message) => addRow({ type: 'progress', parentToolUseID, data: { ...data, message } })));
+    },
     /** Its rows are only in the parent's progress rows. */
     subagent(work, agentId = 'a1') {
       work(agent((message) => addRow({ type: 'progress', data: { type: 'agent_progress', agentId, message } })));

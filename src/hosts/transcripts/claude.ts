@@ -1,6 +1,6 @@
 // Claude Code's transcripts as events. The format is undocumented and changes, so unknown rows are ignored.
-import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { EventBody, EventSource, SessionEvent, ToolUse } from '../../base/events';
 import { hunkBetween } from '../../base/hunks';
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
@@ -9,6 +9,7 @@ import { claudeTool, readReplacements } from '../dialects/claude-tools';
 import { setBounded } from './bounded-map';
 import { promptEvent } from './claude-prompts';
 import { createRewindFinder, offsetOfRow } from './claude-rewinds';
+import { isDelegation, openDelegations, subagentFile } from './claude-subagents';
 import { readRows, rowTime } from './rows';
 
 const MAX_FILES_SEEN = 30;
@@ -34,7 +35,13 @@ function createDiffBuilder(): (tool: ToolUse, input: JsonObject) => ToolUse {
     const hunks = content && known?.start === 1 ? [hunkBetween(known.text, content, 1)] : [];
     if (content) setBounded(seen, change.path, { start: 1, text: content }, MAX_FILES_SEEN);
     for (const { from, to, everywhere } of content ? [] : readReplacements(input)) {
-      if (!from || !known?.text.includes(from)) continue;
+      if (!from) continue;
+      if (!known?.text.includes(from)) {
+        // The first and the last line may be parts of lines, but those between them are whole.
+        const [before = '', after] = [from, to].map((text) => text.split('\n').slice(1, -1).join('\n'));
+        if (after && after !== before) hunks.push(hunkBetween(before, after));
+        continue;
+      }
       const before = known.text;
       known.text = everywhere ? before.replaceAll(from, () => to) : before.replace(from, () => to);
       hunks.push(hunkBetween(before, known.text, known.start));
@@ -91,13 +98,25 @@ async function* readFile(
   let isInherited = false;
   const start = cursor.offset;
   let rewinds = createRewindFinder();
+  const delegations = openDelegations(subagents);
+  const eventsRead = new Map<string, number>();
 
+  /** A subagent that is resumed goes on in the same file, so each reading gives only what is new. */
   async function* readSubagent(id: string | undefined, source: EventSource): AsyncGenerator<SessionEvent> {
-    const file = join(subagents, `agent-${basename(id ?? '')}.jsonl`);
+    const file = subagentFile(subagents, id ?? '');
     if (!id || depth >= MAX_SUBAGENT_DEPTH || !existsSync(file)) return;
     const own = { offset: 0, torn: 0 };
-    yield* readFile(file, own, { ...source, agent: id }, subagents, depth + 1);
+    const earlier = eventsRead.get(id) ?? 0;
+    let count = 0;
+    for await (const event of readFile(file, own, { ...source, agent: id }, subagents, depth + 1))
+      if (++count > earlier) yield event;
+    eventsRead.set(id, Math.max(count, earlier));
+    delegations.expect(id, own.offset < statSync(file).size ? source : undefined);
     cursor.torn += own.torn;
+  }
+
+  async function* readUnfinished(at: number): AsyncGenerator<SessionEvent> {
+    for (const { agent, source } of delegations.take()) yield* readSubagent(agent, { ...source, at });
   }
 
   async function* readToolResults(
@@ -118,9 +137,10 @@ async function* readFile(
       const plain = claudeTool(id, call.name, call.input, result);
       const patched = withDiff(plain, call.input);
       const tool = row.toolUseResult ? plain : patched;
-      const isDelegation = ['Agent', 'Task'].includes(call.name) && !tool.background && !tool.failed;
-      const agent =
-        isDelegation && (asString(result.response.agentId) ?? /agentId: (\w+)/.exec(result.text)?.[1] ?? id);
+      const hasReport = isDelegation(call.name) && !tool.background && !tool.failed;
+      if (!tool.failed) delegations.end(id);
+      if (tool.background && isDelegation(call.name)) delegations.expect(tool.background, source);
+      const agent = hasReport && (asString(result.response.agentId) ?? /agentId: (\w+)/.exec(result.text)?.[1] ?? id);
       if (agent) yield* readSubagent(agent, source);
       // The tool's result repeats the subagent's report, and is the only copy once the subagent's own file is deleted.
       if (agent) yield { ...source, agent, type: 'say', text: contentText(result.response.content) };
@@ -128,7 +148,8 @@ async function* readFile(
     }
   }
 
-  for await (const { row } of readRows(path, cursor)) {
+  for await (const { row, line } of readRows(path, cursor)) {
+    delegations.noteProgress(row);
     const session = known.session ?? asString(row.sessionId);
     const cwd = asString(row.cwd) ?? known.cwd;
     if (!session || !cwd) continue;
@@ -148,6 +169,11 @@ async function* readFile(
     const at = rowTime(row, known.at);
     const source = { host: 'claude', session, agent, turn, cwd, at, branch: asString(row.gitBranch) };
 
+    // A subagent's later prompt comes from a call that the parent has yet to make.
+    const isResumed = known.agent && row.type === 'user' && toolResults.length === 0 && !row.isMeta && line > 1;
+    if (isResumed && at > (known.at ?? at)) return;
+    if (prompt) yield* readUnfinished(at);
+    if (prompt?.type === 'prompt' && prompt.origin === 'human') delegations.notePrompt();
     const turns = rewound.filter((id) => id !== turn);
     if (turns.length > 0) yield { ...source, type: 'rewind', turns };
     if (prompt) yield { ...source, ...prompt };
@@ -172,10 +198,26 @@ async function* readFile(
       const id = asString(block.id) ?? '';
       const name = asString(block.name) ?? '';
       setBounded(calls, id, { name, input: asObject(block.input) }, MAX_OPEN_CALLS);
+      if (isDelegation(name)) delegations.begin(id, source);
       yield { ...source, type: 'beforeTool', tool: { id, name } };
     }
   }
+  yield* readUnfinished(known.at ?? Date.now());
+  // While the session goes on, they may yet report back.
+  for (const { agent, source } of known.session ? [] : delegations.overdue())
+    yield* readSubagent(agent, { ...source, at: Date.now() });
+}
+
+/** A plan that is accepted with a cleared context opens a new session, but its row has the id of the old one. */
+async function* withPromptsInTheirSessions(events: AsyncIterable<SessionEvent>): AsyncGenerator<SessionEvent> {
+  let prompt: SessionEvent | undefined;
+  for await (const event of events) {
+    if (prompt) yield prompt.turn === event.turn ? { ...prompt, session: event.session } : prompt;
+    prompt = event.type === 'prompt' ? event : undefined;
+    if (!prompt) yield event;
+  }
+  if (prompt) yield prompt;
 }
 
 export const readClaudeTranscript: TranscriptReader = (path, cursor, known = {}) =>
-  readFile(path, cursor, known, join(path.replace(/\.jsonl$/, ''), 'subagents'), 0);
+  withPromptsInTheirSessions(readFile(path, cursor, known, join(path.replace(/\.jsonl$/, ''), 'subagents'), 0));

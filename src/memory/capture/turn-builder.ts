@@ -8,7 +8,7 @@ import { addTool, append, blankTask, offRecord, reachesTask, type Task, withTask
 import { MAX_HISTORY, rewindTasks, type TaskVersion, type Withdrawal } from './task-history';
 
 /** Work left in the background can report back to a task this far behind the latest. */
-const OPEN_TASKS = 3;
+export const OPEN_TASKS = 3;
 const OPEN_UNASKED_TASKS = 2;
 const MAX_READINGS = 40;
 

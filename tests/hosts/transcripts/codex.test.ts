@@ -93,11 +93,11 @@ test('patches that a read-only sandbox declined change no files', () => {
 });
 
 test.each(['0.98', '0.125', '0.150', '0.177'])(
-  "in Codex %s, a fork's copy and a compaction teach nothing twice, and a subagent's edit is its parent's",
+  "in Codex %s, a fork's copy, a compaction and a rewound turn teach nothing, and a subagent's edit is its parent's",
   (version) => {
     const repo = shopWith(version);
     repo.grov('import', '../.codex');
-    const later = storedMemories(repo).filter(({ task }) => !/tax|discount/.test(task));
+    const later = storedMemories(repo).filter(({ task }) => !/tax/.test(task));
     expect(later.map((memory) => `${memory.task}: ${changedFiles(memory)}`).sort()).toEqual([
       'Add a coupon: changed src/coupon.js',
       'Add gift wrap: changed src/wrap.js',

@@ -2,8 +2,9 @@
 import { appendFileSync, createWriteStream, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { asObject, asString, tryParse } from '../../../base/json';
+import { asObject, tryParse } from '../../../base/json';
 import { readLines } from '../../../base/lines';
+import { agentInProgress, subagentFile } from '../claude-subagents';
 import { listSubagents } from '../rollout/subagents';
 import type { GitObjects } from './git-objects';
 
@@ -15,13 +16,13 @@ const UNREADABLE_LINE = Buffer.from('?');
  * A checkpoint seldom has the subagents' own transcripts. Some versions of Claude Code copy each of their rows into
  * a progress row of the parent's, from which they can be put together again.
  */
-function subagentRow(line: Buffer): { agent: string; row: string } | undefined {
+function subagentRow(line: Buffer): { agent: string; call: unknown; row: string } | undefined {
   if (!line.includes('"agent_progress"')) return undefined;
-  const { type, data } = asObject(tryParse(line.toString()));
-  const { agentId, message } = asObject(data);
-  const agent = asString(agentId);
-  return type === 'progress' && agent && /^[\w-]{1,100}$/.test(agent) && message
-    ? { agent, row: `${JSON.stringify(message)}\n` }
+  const row = asObject(tryParse(line.toString()));
+  const { message } = asObject(row.data);
+  const agent = agentInProgress(row);
+  return agent && /^[\w-]{1,100}$/.test(agent) && message
+    ? { agent, call: row.parentToolUseID, row: `${JSON.stringify(message)}\n` }
     : undefined;
 }
 
@@ -35,9 +36,11 @@ export async function unpackSession(
   folder: string,
 ): Promise<string> {
   const subagentFolder = join(folder, 'session', 'subagents');
-  const subagentFile = (agent: string) => join(subagentFolder, `agent-${agent}.jsonl`);
   mkdirSync(subagentFolder, { recursive: true });
-  for (const [agent, blob] of subagents) await pipeline(objects.stream(blob), createWriteStream(subagentFile(agent)));
+  for (const [agent, blob] of subagents)
+    await pipeline(objects.stream(blob), createWriteStream(subagentFile(subagentFolder, agent)));
+
+  const calls = new Set<unknown>();
 
   async function* ownLines(): AsyncGenerator<Buffer> {
     for (const chunk of chunks) {
@@ -45,8 +48,11 @@ export async function unpackSession(
         const own: Buffer[] = [];
         for (const { bytes = UNREADABLE_LINE } of lines) {
           const copied = subagentRow(bytes);
-          if (!copied) own.push(bytes, NEWLINE);
-          else if (!subagents.has(copied.agent)) appendFileSync(subagentFile(copied.agent), copied.row);
+          // The first progress row of each call stays, to say which subagent it started.
+          if (!copied || !calls.has(copied.call)) own.push(bytes, NEWLINE);
+          if (!copied) continue;
+          calls.add(copied.call);
+          if (!subagents.has(copied.agent)) appendFileSync(subagentFile(subagentFolder, copied.agent), copied.row);
         }
         yield Buffer.concat(own);
       }
