@@ -102,7 +102,11 @@ export interface CheckoutFile {
 }
 
 /** Undefined for a file that is in no checkout. A symbolic link counts as the file that it leads to, if that is in one. */
-export function locateFile({ root, checkouts }: Place, cwd: string, path: string): CheckoutFile | undefined {
+export function locateFile(
+  { root, checkouts }: Pick<Place, 'root' | 'checkouts'>,
+  cwd: string,
+  path: string,
+): CheckoutFile | undefined {
   if (!checkouts) {
     const inside = projectPath(root, cwd, path);
     return inside ? { checkout: { root }, path: inside } : undefined;

@@ -29,8 +29,13 @@ export const projectById = (db: Database, id: string): Project | undefined =>
   db.get('SELECT id, name FROM projects WHERE id = (SELECT coalesce(joined_to, id) FROM projects WHERE id = ?)', id);
 
 /** The folder of every clone and plain project that Grove has seen, whether or not it is still there. */
-export const knownFolders = (db: Database): string[] =>
-  db.all<{ key: string }>("SELECT key FROM project_keys WHERE key GLOB 'path:*'").map(({ key }) => key.slice(5));
+export const knownFolders = (db: Database, prefix = ''): string[] =>
+  db
+    .all<{ key: string }>(
+      'SELECT key FROM project_keys WHERE key >= ?1 AND key < ?1 || char(1114111)',
+      `path:${prefix}`,
+    )
+    .map(({ key }) => key.slice(5));
 
 export const allProjects = (db: Database): Project[] =>
   db.all('SELECT id, name FROM projects WHERE joined_to IS NULL ORDER BY name');

@@ -69,12 +69,18 @@ function summarise(memory: Memory): { done: string; reason: string } {
   return { done: done && quote(done, memory.kind === 'note' ? 700 : 420), reason };
 }
 
-function renderEntry({ memory, verdict }: VerifiedMemory, now: number): string {
+function renderEntry({ memory, verdict: checked }: VerifiedMemory, now: number): string {
+  const { folder } = checked;
+  const fromHere = (path: string) => (folder ? `${folder}/${path}` : path);
+  const verdict = {
+    ...checked,
+    findings: checked.findings.map((finding) => ({ ...finding, path: fromHere(finding.path) })),
+  };
   const { done, reason } = summarise(memory);
   const files = shortList(
     verdict.freshness === 'current'
       ? verdict.findings.map(findingLocation)
-      : subjectFiles(memory).map((path) => fileAndLines(path)),
+      : subjectFiles(memory).map((path) => fileAndLines(fromHere(path))),
   );
   const constraints = memory.constraints.filter((text) => !done.includes(text) && !memory.task.includes(text));
   const { failed, worked } =
@@ -82,6 +88,7 @@ function renderEntry({ memory, verdict }: VerifiedMemory, now: number): string {
   const label = { complete: 'Done', partial: 'Unfinished', question: 'Answer' }[memory.status];
   const lines = [
     `[Task: ${bracketed(memory.task, 160)}]`,
+    folder && `Repository: ${fileName(folder, 120)}`,
     `Files: ${files || 'none'}`,
     verdict.freshness !== 'current' && `Caution: ${whatChanged(verdict)}`,
     `${memory.kind === 'note' ? 'Note' : label}: ${done || 'not described'}`,

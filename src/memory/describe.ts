@@ -19,6 +19,7 @@ export function describeMemory(
   const facts = [
     memory.status,
     byline(memory, now),
+    verdict.folder && `in the repository ${verdict.folder}`,
     branch && `branch ${branch}`,
     commit && `commit ${commit}`,
     revision > 1 && `revision ${revision}`,

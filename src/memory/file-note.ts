@@ -17,18 +17,24 @@ function mainAdvice({ kind, goal, constraints, decisions }: Memory): string | un
   return kind === 'note' ? goal : (constraints[0] ?? (decisions[0] && decisionText(decisions[0])));
 }
 
+interface NotedFile {
+  project: string;
+  path: string;
+  /** Its path from the session's checkout, which need not be its own. */
+  shown: string;
+}
+
 export async function fileNote(
   db: Database,
   to: EventSource,
-  project: string,
-  path: string,
+  { project, path, shown }: NotedFile,
   verifier: () => Verify,
 ): Promise<string | undefined> {
   const advising = 'SELECT 1 FROM memory_files WHERE project = ? AND path = ? AND advises = 1';
   if (!db.get(advising, project, path)) return undefined;
   const { told, tokensLeft, has } = readBriefedContext(db, to);
   const notes = told.filter(({ file }) => file !== null);
-  if (notes.some(({ file }) => file === path) || tokensLeft < 100) return undefined;
+  if (notes.some(({ file }) => file === shown) || tokensLeft < 100) return undefined;
   if (notes.filter(({ turn, text }) => text && turn === (to.turn ?? null)).length >= MAX_NOTES_PER_TURN)
     return undefined;
 
@@ -42,11 +48,11 @@ export async function fileNote(
   }
   const lines = chosen.map(({ memory, verdict }) => {
     const caution = verdict.freshness === 'changed' ? '; its code has changed since' : '';
-    return `On record for ${fileName(path, 200)}: ${quote(mainAdvice(memory) ?? '', 240)} (${byline(memory, to.at)}${caution})`;
+    return `On record for ${fileName(shown, 200)}: ${quote(mainAdvice(memory) ?? '', 240)} (${byline(memory, to.at)}${caution})`;
   });
   const note = `<grove-memory>${lines.join('\n')}</grove-memory>`;
   const text = lines.length > 0 && estimateTokens(note) <= tokensLeft ? note : '';
   // An empty note is logged too, so that the file is checked only once.
-  logBriefing(db, to, text, text ? chosen.map(({ memory }) => memory) : [], path);
+  logBriefing(db, to, text, text ? chosen.map(({ memory }) => memory) : [], shown);
   return text || undefined;
 }

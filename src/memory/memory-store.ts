@@ -75,6 +75,17 @@ export function documentsAfter(db: Database, project: string, after: number, lim
   return db.all<MemoryRow>(sql, after, project, limit).map((row) => searchDocument(row.key, fromRow(row)));
 }
 
+export const latestMemoryTime = (db: Database, project: string): number | undefined =>
+  [0, 1]
+    .map((commits) =>
+      db.value<number | null>(
+        `SELECT max(created_at) FROM memories WHERE project = ? AND (kind = 'commit') = ?`,
+        project,
+        commits,
+      ),
+    )
+    .find((time) => time !== null);
+
 export const countMemories = (db: Database, project: string, commits: boolean): number =>
   db.value(`SELECT count(*) FROM memories WHERE project = ? AND (kind = 'commit') = ?`, project, Number(commits)) ?? 0;
 

@@ -1,8 +1,9 @@
 // Memories that someone writes or corrects on purpose.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { locateFile } from '../base/checkout-finder';
 import type { Database } from '../base/database';
-import { isInExcludedFolder, type Place, projectPath } from '../base/place';
+import { isInExcludedFolder, type Place } from '../base/place';
 import { redact } from '../base/redact';
 import { clip, oneLine } from '../base/text';
 import { constraintsIn, decisionsIn } from './capture/statements';
@@ -26,14 +27,25 @@ export interface Note {
   host?: string;
   session?: string;
   private?: boolean;
+  /** The keys of other projects that its writer has just been working in. */
+  otherProjects?: string[];
+}
+
+export function parseCitation(named: string): { file: string; from?: string; to?: string } {
+  const [, file = named, from, to = from] = /^(.+):(\d+)(?:-(\d+))?$/.exec(named) ?? [];
+  return { file, from, to };
 }
 
 /** Pins the lines that are named; without any, the definitions that the text mentions; without those, the whole file. */
 function pinFile(named: string, text: string, cwd: string, place: Place): FilePin {
   const { root } = place;
-  const [, file = named, from, to = from] = /^(.+):(\d+)(?:-(\d+))?$/.exec(named) ?? [];
-  const path = projectPath(root, cwd, file);
-  if (!path) throw new Error(`${file} is outside the project at ${root}.`);
+  const { file, from, to } = parseCitation(named);
+  const { checkout, path } = locateFile(place, cwd, file) ?? {};
+  if (!checkout || !path || checkout.root !== root) {
+    const hint =
+      checkout && !checkout.lost ? ` A note's files must be in one checkout, and that one's is ${checkout.root}.` : '';
+    throw new Error(`${file} is outside the project at ${root}.${hint}`);
+  }
   if (isInExcludedFolder(place, join(root, path))) throw new Error(`${file} is in an excluded folder.`);
   const lines = workingFiles(root)(path)?.lines;
   const stats = path.includes('\0') ? undefined : statSync(join(root, path), { throwIfNoEntry: false });
@@ -78,6 +90,11 @@ async function readNote({ text, files = [], cwd }: Note, place: Place) {
   };
 }
 
+function withOtherProjects({ otherProjects = [] }: Note, earlier: readonly string[] = []) {
+  const keys = [...new Set([...earlier, ...otherProjects])];
+  return keys.length > 0 && { other_projects: keys };
+}
+
 export async function remember(db: Database, place: Place, note: Note, now: number): Promise<Memory> {
   const { title, words, code } = await readNote(note, place);
   const memory = newMemory({
@@ -93,6 +110,7 @@ export async function remember(db: Database, place: Place, note: Note, now: numb
     branch: place.branch ?? null,
     visibility: note.private ? 'private' : 'project',
     created_at: new Date(now).toISOString(),
+    ...withOtherProjects(note),
   });
   db.write(() => {
     addMemories(db, [memory]);
@@ -112,6 +130,7 @@ export async function correct(db: Database, place: Place, id: string, note: Note
       ...(old.kind === 'note' && title),
       ...words,
       ...(note.files?.length ? code : {}),
+      ...withOtherProjects(note, old.other_projects),
       commands: [],
       dead_ends: undefined,
       written_by: undefined,

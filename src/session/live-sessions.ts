@@ -34,9 +34,6 @@ export const findSession = (
   { host, session }: Pick<EventSource, 'host' | 'session'>,
 ): LiveSession | undefined => db.get('SELECT * FROM live_sessions WHERE host = ? AND session = ?', host, session);
 
-export const lastSession = (db: Database, project: string): LiveSession | undefined =>
-  db.get('SELECT * FROM live_sessions WHERE project = ? ORDER BY seen_at DESC LIMIT 1', project);
-
 export const listOpenSessions = (db: Database, host: string): LiveSession[] =>
   db.all('SELECT * FROM live_sessions WHERE host = ? AND ended_at IS NULL', host);
 

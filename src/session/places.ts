@@ -62,3 +62,7 @@ export function requirePlace(grove: Grove, cwd: string): Place {
   moveArrivingMemories(grove.db, place.project);
   return place;
 }
+
+/** As `requirePlace`, but also for a folder above the projects, from which their files can be named. */
+export const placeAt = (grove: Grove, cwd: string): Place =>
+  findCheckout(cwd, grove.env) ? requirePlace(grove, cwd) : placeAboveProjects(cwd, grove.env, grove.settings());

@@ -1,18 +1,20 @@
-import { resolve } from 'node:path';
 import * as z from 'zod';
-import { isInExcludedFolder, type Place, projectPath } from '../base/place';
+import type { Place } from '../base/place';
 import { findAuthorName } from '../memory/author';
 import { renderBriefing } from '../memory/briefing';
+import { logBriefing } from '../memory/briefing-log';
 import { describeMemory } from '../memory/describe';
 import { type Memory, shortId } from '../memory/memory';
 import { requireMemory } from '../memory/memory-store';
-import { openVerifier } from '../memory/pins/verify';
+import { otherProjectsOfTurn } from '../memory/other-projects';
 import { quote } from '../memory/quote';
 import { correct, type Note, remember } from '../memory/remember';
 import { type VerifiedMemory, verifiedMemoriesByFile } from '../memory/succession';
 import { isActiveAt } from '../session/gate';
 import { consult } from '../session/memory/consult';
-import { requirePlace } from '../session/places';
+import { placeOfFile, placeOfNote } from '../session/memory/file-place';
+import { nearbyProjects, nearbyVerifier, type ProjectRoot } from '../session/memory/nearby';
+import { placeAt } from '../session/places';
 import { guardCorrection } from '../sync/privacy';
 import { defineTool, type Tool, type ToolContext } from './tool';
 
@@ -20,34 +22,55 @@ const MAX_RESULTS = 8;
 const RELOCATION_TIMEOUT_MS = 2000;
 const files = z.array(z.string()).max(20).optional().describe('path or path:from-to');
 
-function openProjectMemory({ grove, cwd }: ToolContext) {
+const sessionOf = ({ host, session }: ToolContext) => (host && session ? { host, session } : undefined);
+
+function openProjectMemory(context: ToolContext, query?: string) {
+  const { grove, cwd } = context;
   const settings = grove.settings();
   if (!settings.memory || !isActiveAt(cwd, grove.env, settings)) {
     throw new Error('The user has switched memory off here.');
   }
-  const place = requirePlace(grove, cwd);
-  return { db: grove.db, place, verify: openVerifier(place.root, grove.env, RELOCATION_TIMEOUT_MS) };
+  const place = placeAt(grove, cwd);
+  const nearby = nearbyProjects(grove, place, sessionOf(context), query);
+  return { db: grove.db, place, nearby, verify: nearbyVerifier(grove, place, nearby, RELOCATION_TIMEOUT_MS) };
 }
 
-/** An agent sees only the project that it works in. */
-function requireProjectMemory({ grove }: ToolContext, place: Place, id: string): Memory {
+/** An agent sees only the projects that it works in. */
+function requireProjectMemory({ grove }: ToolContext, projects: readonly ProjectRoot[], id: string): Memory {
   const memory = requireMemory(grove.db, id);
-  if (memory.project !== place.project) throw new Error(`This project has no memory "${id}".`);
+  if (!projects.some(({ project }) => project === memory.project))
+    throw new Error(`This project has no memory "${id}".`);
   return memory;
 }
 
 function buildNote(
-  { grove, cwd, host = 'mcp', session }: ToolContext,
-  { root }: Place,
+  context: ToolContext,
+  { project, root }: ProjectRoot,
   fields: Pick<Note, 'text' | 'files' | 'private'>,
 ): Note {
+  const { grove, cwd, host = 'mcp', session } = context;
   const settings = grove.settings();
   const author = findAuthorName(root, grove.env, settings);
-  return { ...fields, private: fields.private || settings.private, cwd, host, session, author };
+  const otherProjects = session ? otherProjectsOfTurn(grove.db, project, { host, session }, Date.now()) : [];
+  return { ...fields, private: fields.private || settings.private, cwd, host, session, author, otherProjects };
 }
 
-const formatMemories = (found: readonly VerifiedMemory[]) =>
-  found.length > 0 ? renderBriefing(found, Date.now()) : 'Nothing on record.';
+/** Records that the agent has seen another project's memories, since its answer may repeat them. */
+function noteShown(context: ToolContext, place: Place, shown: readonly Memory[]): void {
+  const { db } = context.grove;
+  const session = sessionOf(context);
+  const others = shown.filter(({ project }) => project !== place.project);
+  if (session && others.length > 0) logBriefing(db, { ...session, at: Date.now() }, '', others);
+}
+
+function showMemories(context: ToolContext, place: Place, found: readonly VerifiedMemory[]): string {
+  noteShown(
+    context,
+    place,
+    found.map(({ memory }) => memory),
+  );
+  return found.length > 0 ? renderBriefing(found, Date.now()) : 'Nothing on record.';
+}
 
 export const MEMORY_TOOLS: readonly Tool[] = [
   defineTool({
@@ -56,9 +79,13 @@ export const MEMORY_TOOLS: readonly Tool[] = [
     readOnly: true,
     input: { query: z.string() },
     async run(context, { query }) {
-      const { place, verify } = openProjectMemory(context);
-      const { results } = await consult(context.grove, place, { text: query, limit: MAX_RESULTS }, verify);
-      return formatMemories(results.filter(({ repeats }) => !repeats));
+      const { place, nearby, verify } = openProjectMemory(context, query);
+      const { results } = await consult(context.grove, place, { text: query, limit: MAX_RESULTS, nearby }, verify);
+      return showMemories(
+        context,
+        place,
+        results.filter(({ repeats }) => !repeats),
+      );
     },
   }),
   defineTool({
@@ -67,8 +94,9 @@ export const MEMORY_TOOLS: readonly Tool[] = [
     readOnly: true,
     input: { id: z.string() },
     async run(context, { id }) {
-      const { place, verify } = openProjectMemory(context);
-      const memory = requireProjectMemory(context, place, id);
+      const { place, nearby, verify } = openProjectMemory(context);
+      const memory = requireProjectMemory(context, [place, ...nearby], id);
+      noteShown(context, place, [memory]);
       return describeMemory({ memory, verdict: await verify(memory) }, Date.now(), quote);
     },
   }),
@@ -78,11 +106,15 @@ export const MEMORY_TOOLS: readonly Tool[] = [
     readOnly: true,
     input: { path: z.string() },
     async run(context, { path }) {
-      const { db, place, verify } = openProjectMemory(context);
-      const file = projectPath(place.root, context.cwd, path);
+      const { db, place } = openProjectMemory(context);
+      const file = placeOfFile(context.grove, place, context.cwd, path, sessionOf(context));
       if (!file) throw new Error(`${path} is not a file of this project.`);
-      if (isInExcludedFolder(place, resolve(context.cwd, path))) throw new Error(`${path} is in an excluded folder.`);
-      return formatMemories(await verifiedMemoriesByFile(db, place.project, file, MAX_RESULTS, verify));
+      const verify = nearbyVerifier(context.grove, place, [file.place], RELOCATION_TIMEOUT_MS);
+      return showMemories(
+        context,
+        place,
+        await verifiedMemoriesByFile(db, file.place.project, file.path, MAX_RESULTS, verify),
+      );
     },
   }),
   defineTool({
@@ -91,7 +123,8 @@ export const MEMORY_TOOLS: readonly Tool[] = [
     readOnly: false,
     input: { text: z.string(), files, private: z.boolean().optional() },
     async run(context, fields) {
-      const { db, place } = openProjectMemory(context);
+      const { db, place: here } = openProjectMemory(context);
+      const place = placeOfNote(context.grove, here, context.cwd, fields.files, sessionOf(context));
       return `Remembered as ${shortId((await remember(db, place, buildNote(context, place, fields), Date.now())).id)}.`;
     },
   }),
@@ -101,8 +134,13 @@ export const MEMORY_TOOLS: readonly Tool[] = [
     readOnly: false,
     input: { id: z.string(), text: z.string(), files },
     async run(context, { id, ...fields }) {
-      const { db, place } = openProjectMemory(context);
-      const old = requireProjectMemory(context, place, id);
+      const { db, place: here, nearby } = openProjectMemory(context);
+      const old = requireProjectMemory(context, [here, ...nearby], id);
+      const place = fields.files?.length
+        ? placeOfNote(context.grove, here, context.cwd, fields.files, sessionOf(context))
+        : { ...here, project: old.project };
+      if (place.project !== old.project)
+        throw new Error(`${fields.files?.[0]} is not a file of the project that ${id} is about.`);
       const note = buildNote(context, place, fields);
       guardCorrection(db, old, note);
       const memory = await correct(db, place, old.id, note, Date.now());

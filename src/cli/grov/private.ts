@@ -3,8 +3,8 @@ import { findEnclosingSession } from '../../chat/identity';
 import { shortId } from '../../memory/memory';
 import { requireMemory } from '../../memory/memory-store';
 import type { Grove } from '../../session/grove';
-import type { LiveSession } from '../../session/live-sessions';
 import { requirePlace } from '../../session/places';
+import { projectSessions } from '../../session/project-sessions';
 import { makePrivate, makeSessionPrivate } from '../../sync/privacy';
 import { defineCommand } from '../command';
 import { print } from '../output';
@@ -23,8 +23,7 @@ function chooseSession(grove: Grove, cwd: string, typed: string | undefined): st
   }
   const around = findEnclosingSession(chat, env);
   if (around) return around.session;
-  const sql = 'SELECT * FROM live_sessions WHERE project = ? ORDER BY seen_at DESC LIMIT 20';
-  const sessions = db.all<LiveSession>(sql, requirePlace(grove, cwd).project);
+  const sessions = projectSessions(db, requirePlace(grove, cwd).project);
   const open = sessions.filter(({ ended_at, seen_at }) => !ended_at && Date.now() - seen_at < RECENT_MS);
   const lines = open.map(
     ({ session, host, goal }) => `  ${oneLine(session)}  ${host}  ${clip(oneLine(goal ?? ''), 80)}`,

@@ -1,7 +1,10 @@
+import { join } from 'node:path';
+import { locateFile } from '../../base/checkout-finder';
 import { relativeTo } from '../../base/paths';
-import { type Place, projectPath } from '../../base/place';
+import type { Place } from '../../base/place';
 import { consult, type Question } from '../../session/memory/consult';
 import { toJsonRecord } from '../../session/memory/export-record';
+import { nearbyProjects } from '../../session/memory/nearby';
 import { requirePlace } from '../../session/places';
 import { defineCommand, JSON_OPTION } from '../command';
 import { print, printJson, tell } from '../output';
@@ -16,7 +19,8 @@ const ISO_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\
 /** From the command line, or from a line of a batch. */
 export type RecallInput = Partial<Record<'query' | 'files' | 'before' | 'limit', unknown>>;
 
-function toQuestion({ query, files, before, limit }: RecallInput, { root }: Place, cwd: string): Question {
+function toQuestion({ query, files, before, limit }: RecallInput, place: Place, cwd: string): Question {
+  const { root } = place;
   const paths = files ?? [];
   const time = before == null ? undefined : ISO_TIME.test(String(before)) ? Date.parse(String(before)) : Number.NaN;
   const count = limit ?? DEFAULT_LIMIT;
@@ -29,7 +33,10 @@ function toQuestion({ query, files, before, limit }: RecallInput, { root }: Plac
     throw new Error(`"limit" must be a whole number from 1 to ${MAX_LIMIT}, not ${JSON.stringify(count)}.`);
   return {
     text: query,
-    files: paths.flatMap((path) => projectPath(root, cwd, path) ?? []),
+    files: paths.flatMap((path) => {
+      const file = locateFile(place, cwd, path);
+      return !file ? [] : file.checkout.root === root ? file.path : join(file.checkout.root, file.path);
+    }),
     folder: relativeTo(root, cwd),
     before: time,
     limit: Number(count),
@@ -57,8 +64,11 @@ export const command = defineCommand({
     await withGrove(env, async (grove) => {
       const place = requirePlace(grove, cwd);
       const given = { query: args.join(' '), files: flags.file, before: flags.before, limit: flags.limit };
-      const ask = (input: RecallInput) =>
-        consult(grove, place, { ...toQuestion(input, place, cwd), explain: flags.explain });
+      function ask(input: RecallInput) {
+        const question = toQuestion(input, place, cwd);
+        const nearby = nearbyProjects(grove, place, undefined, question.text);
+        return consult(grove, place, { ...question, nearby, explain: flags.explain });
+      }
       if (flags.batch) return answerBatch((line) => ask({ ...given, query: undefined, ...line }));
 
       const { results, briefing } = await ask(given);

@@ -3,8 +3,9 @@ import { findAuthorName } from '../../memory/author';
 import { shortId } from '../../memory/memory';
 import { remember } from '../../memory/remember';
 import { toJsonRecord, verifierForAll } from '../../session/memory/export-record';
+import { placeOfNote } from '../../session/memory/file-place';
 import { queueEmbedding } from '../../session/memory/queue-embedding';
-import { requirePlace } from '../../session/places';
+import { placeAt } from '../../session/places';
 import { defineCommand, JSON_OPTION } from '../command';
 import { print, printJson } from '../output';
 import { withGrove } from './with-grove';
@@ -21,7 +22,7 @@ export const command = defineCommand({
   },
   run: ({ args, flags, env, cwd }) =>
     withGrove(env, async (grove) => {
-      const place = requirePlace(grove, cwd);
+      const place = placeOfNote(grove, placeAt(grove, cwd), cwd, flags.file);
       const author = findAuthorName(place.root, env, grove.settings());
       const note = {
         text: args.join(' '),

@@ -1,7 +1,7 @@
 import { age, oneLine } from '../../base/text';
 import { listBriefings } from '../../memory/briefing-log';
-import { lastSession } from '../../session/live-sessions';
 import { requirePlace } from '../../session/places';
+import { projectSessions } from '../../session/project-sessions';
 import { defineCommand, JSON_OPTION } from '../command';
 import { colorize, print, printJson } from '../output';
 import { withGrove } from './with-grove';
@@ -12,7 +12,7 @@ export const command = defineCommand({
   options: JSON_OPTION,
   run: ({ flags, env, cwd }) =>
     withGrove(env, (grove) => {
-      const last = lastSession(grove.db, requirePlace(grove, cwd).project);
+      const [last] = projectSessions(grove.db, requirePlace(grove, cwd).project);
       if (!last) return flags.json ? printJson(null) : print('No session has run in this project yet.');
       const { host, session, seen_at } = last;
       const told = listBriefings(grove.db, host, session).filter(({ text }) => text);

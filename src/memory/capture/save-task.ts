@@ -5,11 +5,11 @@ import type { Database } from '../../base/database';
 import type { SessionKey } from '../../base/events';
 import { projectById } from '../../base/project';
 import { clip, oneLine } from '../../base/text';
-import { briefedProjects } from '../briefing-log';
 import { applyRewrite, type RewriteState, readSavedRewriteState, saveRewriteState } from '../extract/rewrites';
 import { type Memory, newMemory } from '../memory';
 import { addMemories, isForgotten, memoryById, replaceMemory, taskMemoriesById } from '../memory-store';
 import { noteOrigin } from '../origins';
+import { otherProjectKeys } from '../other-projects';
 import { finishPins } from '../pins/pin-changes';
 import { listStrays, withoutStrays } from '../strays';
 import { linkSuperseded } from '../succession';
@@ -17,7 +17,7 @@ import { isQuestion, promptKind } from './prompt-kind';
 import { constraintsIn, decisionsIn, splitPoints } from './statements';
 import { readCapture } from './step-log';
 import type { Task, TaskAnswer } from './task';
-import { isCoveredBy, otherProjectKeys, splitTask, subjectParts } from './task-parts';
+import { isCoveredBy, otherCheckouts, splitTask, subjectParts } from './task-parts';
 
 export type Origin = Pick<Memory, 'host' | 'session' | 'author'> & Partial<Pick<Memory, 'visibility'>>;
 
@@ -169,10 +169,10 @@ export function saveTask(
   if (built.length === 0) return [];
   return db.write(() => {
     if (isForgotten(db, task.id)) return [];
-    const stored = taskMemoriesById(db, origin.session ?? '', task.id);
+    const session = { host: origin.host, session: origin.session ?? '' };
+    const stored = taskMemoriesById(db, session.session, task.id);
     const unsplit = stored.find(({ id }) => id === task.id)?.files_touched ?? [];
     const isPrivate = stored.some(({ visibility }) => visibility === 'private');
-    const briefed = briefedProjects(db, origin.host, origin.session ?? '', task.startedAt - CLOCK_SLACK_MS);
     const strays = listStrays(db, origin, task.turns);
     return built.flatMap(({ part, memory }) => {
       const [checkout] = part.checkouts;
@@ -181,9 +181,10 @@ export function saveTask(
       const id = stored.find((earlier) => earlier.part_of && earlier.project === project)?.id ?? memory.id;
       const others = otherProjectKeys(
         db,
-        part,
-        parts,
-        briefed.filter((other) => other !== project),
+        project,
+        session,
+        otherCheckouts(part, parts),
+        task.startedAt - CLOCK_SLACK_MS,
       );
       const whole: Memory = {
         ...memory,

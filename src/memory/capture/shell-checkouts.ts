@@ -51,15 +51,15 @@ export function withShellEdits(
   for (const turn of new Set(writing.map((step) => step.turn))) {
     const ofTurn = steps.filter((step) => step.turn === turn);
     const edits = checkouts.flatMap((checkout): Step[] => {
-      const { root, git } = checkout;
+      const { root } = checkout;
       const project = root === place.root ? place.project : (findProject(db, checkout)?.id ?? '');
       const there = { ...withExclusionsOf(place, [checkout]), project, root };
       const isNear = near.some((other) => other.root === root);
       const workspace = { db, env, place: there, session: event, cwd: event.cwd };
       const step = shellEdits(workspace, stepsIn(root, isNear, place.root, ofTurn));
       if (step?.type !== 'tool') return [];
-      // Outside git, every file that a command names is looked at, also one in a repository below.
-      const own = step.changes.filter(({ path }) => git || locateFile(place, root, path)?.checkout.root === root);
+      // A file that a command names may lie below this checkout and yet be in another.
+      const own = step.changes.filter(({ path }) => locateFile(place, root, path)?.checkout.root === root);
       return [{ ...step, checkouts: [checkout], changes: own.map((change) => ({ ...change, root })) }];
     });
     steps.splice(steps.findLastIndex((step) => step.turn === turn && step.type === 'tool') + 1, 0, ...edits);

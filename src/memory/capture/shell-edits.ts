@@ -147,7 +147,7 @@ export function shellEdits(workspace: ShellWorkspace, steps: readonly Step[]): S
 
   const files = workingFiles(root);
   // A command that puts back what the task had changed leaves no diff, yet the task's pins must go.
-  const restored = [...sessionFiles(db, session), ...written.edited]
+  const restored = [...sessionFiles(db, session, root), ...written.edited]
     .flatMap((path) => projectPath(root, root, path) ?? [])
     .filter((path) => written.judge(path) === 'yes');
   const changes = [...new Set([...found.map(({ path }) => path), ...restored])].flatMap((path): ChangeStep[] => {

@@ -1,4 +1,5 @@
 // Stores a live session's steps until their turn ends, and how far the session has been captured.
+import { resolve } from 'node:path';
 import type { Checkout } from '../../base/checkout';
 import type { Database } from '../../base/database';
 import type { SessionKey } from '../../base/events';
@@ -53,12 +54,18 @@ export function readCapture(db: Database, { host, session }: SessionKey): Captur
   return row ? { ...row, tasks: JSON.parse(row.tasks) } : { lastStep: 0, transcript: null, offset: 0, tasks: [] };
 }
 
-/** The files of the session's latest tasks: the last task's first, and within a task changed files before read ones. */
-export const sessionFiles = (db: Database, session: SessionKey): string[] =>
+/**
+ * The files of the session's latest tasks: the last task's first, and within a task changed files before read ones.
+ * Those of another checkout than the one at `here` have absolute paths.
+ */
+export const sessionFiles = (db: Database, session: SessionKey, here: string): string[] =>
   readCapture(db, session)
     .tasks.toReversed()
-    .flatMap(({ files }) => files.toSorted((a, b) => Number(a.action === 'read') - Number(b.action === 'read')))
-    .map(({ path }) => path);
+    .flatMap(({ files, root = here }) =>
+      files
+        .toSorted((a, b) => Number(a.action === 'read') - Number(b.action === 'read'))
+        .map(({ path }) => (root === here ? path : resolve(root, path))),
+    );
 
 /** The checkouts that the session's latest tasks and its running turn have used, the last used first. */
 export function sessionCheckouts(db: Database, session: SessionKey): Checkout[] {

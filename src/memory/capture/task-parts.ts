@@ -1,9 +1,8 @@
 // Work belongs to the project that holds the files, so a task that worked in several leaves a memory in each.
 import { resolve } from 'node:path';
 import type { Checkout } from '../../base/checkout';
-import type { Database } from '../../base/database';
 import { relativeTo } from '../../base/paths';
-import { cloneFolder, projectKeys } from '../../base/project';
+import { cloneFolder } from '../../base/project';
 import { escapeRegExp } from '../../base/text';
 import type { FileUse } from '../memory';
 import { derivedId } from '../memory-id';
@@ -117,25 +116,11 @@ export function subjectParts(parts: readonly TaskPart[], home: string): TaskPart
   return main ? [main] : [];
 }
 
-/**
- * The other projects that a part's text may tell of: those that the task used, and those whose memories it was
- * `briefed` with. A folder that was only guessed to be a worktree may have been another project too.
- */
-export function otherProjectKeys(
-  db: Database,
-  part: TaskPart,
-  parts: readonly TaskPart[],
-  briefed: readonly string[],
-): string[] {
-  const keyOf = (checkout: Checkout) =>
-    checkout.git?.remote ? `remote:${checkout.git.remote}` : `path:${cloneFolder(checkout)}`;
-  const anyKey = (project: string) => projectKeys(db, project).at(-1) ?? project;
-  const used = parts
-    .filter((other) => other !== part && isUsed(other))
-    .flatMap(({ project, checkouts }) => (project ? anyKey(project) : checkouts.map(keyOf)));
-  const guessed = part.checkouts.flatMap(({ root, lost }) => (lost === 'guessed' ? keyOf({ root }) : []));
-  return [...new Set([...used, ...briefed.map(anyKey), ...guessed])];
-}
+/** The checkouts of other projects that a part's text may tell of. A guessed worktree may have been another project too. */
+export const otherCheckouts = (part: TaskPart, parts: readonly TaskPart[]): Checkout[] => [
+  ...parts.filter((other) => other !== part && isUsed(other)).flatMap(({ checkouts }) => checkouts),
+  ...part.checkouts.flatMap(({ root, lost }) => (lost === 'guessed' ? { root } : [])),
+];
 
 /** Whether a memory of the whole task, as older versions made them, holds this part's files already. */
 export const isCoveredBy = ({ checkouts, task }: TaskPart, paths: readonly string[]): boolean =>

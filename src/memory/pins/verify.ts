@@ -15,6 +15,7 @@ import type { Relocations } from './relocations';
 import { relocations } from './relocations';
 import { keepsSurroundings } from './surroundings';
 import { workingFiles } from './working-files';
+import { worktreePaths } from './worktree-paths';
 
 export type Freshness = 'current' | 'changed' | 'gone' | 'unpinned';
 
@@ -30,6 +31,8 @@ export interface Finding {
 export interface Verdict {
   freshness: Freshness;
   findings: Finding[];
+  /** The way to the checkout that it was checked in, if that is not the asker's. */
+  folder?: string;
 }
 
 export type Verify = (memory: Memory) => Promise<Verdict>;
@@ -83,6 +86,7 @@ function merge(findings: readonly Finding[]): Finding[] {
 /** Checks memories against the checkout at `root` as it is now. `timeoutMs` bounds the search for moved code. */
 export function openVerifier(root: string, env: Env, timeoutMs = Number.POSITIVE_INFINITY): Verify {
   const files = workingFiles(root);
+  const inWorktree = worktreePaths(root, env);
   let moves: Relocations | undefined;
 
   async function findMovedTo(memory: Memory, path: string, blocks: readonly Block[]): Promise<string | undefined> {
@@ -124,7 +128,7 @@ export function openVerifier(root: string, env: Env, timeoutMs = Number.POSITIVE
 
   return async (memory) => {
     const all: Finding[] = [];
-    for (const pin of memory.pins) all.push(...(await checkFile(memory, pin)));
+    for (const pin of memory.pins) all.push(...(await checkFile(memory, { ...pin, path: inWorktree(pin.path) })));
     const findings = merge(all);
     const every = (state: Finding['state']) => findings.every((finding) => finding.state === state);
     if (findings.length === 0) return { freshness: 'unpinned', findings };

@@ -1,8 +1,10 @@
 // What memory tells a session: a briefing at a prompt, and a note when it first touches a file.
-import { resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
+import { locateFile, withExclusionsOf } from '../../base/checkout-finder';
+import { findProject } from '../../base/clones';
 import type { Advice, EventOf } from '../../base/events';
 import { relativeTo } from '../../base/paths';
-import { isInExcludedFolder, projectPath } from '../../base/place';
+import { isInExcludedFolder } from '../../base/place';
 import { briefingNotice } from '../../memory/briefing';
 import { logBriefing, readBriefedContext } from '../../memory/briefing-log';
 import { sessionFiles } from '../../memory/capture/step-log';
@@ -12,11 +14,10 @@ import { openVerifier } from '../../memory/pins/verify';
 import type { ProjectContext } from '../context';
 import { type SpoolableWrite, writeOrSpool } from '../spool/write';
 import { consult } from './consult';
+import { nearbyProjects, nearbyVerifier } from './nearby';
 
 /** How long a hook may look for code that has moved to another file. */
 const RELOCATION_TIMEOUT_MS = 250;
-
-const hookVerifier = ({ grove, place }: ProjectContext) => openVerifier(place.root, grove.env, RELOCATION_TIMEOUT_MS);
 
 /** No text marks a compaction. */
 export const LOG_BRIEFING: SpoolableWrite<{ text: string | null; memories: { id: string }[] }> = {
@@ -28,11 +29,17 @@ export const LOG_BRIEFING: SpoolableWrite<{ text: string | null; memories: { id:
 export async function briefOnPrompt(context: ProjectContext, event: EventOf<'prompt'>): Promise<Advice | undefined> {
   const { grove, place } = context;
   const { db } = grove;
-  if (!place.project) return undefined;
   const { tokensLeft, has } = readBriefedContext(db, event);
   const folder = relativeTo(place.root, event.cwd);
-  const question = { text: event.text, files: sessionFiles(db, event), folder, budget: tokensLeft, has };
-  const { briefing } = await consult(grove, place, question, hookVerifier(context));
+  const nearby = nearbyProjects(grove, place, event, event.text);
+  const files = sessionFiles(db, event, place.root);
+  const question = { text: event.text, files, folder, budget: tokensLeft, has, nearby };
+  const { briefing } = await consult(
+    grove,
+    place,
+    question,
+    nearbyVerifier(grove, place, nearby, RELOCATION_TIMEOUT_MS),
+  );
   if (!briefing) return undefined;
   const memories = briefing.entries.map(({ memory }) => ({ id: memory.id }));
   writeOrSpool(context, event, LOG_BRIEFING, { text: briefing.text, memories });
@@ -46,9 +53,13 @@ export async function briefOnFiles(
   const { grove, place } = context;
   const notes: string[] = [];
   for (const file of [...(event.tool.reads ?? []), ...(event.tool.changes ?? [])]) {
-    const path =
-      !isInExcludedFolder(place, resolve(event.cwd, file.path)) && projectPath(place.root, event.cwd, file.path);
-    const note = path && (await fileNote(grove.db, event, place.project, path, () => hookVerifier(context)));
+    const { checkout, path } = locateFile(place, event.cwd, file.path) ?? {};
+    if (!checkout || !path || isInExcludedFolder(withExclusionsOf(place, [checkout]), resolve(event.cwd, file.path)))
+      continue;
+    const project = checkout.root === place.root ? place.project : findProject(grove.db, checkout)?.id;
+    const verifier = () => openVerifier(checkout.root, grove.env, RELOCATION_TIMEOUT_MS);
+    const shown = checkout.root === place.root ? path : relative(place.root, join(checkout.root, path));
+    const note = project && (await fileNote(grove.db, event, { project, path, shown }, verifier));
     if (note) notes.push(note);
   }
   return { context: notes.join('\n') };
