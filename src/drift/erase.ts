@@ -46,11 +46,11 @@ export function goalWithout(goal: Goal, task: ForgottenTask): Goal {
   const requests = goal.requests.flatMap((request, index) =>
     isOwn[index] ? [] : { ...request, after: isOwn[index - 1] ? undefined : request.after },
   );
-  // A ban outlasts the task that it came with, so the session's later tasks keep it for as long as they run.
-  const lifted = task.isLatest || task.isSessionOver ? bannedBy([task.asked]) : [];
-  const repeated = bannedBy(requests.map(({ text }) => text));
-  const keptBans = (bans: readonly Ban[]) =>
-    bans.filter(({ path }) => !lifted.includes(path) || repeated.includes(path));
+  // A ban outlasts the task that it came with, so the session's later tasks keep it for as long as it is in force.
+  const inForce = task.isLatest || task.isSessionOver ? [] : goal.bans.map(({ path }) => path);
+  const needed = [...inForce, ...bannedBy(requests.map(({ text }) => text))];
+  const erased = bannedBy([task.asked]).filter((path) => !needed.includes(path));
+  const keptBans = (bans: readonly Ban[]) => bans.filter(({ path }) => !erased.includes(path));
   const { amendments, unconfirmed } = goal;
   const rest: Goal = {
     ...goal,
