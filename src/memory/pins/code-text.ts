@@ -1,13 +1,17 @@
 // Reduces code to a stream of tokens that a formatter does not change: no white space, one kind of quote, no brackets
-// around an arrow function's only parameter, and no trailing comma or semicolon. Stored pins are hashes of this
-// stream, so any change to these rules is a new store format.
+// around an arrow function's only parameter, and no trailing comma or semicolon. The stream is the same in every
+// language and only finds a line: `form.ts` checks what it leaves out. Stored pins are hashes of this stream, so any
+// change to these rules is a new store format.
 
+import { maskSource } from './mask';
 import type { LineRange, TokenSpan } from './pin';
 import { spanLength } from './pin';
-import { commentedLines, indentDepths, type Syntax } from './syntax';
+import { Scopes } from './scopes';
+import { commentedLines, indentDepths, type Syntax, syntaxForPath } from './syntax';
 import { unwrap } from './unwrap';
 
 const BASE = 0x01000193;
+const MAX_SCANS = 4;
 const MAY_START = 1;
 const MAY_END = 2;
 const COMMA = 44;
@@ -17,7 +21,7 @@ const SINGLE_QUOTE = 39;
 
 const LONE_PARAMETER = /\(([\w$]+)\)(?= ?=>)/g;
 
-const isWordChar = (code: number) =>
+export const isWordChar = (code: number) =>
   (code >= 97 && code <= 122) || (code >= 65 && code <= 90) || (code >= 48 && code <= 57) || code === 95 || code > 160;
 const isOpener = (code: number) => code === 40 || code === 91 || code === 123;
 const isCloser = (code: number) => code === 41 || code === 93 || code === 125;
@@ -53,21 +57,64 @@ export class CodeText {
   readonly #weights = [0];
   /** For the gap before each token: whether a formatter could put a line's start or end there. */
   readonly #gaps = [0];
+  /** Where each token begins in `source`. */
+  readonly #offsets: number[] = [];
   readonly #lineStarts: number[] = [];
   readonly #lineEnds: number[] = [];
   readonly #startsByLength = new Map<number, Map<number, number[]>>();
+  readonly #scansByLength = new Map<number, Map<number, number[]>>();
   #lineStartsByHash: Map<number, number[]> | undefined;
-  /** The last line ended in a comma, which becomes a token unless a closing bracket follows. */
-  #pendingComma = false;
+  /** The offset of the comma that ended the last line. It becomes a token unless a closing bracket follows. */
+  #pendingComma: number | undefined;
+  #source: string | undefined;
+  #mask: string | undefined;
+  #scopes: Scopes | undefined;
   #commented: boolean[] | undefined;
   #depths: (number | undefined)[] | undefined;
   #unwrapped: CodeText | false | undefined;
 
   constructor(
     readonly lines: readonly string[],
-    readonly syntax: Syntax = {},
+    readonly syntax: Syntax = syntaxForPath(''),
+    /** It does not begin at the top of its file, so it may begin in a string, a comment or any scope. */
+    readonly isPartial = false,
   ) {
-    for (const line of lines) this.#scan(line);
+    let offset = 0;
+    for (const line of lines) {
+      this.#scan(line, offset);
+      offset += line.length + 1;
+    }
+  }
+
+  get source(): string {
+    this.#source ??= this.lines.join('\n');
+    return this.#source;
+  }
+
+  get mask(): string {
+    this.#mask ??= maskSource(this.source, this.syntax.grammar);
+    return this.#mask;
+  }
+
+  get scopes(): Scopes {
+    this.#scopes ??= new Scopes(this, this.syntax.grammar, this.isPartial);
+    return this.#scopes;
+  }
+
+  /** Of all its tokens. */
+  get hash(): number {
+    return this.#prefixes.at(-1) ?? 0;
+  }
+
+  offsetOf(token: number): number {
+    return this.#offsets[token] ?? this.source.length;
+  }
+
+  offsetAfter(token: number): number {
+    const { source } = this;
+    let at = this.offsetOf(token);
+    if (isWordChar(source.charCodeAt(at))) while (isWordChar(source.charCodeAt(at + 1))) at++;
+    return at + 1;
   }
 
   get commented(): readonly boolean[] {
@@ -111,6 +158,10 @@ export class CodeText {
     return this.#lineStarts[line] === token ? line : undefined;
   }
 
+  endsLine(token: number): boolean {
+    return this.#lineEnds[this.lineAtToken(token)] === token + 1;
+  }
+
   /** Lines `from` up to `to`, counted from 0. Undefined if they hold no token. */
   span(from: number, to: number): TokenSpan | undefined {
     const [start, end] = this.#tokens(from, to);
@@ -131,17 +182,22 @@ export class CodeText {
 
   /** The first token of each occurrence that begins and ends where a line could. */
   find([length, hash]: TokenSpan): readonly number[] {
-    let starts = this.#startsByLength.get(length);
-    if (!starts) {
-      starts = new Map();
-      const shift = power(length);
-      for (let start = 0; start + length < this.#gaps.length; start++) {
-        if (!((this.#gaps[start] ?? 0) & MAY_START && (this.#gaps[start + length] ?? 0) & MAY_END)) continue;
-        const found = this.#hash(start, start + length, shift);
-        starts.get(found)?.push(start) ?? starts.set(found, [start]);
-      }
-      this.#startsByLength.set(length, starts);
+    const indexed = this.#startsByLength.get(length);
+    if (indexed) return indexed.get(hash) ?? [];
+    const scans = this.#scansByLength.get(length) ?? new Map<number, number[]>();
+    const known = scans.get(hash);
+    if (known) return known;
+    // An index costs as much as several scans, and most lengths are asked for once or twice.
+    const isIndexed = scans.size >= MAX_SCANS;
+    const starts = isIndexed ? new Map<number, number[]>() : scans.set(hash, []);
+    const gaps = this.#gaps;
+    const shift = power(length);
+    for (let start = 0; start + length < gaps.length; start++) {
+      if (!((gaps[start] ?? 0) & MAY_START && (gaps[start + length] ?? 0) & MAY_END)) continue;
+      const found = this.#hash(start, start + length, shift);
+      if (isIndexed || found === hash) starts.get(found)?.push(start) ?? starts.set(found, [start]);
     }
+    (isIndexed ? this.#startsByLength : this.#scansByLength).set(length, starts);
     return starts.get(hash) ?? [];
   }
 
@@ -152,13 +208,22 @@ export class CodeText {
   findLines([, hash]: TokenSpan): readonly number[] {
     if (!this.#lineStartsByHash) {
       const starts = new Map<number, number[]>();
-      for (const [line, start] of this.#lineStarts.entries()) {
-        const found = this.span(line, line + 1)?.[1];
-        if (found !== undefined) starts.get(found)?.push(start) ?? starts.set(found, [start]);
+      for (let line = 0; line < this.#lineStarts.length; line++) {
+        const start = this.#lineStarts[line] ?? 0;
+        const end = this.#lineEnds[line] ?? 0;
+        if (end === start) continue;
+        const found = this.#hash(start, end, power(end - start));
+        starts.get(found)?.push(start) ?? starts.set(found, [start]);
       }
       this.#lineStartsByHash = starts;
     }
     return this.#lineStartsByHash.get(hash) ?? [];
+  }
+
+  /** Those that are one whole line, or if there is none, the others. */
+  occurrences(span: TokenSpan): readonly number[] {
+    const lines = this.findLines(span);
+    return lines.length > 0 ? lines : this.find(span);
   }
 
   has(span: TokenSpan, copies = 1): boolean {
@@ -168,8 +233,7 @@ export class CodeText {
   /** The lines, counted from 1, of the occurrence nearest to line `near`. */
   locate(span: TokenSpan, near: number): LineRange | undefined {
     const target = this.#lineStarts[near - 1] ?? this.#gaps.length;
-    const starts = this.findLines(span).length > 0 ? this.findLines(span) : this.find(span);
-    const [start] = starts.toSorted((a, b) => Math.abs(a - target) - Math.abs(b - target));
+    const [start] = this.occurrences(span).toSorted((a, b) => Math.abs(a - target) - Math.abs(b - target));
     return start === undefined
       ? undefined
       : [this.lineAtToken(start) + 1, this.lineAtToken(start + spanLength(span) - 1) + 1];
@@ -185,7 +249,8 @@ export class CodeText {
     return ((this.#prefixes[end] ?? 0) - Math.imul(this.#prefixes[start] ?? 0, shift)) | 0;
   }
 
-  #push(token: number, weight = 0): void {
+  #push(token: number, offset: number, weight = 0): void {
+    this.#offsets.push(offset);
     const last = this.#gaps.length - 1;
     this.#prefixes.push((Math.imul(this.#prefixes[last] ?? 0, BASE) + token) | 0);
     this.#weights.push((this.#weights[last] ?? 0) + weight);
@@ -197,10 +262,13 @@ export class CodeText {
     this.#gaps[last] = (this.#gaps[last] ?? 0) | edges;
   }
 
-  #scan(untrimmed: string): void {
-    const line = (untrimmed.includes('=>') ? untrimmed.replace(LONE_PARAMETER, ' $1') : untrimmed).trim();
-    if (line && this.#pendingComma && !isCloser(line.charCodeAt(0))) this.#push(hashWord(','));
-    if (line) this.#pendingComma = false;
+  #scan(written: string, lineOffset: number): void {
+    const indented = (written.includes('=>') ? written.replace(LONE_PARAMETER, ' $1 ') : written).trimEnd();
+    const line = indented.trimStart();
+    const offset = lineOffset + indented.length - line.length;
+    if (line && this.#pendingComma !== undefined && !isCloser(line.charCodeAt(0)))
+      this.#push(hashWord(','), this.#pendingComma);
+    if (line) this.#pendingComma = undefined;
     this.#lineStarts.push(this.#gaps.length - 1);
     this.#allow(MAY_START);
     // No match may start inside a comment, so code that was commented out does not count as present.
@@ -211,7 +279,7 @@ export class CodeText {
         const from = at;
         while (isWordChar(line.charCodeAt(at + 1))) at++;
         const word = hashWord(line, from, at + 1);
-        this.#push(word, KEYWORDS.has(word) ? 0 : at + 1 - from);
+        this.#push(word, offset + from, KEYWORDS.has(word) ? 0 : at + 1 - from);
       } else if (code <= 32 || code === 160) {
         if (!line.startsWith('// ', at + 1) && !line.startsWith('# ', at + 1)) continue;
         this.#allow(inner & MAY_END);
@@ -219,13 +287,17 @@ export class CodeText {
       } else if (code === SEMICOLON && ' \t}'.includes(line.charAt(at + 1))) {
         this.#allow(inner);
       } else if (code === COMMA && at === line.length - 1) {
-        this.#pendingComma = true;
+        this.#pendingComma = offset + at;
       } else {
         const isListComma = code === COMMA && depth > 0;
         depth += Number(isOpener(code)) - Number(isCloser(code));
         if (isCloser(code) || isListComma) this.#allow(inner);
-        this.#push(code === SINGLE_QUOTE || code === DOUBLE_QUOTE ? hashWord('"') : hashWord(line, at, at + 1));
-        if (isOpener(code) || isListComma) this.#allow(inner);
+        this.#push(
+          code === SINGLE_QUOTE || code === DOUBLE_QUOTE ? hashWord('"') : hashWord(line, at, at + 1),
+          offset + at,
+        );
+        // Without semicolons, a formatter puts one before a line that opens with a bracket.
+        if (isOpener(code) || isListComma || (code === SEMICOLON && at === 0)) this.#allow(inner);
       }
     }
     this.#allow(MAY_END);

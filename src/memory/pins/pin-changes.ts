@@ -3,7 +3,9 @@
 
 import type { Hunk } from '../../base/events';
 import { CodeText } from './code-text';
+import { isSameForm, type Setting, settingOf, withMarks, withoutScopes, withUsedScopes } from './marks';
 import { type Block, type FilePin, isLineNumber, spanHash, spanLength, type TokenSpan } from './pin';
+import { changesNesting } from './scopes';
 import { type CurrentFile, commentedParts, type PinnedLine, pinIndent, surroundingsFor } from './surroundings';
 import { indentWidth, type Syntax, syntaxForPath } from './syntax';
 
@@ -51,7 +53,7 @@ interface ChangedLines {
   to: number;
 }
 
-function splitIntoRuns({ lines }: Hunk, syntax: Syntax): { after: CodeText; runs: ChangedLines[] } {
+function splitIntoRuns({ lines, start }: Hunk, syntax: Syntax): { after: CodeText; runs: ChangedLines[] } {
   const after: string[] = [];
   const runs: ChangedLines[] = [];
   let run: ChangedLines | undefined;
@@ -64,7 +66,7 @@ function splitIntoRuns({ lines }: Hunk, syntax: Syntax): { after: CodeText; runs
     else if (line[0] !== '\\') after.push(line.slice(1));
     if (run) run.to = after.length;
   }
-  return { after: new CodeText(after, syntax), runs };
+  return { after: new CodeText(after, syntax, start !== 1), runs };
 }
 
 const withCopies = ([tokens, hash, , ...lines]: TokenSpan, copies: number): TokenSpan => [
@@ -85,6 +87,8 @@ export interface PinnedEdit {
   now: number[];
   /** It opened a block comment around lines that it did not touch. */
   movesComment?: boolean;
+  /** It may have changed the scopes of lines that it did not touch. This is the hash of the file as it was seen then. */
+  reshapes?: number;
 }
 
 /** For two runs with the same tokens: whether they have the same lines, with different indentation. */
@@ -99,15 +103,18 @@ function pinRun(
   after: CodeText,
   start: number | undefined,
   file: CurrentFile,
+  setting: Setting,
 ): PinnedEdit[] {
   const current = file.text;
   const above = after.lines.slice(Math.max(0, from - CONTEXT_LINES), from);
-  const before = new CodeText([...above, ...removed, ...after.lines.slice(to, to + CONTEXT_LINES)]);
+  const before = new CodeText([...above, ...removed, ...after.lines.slice(to, to + CONTEXT_LINES)], after.syntax, true);
   const oldFrom = above.length;
   const oldTo = oldFrom + removed.length;
   const gone = before.span(oldFrom, oldTo);
   const added = after.span(from, to);
-  const isFormattingOnly = (gone && spanHash(gone)) === (added && spanHash(added));
+  const hasSameTokens = (gone && spanHash(gone)) === (added && spanHash(added));
+  const stretch = (text: CodeText, line: number) => ({ text, start: text.firstToken(line), length: added?.[0] ?? 0 });
+  const isFormattingOnly = hasSameTokens && (!added || isSameForm(stretch(before, oldFrom), stretch(after, from)));
   if (isFormattingOnly && !(after.syntax.indentation && isReindented(removed, after.lines.slice(from, to)))) return [];
 
   const worded = after.lines.slice(from, to).flatMap((line, index) => (hasWord(line) ? from + index : []));
@@ -138,22 +145,26 @@ function pinRun(
   const tolerated = (span: TokenSpan) => withCopies(span, applied.find(span).length);
 
   const first = isLineNumber(start) ? start + from : undefined;
-  const block: Block = {
+  const tokens: Block = {
     lines: first === undefined ? undefined : [first, Math.max(first, first + to - from - 1)],
     whole: added && parts.length > 1 && after.isDistinctive(from, to) ? expected(added) : undefined,
     parts: parts.map(expected),
-    absent: isFormattingOnly ? [] : absent.filter((span) => !!span).map(tolerated),
+    absent: hasSameTokens ? [] : absent.filter((span) => !!span).map(tolerated),
     removed: before.lineHashes(oldFrom, oldTo),
     commented: commentedParts(after, counted, file),
     indents,
   };
+  const block = withMarks(tokens, { excerpt: after, from, to, lines: counted }, setting, file);
   const isRecognisable = block.parts.length > 0 || (!added && block.absent.length > 0);
   const top = before.lineHashes(0, oldFrom).at(-1) ?? 0;
   const bottom = before.lineHashes(oldTo, before.lines.length)[0] ?? 0;
   const was = [top, ...block.removed, bottom];
   const now = [top, ...after.lineHashes(from, to), bottom];
   const movesComment = after.commented.slice(to, to + 1).some((inside) => inside && !after.commented[from]);
-  return [{ block: isRecognisable ? block : undefined, was, now, movesComment: movesComment || undefined }];
+  const reshapes = changesNesting(removed, after.lines.slice(from, to), after.syntax.grammar)
+    ? (current?.hash ?? 0)
+    : undefined;
+  return [{ block: isRecognisable ? block : undefined, was, now, movesComment: movesComment || undefined, reshapes }];
 }
 
 /** A change of formatting alone gives no pin, since the tokens before and after it are the same. */
@@ -161,7 +172,8 @@ export function pinHunks(path: string, hunks: readonly Hunk[], current: CurrentF
   const syntax = current.text?.syntax ?? syntaxForPath(path);
   return hunks.flatMap((hunk) => {
     const { after, runs } = splitIntoRuns(hunk, syntax);
-    return runs.flatMap((run) => pinRun(run, after, hunk.start, current));
+    const setting = settingOf(after, hunk.start, current.text);
+    return runs.flatMap((run) => pinRun(run, after, hunk.start, current, setting));
   });
 }
 
@@ -191,7 +203,12 @@ export function applyEdits(earlier: readonly Block[], edits: readonly PinnedEdit
     if ((block.parts.length > 0 ? parts : absent).length === 0) return [];
     const surroundings = surroundingsFor(parts, block);
     if (mayBeCommented) surroundings.commented = parts.map(([, hash, copies]) => [hash, copies]);
-    return { ...block, whole, parts, absent, ...surroundings };
+    const neighbours = block.neighbours?.filter(([, hash]) => !mayBeBroken([1, hash, 1, hash]));
+    const kept = { ...block, whole, parts, absent, ...surroundings, neighbours };
+    // Scopes that were taken from the same file as the later edit saw already show that edit.
+    return edits.some(({ reshapes }) => reshapes !== undefined && reshapes !== block.seenIn)
+      ? withoutScopes(kept)
+      : kept;
   });
   return [...left, ...edits.flatMap(({ block }) => block ?? [])];
 }
@@ -199,7 +216,8 @@ export function applyEdits(earlier: readonly Block[], edits: readonly PinnedEdit
 const withoutLineHashes = ([tokens, hash, copies]: TokenSpan): TokenSpan => [tokens, hash, copies];
 
 const finishBlock = (block: Block): Block => ({
-  ...block,
+  ...withUsedScopes({ ...block, wholeMark: block.whole && block.wholeMark }),
+  seenIn: undefined,
   parts: block.parts.map(withoutLineHashes),
   absent: block.absent.map(withoutLineHashes),
   removed: block.removed.slice(0, 50),

@@ -4,11 +4,13 @@ import { posix } from 'node:path';
 import { splitLines } from '../../base/hunks';
 import { escapeRegExp } from '../../base/text';
 import { CodeText, nameHash } from './code-text';
+import { createMarker, neighboursAround, settingOf, withUsedScopes } from './marks';
 import {
   type Block,
   type FilePin,
   type Indent,
   type LineRange,
+  type Mark,
   mergeRanges,
   spanHash,
   spanLength,
@@ -19,11 +21,12 @@ import { type CurrentFile, commentedParts, pinIndent, surroundingsFor } from './
 import { syntaxForPath } from './syntax';
 
 /** Lines that were read, as hashes only. */
-export interface Excerpt extends Pick<Block, 'commented'> {
+export interface Excerpt extends Pick<Block, 'commented' | 'scopes' | 'statements'> {
   start: number;
-  /** One for each line, as are `indents`. */
+  /** One for each line, as are `indents` and `marks`. */
   spans: (TokenSpan | null)[];
   indents?: (Indent | null)[];
+  marks?: (Mark | null)[];
   definitions: [name: number, ...LineRange][];
 }
 
@@ -56,7 +59,7 @@ function endOfBody(lines: readonly string[], first: number): number {
 /** `currentFile` is called only for an excerpt that does not start at line 1. */
 export function makeExcerpt(path: string, content: string, start = 1, currentFile?: () => CurrentFile): Excerpt {
   const lines = splitLines(content);
-  const text = new CodeText(lines, syntaxForPath(path));
+  const text = new CodeText(lines, syntaxForPath(path), start > 1);
   const pinned = lines.map((line, at) => (hasWord(line) ? pinLines(text, at) : undefined));
   const spans = pinned.map((line): TokenSpan | null => (line ? [spanLength(line.span), spanHash(line.span), 1] : null));
   const file = start > 1 && currentFile ? currentFile() : { text };
@@ -71,19 +74,47 @@ export function makeExcerpt(path: string, content: string, start = 1, currentFil
     const name = found?.[1] ?? found?.[2];
     return name ? [[nameHash(name), start + at, start + endOfBody(lines, at)]] : [];
   });
-  return { start, spans, definitions, commented, indents };
+  const setting = settingOf(text, start, start > 1 ? file.text : undefined);
+  const { scopes, statements, markPart } = createMarker();
+  const marks = pinned.map((line) =>
+    line
+      ? markPart(line.span, setting.text, setting.text.firstToken(setting.shift + line.from), line.at - line.from)
+      : null,
+  );
+  return { start, spans, definitions, commented, indents, marks, scopes, statements };
 }
 
 export function pinRanges(excerpt: Excerpt, ranges: readonly LineRange[]): Block[] {
-  const { start, spans, commented, indents } = excerpt;
+  const { start, spans, commented, scopes, statements } = excerpt;
   return mergeRanges(ranges).flatMap(([first, last]): Block[] => {
     const from = Math.max(first, start);
     const to = Math.min(last, start + spans.length - 1);
-    const parts = from > to ? [] : spans.slice(from - start, to - start + 1).filter((span) => !!span);
-    const own = { commented, indents: indents?.slice(from - start, to - start + 1).filter((indent) => !!indent) };
-    return parts.length > 0
-      ? [{ lines: [from, to], parts, absent: [], removed: [], ...surroundingsFor(parts, own) }]
-      : [];
+    const within = <Item>(items: (Item | null)[]) =>
+      items.slice(from - start, to - start + 1).filter((item) => item !== null);
+    const parts = from > to ? [] : within(spans);
+    if (parts.length === 0) return [];
+    const own = {
+      parts,
+      commented,
+      indents: excerpt.indents && within(excerpt.indents),
+      marks: excerpt.marks && within(excerpt.marks),
+    };
+    const neighbours = neighboursAround(from - start, to - start + 1, (line) => {
+      const [span, mark] = [spans[line], excerpt.marks?.[line]];
+      return span && mark ? [span, mark] : undefined;
+    });
+    return [
+      withUsedScopes({
+        lines: [from, to],
+        parts,
+        absent: [],
+        removed: [],
+        ...surroundingsFor(parts, own),
+        scopes,
+        statements,
+        neighbours,
+      }),
+    ];
   });
 }
 

@@ -18,6 +18,28 @@ export const spanCopies = ([, , copies]: TokenSpan): number => copies;
  */
 export type Indent = [part: number, copies: number, token: number, width: number, depth: number];
 
+/** In place of a scope's index: the file itself, and no scope in particular. */
+export const TOP = -1;
+export const ANYWHERE = -2;
+
+/**
+ * What a span's tokens do not say: the hash of its form, the index of its scope, how many copies have both, if that is
+ * more than one, and the index of the statement that it is a piece of.
+ */
+export type Mark = [form: number, scope: number, copies?: number, statement?: number];
+
+/** The span and the mark of a part's statement, which still match after a formatter has joined its lines. */
+export type Statement = [tokens: number, hash: number, form: number, scope: number, copies: number];
+
+/**
+ * A function, block, call or key: the hash of its header, and the index of the scope around it, which comes earlier in
+ * the list. One whose header was not in the diff has ANYWHERE around it.
+ */
+export type ScopeEntry = [header: number, parent: number];
+
+/** A line that is not pinned, but shows where the block was: its span, its scope, and -1 for above or 1 for below. */
+export type Neighbour = [tokens: number, hash: number, scope: number, side: number];
+
 /** One run of changed or cited lines. */
 export interface Block {
   /** Its line numbers when it was pinned, if the host gave them. */
@@ -34,6 +56,24 @@ export interface Block {
   commented?: [part: number, copies: number][];
   /** Only in a language where indentation has a meaning. */
   indents?: Indent[];
+  /** One for each part. Pins of format 1 have none, nor the fields below. */
+  marks?: Mark[];
+  wholeMark?: Mark;
+  scopes?: ScopeEntry[];
+  neighbours?: Neighbour[];
+  statements?: Statement[];
+  /** The hash of the file from which the scopes were taken. It is dropped when the memory is saved. */
+  seenIn?: number;
+}
+
+/** A scope and those around it, ending in TOP or ANYWHERE. A pin from outside may hold any numbers. */
+export function scopeChain({ scopes }: Pick<Block, 'scopes'>, entry: number): number[] {
+  const chain = [entry];
+  for (let at = entry; at >= 0; chain.push(at)) {
+    const parent = scopes?.[at]?.[1] ?? ANYWHERE;
+    at = parent < at ? parent : ANYWHERE;
+  }
+  return chain;
 }
 
 export interface FilePin {

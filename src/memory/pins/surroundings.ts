@@ -19,7 +19,7 @@ export interface PinnedLine {
   span: TokenSpan;
 }
 
-type BlockSurroundings = Pick<Block, 'commented' | 'indents'>;
+type BlockSurroundings = Pick<Block, 'commented' | 'indents' | 'marks'>;
 
 const CODE = /[;{}]\s*$|\w\(.*\)[:,]?\s*$|^\s*(?:[\w.]+ [-+*]?= |(?:return|import|raise) |<\w.*>)/;
 
@@ -72,15 +72,19 @@ export function commentedParts(excerpt: CodeText, pinned: readonly PinnedLine[],
   return [...commented];
 }
 
-/** Keeps only the entries about these parts. */
+/** Keeps only the entries about these parts, which are some of the block's own. */
 export function surroundingsFor(
   parts: readonly TokenSpan[],
-  { commented, indents }: BlockSurroundings,
+  { parts: all, commented, indents, marks }: BlockSurroundings & Pick<Block, 'parts'>,
 ): BlockSurroundings {
-  if (!commented?.length && !indents) return { commented };
+  const own = new Set(parts);
   const hashes = new Set(parts.map(spanHash));
   const kept = <Entry extends number[]>(entries?: Entry[]) => entries?.filter(([hash = 0]) => hashes.has(hash));
-  return { commented: kept(commented), indents: kept(indents) };
+  return {
+    commented: kept(commented),
+    indents: kept(indents),
+    marks: marks?.filter((_, at) => all[at] && own.has(all[at])),
+  };
 }
 
 /** Whether `wanted` occurrences pass the test. If there are fewer, as after a formatter joined lines, all must pass. */

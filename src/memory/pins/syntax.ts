@@ -1,6 +1,9 @@
 // The little that pins must know of each language: its block comments, and whether indentation has a meaning.
 
+import { type Grammar, grammarFor } from './grammars';
+
 export interface Syntax {
+  grammar: Grammar;
   /** Finds the block comments, as group 1. It also matches strings and line comments, to skip openers inside them. */
   comments?: RegExp;
   /** With `depth`, a line keeps its meaning when the whole file is indented by another step. */
@@ -21,7 +24,7 @@ const MARKUP = between('<!--', '-->');
 const STRINGS_AND_LINE_COMMENTS = `${STRING}|//.*|\`[^\`\\n]*\``;
 
 /** Each row names extensions, or whole file names. */
-const LANGUAGES: readonly { names: string; syntax: () => Syntax }[] = [
+const LANGUAGES: readonly { names: string; syntax: () => Omit<Syntax, 'grammar'> }[] = [
   {
     names: 'js jsx mjs cjs ts tsx mts cts',
     syntax: () => ({ comments: comments([SLASH_STAR], STRINGS_AND_LINE_COMMENTS), wraps: true }),
@@ -62,7 +65,7 @@ const LANGUAGES: readonly { names: string; syntax: () => Syntax }[] = [
 
 export function syntaxForPath(path: string): Syntax {
   const name = path.slice(Math.max(path.lastIndexOf('.'), path.lastIndexOf('/')) + 1).toLowerCase();
-  return LANGUAGES.find(({ names }) => ` ${names} `.includes(` ${name} `))?.syntax() ?? {};
+  return { grammar: grammarFor(name), ...LANGUAGES.find(({ names }) => ` ${names} `.includes(` ${name} `))?.syntax() };
 }
 
 /**

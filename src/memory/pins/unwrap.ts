@@ -42,7 +42,7 @@ export function unwrap(wrapped: readonly string[]): string[] | undefined {
       .slice(0, length)
       .join('\n')
       .replace(/,\n\s*(?=[)\]}])/g, '')
-      .replace(/\s+/g, ' ')
+      .replace(/\n\s*/g, ' ')
       .trim();
     const head = opening.slice(0, -1);
     const tail = closing.slice(1);

@@ -72,7 +72,7 @@ describe('a change holds', () => {
     ['joined into one line', (text) => text.replace('{\n    return null;\n  }', '{ return null; }')],
     ['with a comment after it', (text) => text.replace("'parcel'));", "'parcel')); // heavy")],
     ['with a line put between its lines', (text) => text.replace('  if (capped', '  audit(capped);\n  if (capped')],
-    ['moved to another function', () => BEFORE.replace('  return order', `${CAP}  return order`)],
+    ['in a renamed function', (text) => text.replace('shipping(weight, region)', 'postage(weight, region, day)')],
   ])('%s', async (_, alter) => {
     expect(await task(sandbox().at('shop'), BEFORE, WITH_CAP).freshness(alter(WITH_CAP))).toBe('current');
   });
@@ -81,6 +81,7 @@ describe('a change holds', () => {
 describe('a change no longer holds', () => {
   test.each([
     ['reverted', () => BEFORE],
+    ['moved to another function', () => BEFORE.replace('  return order', `${CAP}  return order`)],
     ['with one word changed', (text) => text.replace('min', 'max')],
     ['with only a keyword changed', (text) => text.replace('return null', 'return false')],
     ['commented out', (text) => text.replace('const capped', '// const capped')],
@@ -134,11 +135,13 @@ test('a renamed file is followed, before and after commits, and a deleted one is
   expect(await freshness()).toBe('gone');
 });
 
-test('code that moved to another file is followed, also outside git', async () => {
+test('a function that moved to another file is followed, also outside git', async () => {
   const folder = sandbox().at('shop');
   const { verdict } = task(folder, BEFORE, WITH_CAP);
   folder.write('a.js', BEFORE);
   folder.write('lib/cap.js', `function cap(weight, region) {\n${CAP}}\n`);
+  expect((await verdict()).freshness).not.toBe('current');
+  folder.write('lib/cap.js', `function shipping(weight, region) {\n${CAP}}\n`);
   expect(await verdict()).toMatchObject({ freshness: 'current', findings: [{ path: 'lib/cap.js', lines: [[2, 5]] }] });
 });
 

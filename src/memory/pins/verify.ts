@@ -11,6 +11,7 @@ import {
   spanLength,
   type TokenSpan,
 } from './pin';
+import { isInPlace } from './placement';
 import type { Relocations } from './relocations';
 import { relocations } from './relocations';
 import { keepsSurroundings } from './surroundings';
@@ -45,20 +46,19 @@ const isUndone = (text: CodeText, { absent }: Block) =>
 const hasAnyPart = (text: CodeText, { parts }: Block) =>
   parts.some((span, index) => (index < 10 ? text.has(span) : text.findLines(span).length > 0));
 
-export function holds(text: CodeText, block: Block): boolean {
-  const { whole, parts } = block;
-  const isPresent = (span: TokenSpan) =>
-    text.has(span, spanCopies(span)) || !!text.unwrapped?.has(span, spanCopies(span));
-  if (isUndone(text, block)) return false;
-  return ((!!whole && isPresent(whole)) || parts.every(isPresent)) && keepsSurroundings(text, block);
-}
+export const holds = (text: CodeText, block: Block): boolean =>
+  isInPlace(text, block) && !isUndone(text, block) && keepsSurroundings(text, block);
 
-function currentLines(text: CodeText, { whole, parts, lines }: Block): LineRange[] {
+function currentLines(text: CodeText, { whole, parts, lines, marks, statements }: Block): LineRange[] {
   const near = lines?.[0] ?? 1;
   const locate = (span: TokenSpan, line: number) => text.locate(span, line) ?? text.unwrapped?.locate(span, line);
   const together = whole && text.locate(whole, near);
   if (together) return [together];
-  const ranges = mergeRanges(parts.map((span, index) => locate(span, near + index)));
+  const locateStatement = (index: number) => {
+    const statement = statements?.[marks?.[index]?.[3] ?? -1];
+    return statement && locate([statement[0], statement[1], 1], near + index);
+  };
+  const ranges = mergeRanges(parts.map((span, index) => locate(span, near + index) ?? locateStatement(index)));
   // Blank lines and lone brackets have no pin, and should not break up a range.
   return mergeRanges(
     ranges.map(([from, to], index) => [from, (ranges[index + 1]?.[0] ?? Infinity) <= to + 3 ? to + 2 : to]),
@@ -85,7 +85,7 @@ function merge(findings: readonly Finding[]): Finding[] {
 
 /** Checks memories against the checkout at `root` as it is now. `timeoutMs` bounds the search for moved code. */
 export function openVerifier(root: string, env: Env, timeoutMs = Number.POSITIVE_INFINITY): Verify {
-  const files = workingFiles(root);
+  const files = workingFiles(root, env);
   const inWorktree = worktreePaths(root, env);
   let moves: Relocations | undefined;
 

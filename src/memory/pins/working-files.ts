@@ -1,9 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Checkout } from '../../base/checkout';
-import { relativeTo } from '../../base/paths';
+import { type Env, relativeTo } from '../../base/paths';
 import { cloneFolder } from '../../base/project';
 import { CodeText } from './code-text';
+import { submodulePointer } from './submodule';
 import { syntaxForPath } from './syntax';
 
 export const MAX_FILE_BYTES = 4 * 1024 * 1024;
@@ -16,10 +17,12 @@ export interface WorkingFiles {
   isLater?: boolean;
 }
 
-function load(root: string, path: string): CodeText | undefined {
+function load(root: string, path: string, env?: Env): CodeText | undefined {
   if (!relativeTo(root, path)) return undefined;
   try {
     const stats = statSync(join(root, path), { throwIfNoEntry: false });
+    const pointer = env && stats?.isDirectory() && submodulePointer(root, path, env);
+    if (pointer) return new CodeText([pointer], syntaxForPath(path));
     if (!stats?.isFile()) return undefined;
     const lines = stats.size > MAX_FILE_BYTES ? [] : readFileSync(join(root, path), 'utf8').split('\n');
     return new CodeText(lines, syntaxForPath(path));
@@ -28,13 +31,16 @@ function load(root: string, path: string): CodeText | undefined {
   }
 }
 
-/** Caches the files that it reads and never notices a change, so make a new one for each operation. */
-export function workingFiles(root: string): WorkingFiles {
+/**
+ * Caches the files that it reads and never notices a change, so make a new one for each operation.
+ * With `env` it may start git, and a submodule reads as the one line that a diff shows for it.
+ */
+export function workingFiles(root: string, env?: Env): WorkingFiles {
   const cache = new Map<string, CodeText | undefined>();
   let lines = 0;
   return (path) => {
     const known = cache.has(path);
-    const text = known ? cache.get(path) : load(root, path);
+    const text = known ? cache.get(path) : load(root, path, env);
     if (!known) lines += text?.lines.length ?? 0;
     cache.delete(path);
     for (const [oldest, old] of cache) {

@@ -1,0 +1,124 @@
+// The form of a span is what the token stream leaves out of it and its language gives a meaning to: the white space in
+// its strings, the kind of its quotes, some gaps and semicolons, and the comma after it.
+import { type CodeText, isWordChar, nameHash } from './code-text';
+import { calleeAt, matchesAt, scanTo } from './headers';
+import { isLiteral, KIND, maskSource } from './mask';
+import { isBracket } from './scopes';
+
+/** A form is a hash and these flags. The lowest two bits say what follows the span. */
+const ENDING = 3;
+const [NO_COMMA, LAST_ITEM, COMMA] = [0, 1, 2];
+/** Its lines were read on their own, since the text above them was not known. */
+const ALONE = 4;
+/** It came straight after a round bracket. */
+const BRACKETED = 8;
+const HASH_SHIFT = 4;
+const HASH_BITS = 0xffffff;
+
+/** Tokens of a text, from `start` on. */
+export interface Stretch {
+  text: CodeText;
+  start: number;
+  length: number;
+}
+
+const CODE = /\S/g;
+
+/** The offset of the next character that is neither white space nor comment, or the length of the mask. */
+export function nextCode(mask: string, from: number): number {
+  CODE.lastIndex = from;
+  return CODE.test(mask) ? CODE.lastIndex - 1 : mask.length;
+}
+
+/** Whether a comma at this offset would make a tuple out of one value. */
+export function makesTuple({ mask, scopes, syntax }: CodeText, at: number): boolean {
+  const { tuples } = syntax.grammar;
+  if (!tuples) return false;
+  const scope = scopes.innermost(at);
+  const { kind, open } = scope;
+  if (!isBracket(scope)) return tuples === 'bare' && kind !== 'unknown';
+  const isCalled = /^(?!if$|while$|not$)/.test(calleeAt(mask, open) ?? 'if');
+  const isList =
+    kind === '(' ? isCalled || /\b(?:import|with) $/.test(mask.slice(Math.max(0, open - 8), open)) : !isCalled;
+  return kind !== '{' && !isList && scanTo(mask, open + 1, ',') >= at;
+}
+
+/** What a gap has inside strings. */
+function literalText(gap: string, kinds: string): string {
+  const kind = [...kinds].find(isLiteral);
+  if (!kind) return '';
+  const text = gap.replace(/./gs, (char, at: number) => (isLiteral(kinds[at]) ? char : '')).replaceAll('\r', '');
+  return kind === KIND.string ? text : text.replace(/\s*\n\s*/g, kind === KIND.folded ? ' ' : '\n');
+}
+
+function measure({ text, start, length }: Stretch, isAlone: boolean): number {
+  const { source, syntax } = text;
+  const { grammar } = syntax;
+  const first = text.offsetOf(start);
+  const last = text.offsetAfter(start + length - 1);
+  const lineStart = source.lastIndexOf('\n', first) + 1;
+  const lineEnd = source.indexOf('\n', last);
+  const from = text.lineOpenedBy(start) === undefined ? first : lineStart;
+  const base = isAlone ? from : 0;
+  const mask = isAlone ? maskSource(source.slice(from, lineEnd < 0 ? undefined : lineEnd), grammar) : text.mask;
+  const kindAt = (at: number) => mask[at - base];
+  const inStrings = (a: number, b: number) => literalText(source.slice(a, b), mask.slice(a - base, b - base));
+
+  function between(after: number, at: number): string {
+    if (kindAt(after - 1) === KIND.comment) return '';
+    if (kindAt(at) === KIND.comment) return '#';
+    const gap = source.slice(after, at);
+    const literal = gap === ' ' ? (isLiteral(kindAt(after)) ? gap : '') : inStrings(after, at);
+    if (isLiteral(kindAt(at - 1))) return literal;
+    if (grammar.tuples && gap.includes(',') && text.scopes.innermost(after).open >= first && makesTuple(text, after))
+      return ',';
+    if (!grammar.gap || !matchesAt(grammar.gap, mask, after - base + literal.length)) return literal;
+    return literal + (gap.includes(';') || (gap.includes('\n') && !grammar.folds) ? '\n' : ' ');
+  }
+
+  // Code that has been put in a string or a comment has the same tokens.
+  let details = kindAt(first) === KIND.comment ? '#' : isLiteral(kindAt(first)) ? '"' : '';
+  if (kindAt(from) === KIND.string) details += inStrings(from, first).replace('\ufeff', '');
+  for (let token = 0, after = first; token < length; token++) {
+    const at = text.offsetOf(start + token);
+    const gap = token > 0 && (at > after || kindAt(at) === KIND.comment) ? between(after, at) : '';
+    // Two words always have a space between them, which need not be recorded.
+    if (gap && !(gap === ' ' && isWordChar(source.charCodeAt(after - 1)) && isWordChar(source.charCodeAt(at))))
+      details += `${token}${gap}`;
+    const char = source[at];
+    if ((char === '"' || char === "'") && isLiteral(kindAt(at))) details += `${token}${char}`;
+    after = text.offsetAfter(start + token);
+  }
+  const rest = /^[ \t;,]*/.exec(source.slice(last, last + 200))?.[0] ?? '';
+  if (rest) details += inStrings(last, last + rest.length);
+  if (rest.includes(';') && grammar.end && matchesAt(grammar.end, mask, last - base)) details += ';';
+
+  const hasComma = kindAt(last + rest.indexOf(',')) === ',' && rest.includes(',');
+  const isLast = source[last - 1] === '}' || ')]}'.includes(text.mask.charAt(nextCode(text.mask, last)));
+  const ending = hasComma ? COMMA : isLast ? LAST_ITEM : NO_COMMA;
+  const hash = details ? (nameHash(details) >>> 4) & HASH_BITS || 1 : 0;
+  return (hash << HASH_SHIFT) | (isAlone ? ALONE : 0) | ending;
+}
+
+const AFTER_BRACKET = /(?<=\(\s*)/y;
+
+export function formOf(stretch: Stretch, isAlone = stretch.text.isPartial): number {
+  const { text, start } = stretch;
+  return measure(stretch, isAlone) | (matchesAt(AFTER_BRACKET, text.mask, text.offsetOf(start)) ? BRACKETED : 0);
+}
+
+export const wasBracketed = (form: number): boolean => (form & BRACKETED) > 0;
+
+/** A formatter may end the members of a TypeScript type with commas, with semicolons or with nothing. */
+const MEMBER = /(?:readonly )?["']?[\w$-]+["']?\??:/y;
+
+export function hasForm(stretch: Stretch, form: number): boolean {
+  const now = measure(stretch, (form & ALONE) > 0);
+  if (now >> HASH_SHIFT !== form >> HASH_SHIFT) return false;
+  const endings = [now & ENDING, form & ENDING];
+  if (endings[0] === endings[1] || !endings.includes(COMMA)) return true;
+  const { text, start, length } = stretch;
+  if (makesTuple(text, text.offsetAfter(start + length - 1))) return false;
+  if (!endings.includes(NO_COMMA)) return true;
+  return !text.syntax.grammar.tuples && !!text.syntax.wraps && matchesAt(MEMBER, text.source, text.offsetOf(start));
+}
