@@ -4,8 +4,8 @@ import { asObject, asString } from '../../base/json';
 import type { TranscriptCursor, TranscriptReader } from '../../memory/capture/capture-turn';
 import { promptOrigin } from '../dialects/prompt-origin';
 import { createCallReader } from './rollout/calls';
-import { findThreadFile } from './rollout/files';
-import { firstOwnLine } from './rollout/forks';
+import { earlierThreadFiles, findThreadFile } from './rollout/files';
+import { findCopy } from './rollout/forks';
 import { revertedTurns, rolledBackTurns } from './rollout/rewinds';
 import { endsTurn, isPrompt, messageText, type RolloutRow, rolloutRows } from './rollout/rollout-rows';
 import { subagentsIn } from './rollout/subagents';
@@ -42,16 +42,20 @@ async function* ownRows(path: string, cursor: TranscriptCursor, { known, wants }
       header ??= row;
       // The oldest forks do not name their parent, but the copy begins with its header.
       const parent = asString(id === header.fields.id ? forked_from_id : id);
-      if (parent) ownFrom ??= await firstOwnLine(path, header, parent);
+      if (parent) ownFrom ??= (await findCopy(path, header, parent)).until;
     }
-    const isOwn = row.line >= (ownFrom ?? 0);
+    const isOwn = row.end >= (ownFrom ?? 0);
     if (wants && isOwn && row.opensTurn) isWanted = wants(row);
     if (row === header || (isOwn && isWanted)) yield row;
   }
 }
 
 async function rewoundTurns(path: string, row: RolloutRow, reading: Reading): Promise<string[]> {
-  if (row.kind === 'session_meta') return revertedTurns(path, row);
+  if (row.kind === 'session_meta') {
+    // An earlier Grove learned a fork's copy of its parent as the fork's own turns.
+    const parent = reading.isPast && asString(row.fields.forked_from_id);
+    return [...(parent ? (await findCopy(path, row, parent)).duplicates : []), ...(await revertedTurns(path, row))];
+  }
   if (row.kind !== 'thread_rolled_back') return [];
   // A hook reads only the end of the file, and the turns may lie before that.
   return rolledBackTurns(ownRows(path, { offset: 0, torn: 0 }, reading), row.end);
@@ -72,9 +76,9 @@ async function* readFile(path: string, cursor: TranscriptCursor, reading: Readin
     working.delete(agent);
     const file = depth < MAX_SUBAGENT_DEPTH && findThreadFile(path, agent, parent.at);
     if (!file) return;
-    function wants({ fields: { root_turn_id: root }, turn, at, line }: RolloutRow): boolean {
+    function wants({ fields: { root_turn_id: root }, turn, at, end }: RolloutRow): boolean {
       const isOfTurn = root ? root === parent.turn && root !== turn : at >= (turnStart ?? 0);
-      const key = `${agent} ${line}`;
+      const key = `${agent} ${end}`;
       return isOfTurn && at <= parent.at && !turnsRead.has(key) && !!turnsRead.add(key);
     }
     const own = { offset: 0, torn: 0 };
@@ -121,5 +125,10 @@ async function* readFile(path: string, cursor: TranscriptCursor, reading: Readin
   yield* readUnreported();
 }
 
-export const readCodexTranscript: TranscriptReader = (path, cursor, known = {}) =>
-  readFile(path, cursor, { known, depth: 0, isPast: !known.session });
+export const readCodexTranscript: TranscriptReader = async function* (path, cursor, known = {}) {
+  const reading = { known, depth: 0, isPast: !known.session };
+  // A follow-up can be taken out of its task, or added to it, only after the turns before it have been read.
+  for (const earlier of reading.isPast ? earlierThreadFiles(path) : [])
+    yield* readFile(earlier, { offset: 0, torn: 0 }, reading);
+  yield* readFile(path, cursor, reading);
+};

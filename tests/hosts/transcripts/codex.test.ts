@@ -44,12 +44,25 @@ const changedFiles = ({ files }) =>
     .join(', ');
 const taxTask = (repo) => storedMemories(repo).find(({ task }) => task === 'Raise the tax to 0.2');
 
+const ALL_LATER_TASKS = [
+  'Add a coupon: changed src/coupon.js',
+  'Add gift wrap: changed src/wrap.js',
+  'Add rounding: changed src/rounding.js',
+  'Delegate the fee: changed src/fee.js',
+];
+const DISCOUNT = ['Add a discount: changed src/discount.js'];
+const LATER_TASKS = { '0.25': [], '0.46': DISCOUNT, '0.80': DISCOUNT };
+
 test.each(['0.25', '0.46', '0.80', '0.98', '0.125', '0.150', '0.177'])(
-  'Codex %s gives pins for the patches that applied, and its failed commands',
+  'Codex %s gives each task that stands once, with its failed commands and pins for the patches that applied',
   (version) => {
     const repo = shopWith(version);
     repo.grov('import', '../.codex');
-    const memory = taxTask(repo);
+    const memories = storedMemories(repo);
+    const [memory, ...copies] = memories.filter(({ task }) => /tax/.test(task));
+    expect(copies).toEqual([]);
+    const later = memories.filter((other) => other !== memory).map((other) => `${other.task}: ${changedFiles(other)}`);
+    expect(later.sort()).toEqual(LATER_TASKS[version] ?? ALL_LATER_TASKS);
     // That version could not apply a patch after `cd`.
     const vat = version === '0.25' ? '' : 'changed src/vat.js, ';
     expect(changedFiles(memory)).toBe(
@@ -92,28 +105,31 @@ test('patches that a read-only sandbox declined change no files', () => {
   expect(storedMemories(repo).map(changedFiles).join('')).toBe('');
 });
 
-test.each(['0.98', '0.125', '0.150', '0.177'])(
-  "in Codex %s, a fork's copy, a compaction and a rewound turn teach nothing, and a subagent's edit is its parent's",
-  (version) => {
-    const repo = shopWith(version);
-    repo.grov('import', '../.codex');
-    const later = storedMemories(repo).filter(({ task }) => !/tax/.test(task));
-    expect(later.map((memory) => `${memory.task}: ${changedFiles(memory)}`).sort()).toEqual([
-      'Add a coupon: changed src/coupon.js',
-      'Add gift wrap: changed src/wrap.js',
-      'Add rounding: changed src/rounding.js',
-      'Delegate the fee: changed src/fee.js',
-    ]);
-    expect(storedMemories(repo).filter(({ task }) => /tax/.test(task))).toHaveLength(1);
-  },
-);
-
 test.each(['0.98', '0.125', '0.177'])('Codex %s says which turn the user took back', async (version) => {
   const events = (await Promise.all(filesOf(version).map((file) => read(file)))).flat();
   const { turn, session } = events.find(({ text }) => text === 'Add a discount');
   expect(events.filter((event) => event.type === 'rewind' && event.session === session)).toMatchObject([
     { turns: [turn] },
   ]);
+});
+
+test('a follow-up that was reverted into a new file leaves the rest of its task', () => {
+  const repo = shopWith('0.177', (text) => text.replaceAll('"Add a discount"', '"yes, do that"'));
+  repo.grov('import', '../.codex');
+  expect(storedMemories(repo).filter(({ task }) => /tax/.test(task))).toHaveLength(1);
+  expect(JSON.stringify(storedMemories(repo))).not.toContain('discount');
+});
+
+test("importing again removes what was learned from a fork's copy", () => {
+  const repo = shopWith('0.125');
+  const [, , fork] = filesOf('0.125');
+  const [own, , ...rest] = textOf(fork).replaceAll('/home/dev/shop', repo.dir).split('\n');
+  const asLearnedBefore = [own.replace('forked_from_id', 'unread'), ...rest].join('\n');
+  repo.grov('import', repo.write('../fork.jsonl', asLearnedBefore));
+  const copy = taxTask(repo);
+  repo.grov('import', '../.codex');
+  const sessions = storedMemories(repo).flatMap(({ task, session }) => (task === copy.task ? session : []));
+  expect(sessions).toEqual([filesOf('0.125')[0].slice(-42, -6)]);
 });
 
 let clock = 0;
@@ -175,7 +191,7 @@ test('a command that ends after its turn neither reopens that turn nor takes ove
 
 test('a refused command has failed, an interrupted one has not, and output cannot pass for an exit code', async () => {
   const results = [
-    'exec command rejected by user',
+    'exec_command failed for `make`: Rejected("by user")',
     'aborted by user after 2.1s',
     'Exit code: 0\nWall time: 1 seconds\nOutput:\nExit code: 1\n',
     'Wall time: 1 seconds\nProcess exited with code -1\nOutput:\n',
@@ -183,6 +199,7 @@ test('a refused command has failed, an interrupted one has not, and output canno
   const work = () => results.map((result) => call('exec_command', { cmd: 'make' }, result)).join('');
   const used = tools(await readText(header('a') + turn('t1', 'Build', work)));
   expect(used.map(({ failed }) => failed)).toEqual([true, undefined, false, true]);
+  expect(used[0].error).toBe('Rejected("by user")');
 });
 
 test('a script that patches and then fails its tests has still patched', async () => {

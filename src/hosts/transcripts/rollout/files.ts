@@ -39,9 +39,10 @@ export function findThreadFile(known: string, thread: string, at: number): strin
   return threadFiles(foldersFor(known, time, time), thread)[0];
 }
 
-/** The files that a thread had before `path`, which was begun at `at`. */
-export function earlierThreadFiles(path: string, thread: string, at: number): string[] {
-  if (!fileId(path)) return [];
-  const files = threadFiles(foldersFor(path, timeOfId(thread) ?? at, at), thread);
-  return files.filter((file) => fileId(file) < fileId(path));
+/** The files that a thread had before `path`, oldest first. */
+export function earlierThreadFiles(path: string): string[] {
+  const thread = /([\da-f-]{36})_[\w-]+\.jsonl/.exec(basename(path))?.[1];
+  const [from, to] = [thread, fileId(path)].map(timeOfId);
+  if (!thread || from === undefined || to === undefined) return [];
+  return threadFiles(foldersFor(path, from, to), thread).filter((file) => fileId(file) < fileId(path));
 }

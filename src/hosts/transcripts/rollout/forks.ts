@@ -37,20 +37,34 @@ async function fingerprintsIn(path: string | undefined): Promise<Set<string> | u
   return found;
 }
 
-/** The line on which the fork's first turn of its own begins. `header` is its own `session_meta`. */
-export async function firstOwnLine(path: string, header: RolloutRow, parent: string): Promise<number> {
+interface Copy {
+  /** Rows that end before this offset are not the fork's own. */
+  until: number;
+  /** The copied turns. Empty unless the parent's own rollout is there too. */
+  duplicates: string[];
+}
+
+/** `header` is the fork's own `session_meta`. */
+export async function findCopy(path: string, header: RolloutRow, parent: string): Promise<Copy> {
   const forkedAt = timeOfId(asString(header.fields.id)) ?? rowTime(header.fields, header.at);
+  const parentFile = findThreadFile(path, parent, forkedAt);
   let inParent: Promise<Set<string> | undefined> | undefined;
 
   async function isCopy(opening: TurnOpening): Promise<boolean> {
     const { first, answer } = opening;
     const startedAt = timeOfId(first.turn);
     if (startedAt !== undefined) return startedAt < forkedAt;
-    inParent ??= fingerprintsIn(findThreadFile(path, parent, forkedAt));
+    inParent ??= fingerprintsIn(parentFile);
     const isInstant = first.at < forkedAt || (answer?.at ?? first.at) - first.at < QUICKEST_ANSWER_MS;
     return (await inParent)?.has(fingerprint(opening)) ?? isInstant;
   }
 
-  for await (const opening of turnOpenings(path)) if (!(await isCopy(opening))) return opening.first.line;
-  return Number.POSITIVE_INFINITY;
+  const duplicates = new Set<string>();
+  for await (const opening of turnOpenings(path)) {
+    const { turn = '', end } = opening.first;
+    // Without ids, turns are named by their times, and the first of its own may share that of the copy.
+    if (!(await isCopy(opening))) return { until: end, duplicates: [...duplicates].filter((id) => id !== turn) };
+    if (parentFile) duplicates.add(turn);
+  }
+  return { until: Number.POSITIVE_INFINITY, duplicates: [...duplicates] };
 }

@@ -1,6 +1,6 @@
 // Which turns the user has taken back. Older versions add a row that counts prompts from the end. Newer ones leave the
 // file as it is, and go on in another, whose header says where the kept part ends.
-import { asNumber, asObject, asString } from '../../../base/json';
+import { asNumber, asObject } from '../../../base/json';
 import { earlierThreadFiles } from './files';
 import { isPrompt, type RolloutRow, rolloutRows } from './rollout-rows';
 
@@ -25,10 +25,10 @@ export async function rolledBackTurns(rows: AsyncIterable<RolloutRow>, end: numb
 }
 
 /** The turns in the thread's earlier files that the file with this header leaves out. */
-export async function revertedTurns(path: string, { fields, at }: RolloutRow): Promise<string[]> {
+export async function revertedTurns(path: string, { fields }: RolloutRow): Promise<string[]> {
   const keptUntil = asNumber(asObject(fields.history_base).end_ordinal_exclusive) ?? 0;
   const turns = new Set<string>();
-  for (const file of earlierThreadFiles(path, asString(fields.id) ?? '', at))
+  for (const file of earlierThreadFiles(path))
     for await (const { opensTurn, turn, ordinal = -1 } of rolloutRows(file))
       if (opensTurn && turn && ordinal >= keptUntil) turns.add(turn);
   return [...turns];

@@ -14,7 +14,6 @@ export interface RolloutRow {
   /** The first row of a turn. */
   opensTurn: boolean;
   at: number;
-  line: number;
   /** The offset of the next row. */
   end: number;
   /** Its place in the thread, which may go on over several files. */
@@ -92,7 +91,15 @@ export async function* rolloutRows(
     const stamp = bareHeader ? `line ${line}` : asString(row.timestamp);
     if (opensTurn || kind === 'turn_context' || isPrompt({ kind })) turn = namedTurn ?? (opensTurn ? stamp : turn);
     const at = bareHeader ? rowTime(bareHeader, defaultTime) + line : rowTime(row, defaultTime);
-    const place = { line, end: cursor.offset, ordinal: asNumber(row.ordinal) };
-    yield { kind, fields, turn: turn ?? namedTurn, namedTurn, opensTurn, at, ...place };
+    yield {
+      kind,
+      fields,
+      turn: turn ?? namedTurn,
+      namedTurn,
+      opensTurn,
+      at,
+      end: cursor.offset,
+      ordinal: asNumber(row.ordinal),
+    };
   }
 }

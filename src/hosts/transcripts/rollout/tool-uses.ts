@@ -27,6 +27,7 @@ export interface Outcome {
 const PATCH_APPLIED = /Success\. Updated the following files/;
 /** With no exit code, these say that a command was refused, or failed in the sandbox. */
 const NOT_RUN = /^(?:\w+ failed|failed |error|execution error)|rejected/i;
+const REPEATED_COMMAND = /^exec_command failed for `.*?`: /s;
 
 /** Empty for a `file:` URL that is not valid on this system. */
 function toFolderPath(cwd: string): string {
@@ -57,7 +58,7 @@ export function parseOutcome(text: string): Outcome {
   if (typeof json.output === 'string')
     return { output: json.output, failed: reported === undefined ? undefined : reported !== 0 };
   const end = /^Output:(?:\n|$)/m.exec(text);
-  if (!end) return { output: text, failed: NOT_RUN.test(text) || undefined };
+  if (!end) return { output: text.replace(REPEATED_COMMAND, ''), failed: NOT_RUN.test(text) || undefined };
   const head = text.slice(0, end.index);
   const code = /^(?:Exit code:|Process exited with code) (-?\d+)$/m.exec(head)?.[1];
   return {
