@@ -37,8 +37,8 @@ function probability(context, letter) {
   return (count(`${context}>${letter}`) + SMOOTHING * shorter) / (count(`${context}>`) + SMOOTHING);
 }
 
-/** In half bits, as one digit of base 36. */
-const cost = (context, letter) => Math.min(26, Math.round(-2 * Math.log2(probability(context, letter)))).toString(36);
+/** In half bits, as a letter from `a` for 0. */
+const cost = (context, letter) => LETTERS[1 + Math.min(25, Math.round(-2 * Math.log2(probability(context, letter))))];
 const rows = LETTERS.map((first) =>
   LETTERS.flatMap((second) => LETTERS.map((letter) => cost(first + second, letter))).join(''),
 );

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { stated } from '../../tests/support/limits.mjs';
 import {
   ALPHABETS,
   FORMS,
@@ -118,6 +119,14 @@ test.each([
 
 test('what only looks like a secret stays whole', async () => {
   expect(await Promise.all(LOOK_ALIKES.map((text) => redact(text)))).toEqual(LOOK_ALIKES);
+});
+
+test('past the stated length of a command, only a random password is found', async () => {
+  const [limit] = stated('A command that is searched for passwords');
+  const command = (length, password) => `${'mysql shop'.padEnd(length - 11)}-p${password}`;
+  expect(await redact(command(limit, 'swordfish'))).toBe(command(limit, '[redacted]'));
+  expect(await redact(command(limit + 11, 'swordfish'))).toContain('swordfish');
+  expect(await redact(command(limit + 11, 'Xk9mP2qL7vRt'))).toContain('-p[redacted]');
 });
 
 test('only the secret is removed', async () => {

@@ -39,7 +39,8 @@ function merged(spans: readonly Span[]): Span[] {
 }
 
 /** The offsets are those of the joined parts. Each part that a span reaches gets the replacement. */
-function replaceSpans(parts: readonly string[], spans: readonly Span[], replacement: string): string[] {
+function replaceSpans(parts: string[], spans: readonly Span[], replacement: string): string[] {
+  if (spans.length === 0) return parts;
   const sorted = merged(spans);
   let next = 0;
   let offset = 0;
@@ -56,8 +57,7 @@ function replaceSpans(parts: readonly string[], spans: readonly Span[], replacem
   });
 }
 
-const partsWithoutPrivate = (parts: readonly string[]): string[] =>
-  replaceSpans(parts, privateSpans(parts.join('')), '');
+const partsWithoutPrivate = (parts: string[]): string[] => replaceSpans(parts, privateSpans(parts.join('')), '');
 
 export const withoutPrivate = (text: string): string =>
   text.includes('<') ? partsWithoutPrivate([text]).join('') : text;

@@ -11,14 +11,14 @@ const SYMBOL_BITS = 8;
 /** The start of a longer value is enough to judge it by. */
 const MAX_LENGTH = 64;
 
-/** From a table that `npm run fit:letters` makes. */
+/** `npm run fit:letters` makes the table. Letters count from 1, a word's edge is 0, and an entry of `a` is 0 half bits. */
 function wordBits(word: string): number {
   let bits = 0;
   let first = 0;
   let second = 0;
   for (let at = 0; at <= word.length; at++) {
     const letter = at < word.length ? word.charCodeAt(at) & 31 : 0;
-    bits += Number.parseInt(LETTERS[first]?.[second * 27 + letter] ?? '', 36) / 2;
+    bits += ((LETTERS[first] ?? '').charCodeAt(second * 27 + letter) - 97) / 2;
     first = second;
     second = letter;
   }
@@ -26,8 +26,9 @@ function wordBits(word: string): number {
 }
 
 function partBits(part: string): number {
-  if (/^[a-z]/i.test(part)) return LETTER_PART_BITS + wordBits(part);
-  if (/^\d/.test(part)) return NUMBER_BITS + part.length * Math.log2(10);
+  const first = part.charAt(0).toLowerCase();
+  if (first >= 'a' && first <= 'z') return LETTER_PART_BITS + wordBits(part);
+  if (first >= '0' && first <= '9') return NUMBER_BITS + part.length * Math.log2(10);
   return '_-./:'.includes(part) ? SEPARATOR_BITS : SYMBOL_BITS;
 }
 
@@ -43,6 +44,8 @@ function alphabetSize(value: string): number {
  */
 export function randomness(whole: string): number {
   const value = whole.slice(0, MAX_LENGTH);
+  // Most values are plain words.
+  if (/^[a-f]*[g-z][a-z]*$/.test(value)) return partBits(value) - value.length * Math.log2(26);
   let bits = 0;
   for (const part of value.match(PART) ?? []) bits += partBits(part);
   return bits - value.length * Math.log2(alphabetSize(value));
