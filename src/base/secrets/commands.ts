@@ -23,7 +23,8 @@ interface Program {
 const PROGRAMS: Program[] = [
   { name: 'curl', option: /^(?:-[sSfLkviIgG#]*[uU]|--(?:proxy-)?user(?:=|$))/, afterUser: /:/ },
   { name: 'https?|xh', option: /^(?:-a|--auth(?:=|$))/, afterUser: /:/ },
-  { name: 'mysql\\w*|mariadb[\\w-]*|7z[az]?|(?:un)?rar', option: /^-p/, isAttached: true, beforeOperand: / password$/ },
+  { name: 'mysqladmin', option: /^-p/, isAttached: true, beforeOperand: / password$/ },
+  { name: 'mysql\\w*|mariadb[\\w-]*|7z[az]?|(?:un)?rar', option: /^-p/, isAttached: true },
   { name: 'mongo\\w*|cqlsh|sshpass|useradd|usermod', option: /^-p/ },
   {
     name: 'docker|podman|buildah|skopeo|oras|helm|az|oc|cf',
