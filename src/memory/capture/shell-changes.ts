@@ -47,7 +47,7 @@ function writtenIn(runGit: RunGit, stretch: Stretch, written: WrittenFiles, unti
   const differing = listNames(runGit, comparing(stretch));
   const certain = differing.filter((path) => written.judge(path, isPast) === 'yes');
   // A stash takes the user's uncommitted files along, so there a guess is made only if nothing better is known.
-  const mayGuess = certain.length === 0 || stretch.end === 'commit';
+  const mayGuess = certain.length === 0 || stretch.end === 'commit' || !written.mayStash;
   const guessed = mayGuess ? differing.filter((path) => written.judge(path, isPast) === 'maybe') : [];
   const theirs = new Set(guessed.length > 0 ? comparingMixedIn(stretch).flatMap((one) => listNames(runGit, one)) : []);
   return [...certain, ...guessed.filter((path) => !theirs.has(path))];

@@ -38,14 +38,14 @@ const COMMIT = /^commit\b|^[^:]*\(continue\):/;
 const REBASE_START = /^[^:]*\(start\):/;
 const REBASE_END = /^[^:]*\((?:finish|abort)\):/;
 
-/** Newest first. Without `-g`, the ref's commit alone. */
+/** Newest first. Without `-g`, the commits stand in for the moves. */
 function readMoves(runGit: RunGit, ...args: string[]): Move[] {
   return splitLines(runGit(['log', '--format=%H %P%x1f%ct%x1f%gd%x1f%gs', '--date=unix', ...args, '--'])).map(
     (line) => {
       const [hashes = '', committed, selector = '', what = ''] = line.split('\x1f');
       const [hash = '', ...parents] = hashes.trim().split(' ');
-      const at = Number(/\{(\d+)\}/.exec(selector)?.[1] ?? 0) * 1000;
-      return { hash, parents, committedAt: Number(committed) * 1000, at, what };
+      const at = Number(/\{(\d+)\}/.exec(selector)?.[1] ?? committed) * 1000;
+      return { hash, parents, committedAt: Number(committed) * 1000, at, what: selector ? what : 'commit:' };
     },
   );
 }
@@ -145,9 +145,15 @@ export function turnStretches(
   since: number,
 ): Stretch[] {
   const logged = readMoves(runGit, '-g', `-n${MAX_MOVES}`, 'HEAD');
-  const moves = logged.length > 0 ? logged : readMoves(runGit, '-n1', 'HEAD');
+  const moves = logged.length > 0 ? logged : readMoves(runGit, '--first-parent', `-n${MAX_MOVES}`, 'HEAD');
   if (moves.length === 0) return [];
   const isEarlier = (move: Move) => (COMMIT.test(move.what) ? madeAt(clone, move) : move.at + 999) < since;
+  const oldest = moves.at(-1) as Move;
+  // The turn has made the repository's first commit.
+  if (COMMIT.test(oldest.what) && oldest.parents.length === 0 && !moves.some(isEarlier)) {
+    const emptyTree = runGit(['hash-object', '-t', 'tree', '--stdin']).trim();
+    moves.push({ hash: emptyTree, parents: [], committedAt: 0, at: 0, what: '' });
+  }
   const count = moves.findIndex((move, index) => isEarlier(move) || index === moves.length - 1);
   const stretches = followMoves(runGit, clone, moves, count);
   stretches.splice(-1, 0, ...stashes(runGit, clone, commands, since));

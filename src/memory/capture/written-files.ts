@@ -59,6 +59,8 @@ export interface WrittenFiles {
   /** When the first command that may have edited began. */
   since: number;
   commands: SimpleCommand[];
+  /** One of them may have stashed the uncommitted files, as `pull` and `rebase` do unasked for some users. */
+  mayStash: boolean;
   named: ReadonlySet<string>;
   /** The files that the turn's tools have changed. */
   edited: string[];
@@ -103,5 +105,7 @@ export function writtenFiles(
     return hasUnnamed && !edited.has(path) ? 'maybe' : 'no';
   }
 
-  return { since, commands: windows.flatMap(({ parsed }) => parsed ?? []), named, edited: [...edited.keys()], judge };
+  const commands = windows.flatMap(({ parsed }) => parsed ?? []);
+  const mayStash = windows.some(({ command }) => /stash|pull|rebase/.test(command) || isCutShort(command));
+  return { since, commands, mayStash, named, edited: [...edited.keys()], judge };
 }

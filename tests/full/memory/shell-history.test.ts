@@ -104,6 +104,34 @@ test.each([
   expectOnlyRounding(repo);
 });
 
+test('without a reflog, the commits since the prompt stand in for it', async () => {
+  const repo = await behindOrigin();
+  sh(repo, 'git config core.logAllRefUpdates false && rm -r .git/logs');
+  await roundDown(repo, [SED, COMMIT, 'git pull --rebase']);
+  expectOnlyRounding(repo);
+});
+
+test("a repository's first commit is pinned", async () => {
+  const repo = sandbox().at('shop');
+  repo.git('init', '-q');
+  await roundDown(repo, ["echo 'export const handlingFee = 250;' > fee.js", 'git add -A && git commit -m Fee']);
+  expect(storedMemories(repo)).toMatchObject([{ files_touched: ['fee.js'], freshness: 'current' }]);
+});
+
+test("a script's edit is pinned beside a named one, though the command also makes a branch", async () => {
+  const repo = await behindOrigin();
+  await roundDown(repo, [`${SED} && sed -i s/5/6/ src/rat*.js && git checkout -b fix`]);
+  expect(storedMemories(repo).map(pinnedLines)).toEqual([['src/cart.js:5,5', 'src/rates.js:1,1']]);
+});
+
+test('a follow-up that puts its line back leaves no stale pin', async () => {
+  const repo = await behindOrigin();
+  const session = hookedSession(repo);
+  await runTurn(repo, session, 'Round the total down', [SED, 'sed -i s/5/6/ src/rates.js']);
+  await runTurn(repo, session, 'yes, do it', ['sed -i s/6/5/ src/rates.js']);
+  expect(storedMemories(repo)).toMatchObject([{ freshness: 'current' }]);
+});
+
 test('a new file on a branch that the turn has left is pinned', async () => {
   const repo = await behindOrigin();
   const write = "cat > src/fee.js <<'EOF'\nexport const handlingFee = 250;\nEOF";
