@@ -9,11 +9,19 @@ const INCREMENTAL = 2;
 /** VACUUM rewrites this many pages in about the time that a hook waits. */
 const MAX_PAGES_TO_VACUUM = 1500;
 
-/** Repeats `step` until it returns false, and after each leaves the store alone for as long as the step took. */
+/** How long to leave the store alone after a step that began at `start`. */
+export const pauseAfter = (start: number): number => Math.min(MAX_PAUSE_MS, performance.now() - start);
+
+/** Repeats `step` until it returns false. Without the pauses, a waiting writer would seldom find the lock free. */
 export async function withPauses(step: () => boolean): Promise<void> {
-  for (let start = performance.now(); step(); start = performance.now()) {
-    await sleep(Math.min(MAX_PAUSE_MS, performance.now() - start));
-  }
+  for (let start = performance.now(); step(); start = performance.now()) await sleep(pauseAfter(start));
+}
+
+/** As `withPauses`, for a caller that cannot yield. */
+export function withPausesSync(step: () => boolean): void {
+  const neverNotified = new Int32Array(new SharedArrayBuffer(4));
+  for (let start = performance.now(); step(); start = performance.now())
+    Atomics.wait(neverNotified, 0, 0, pauseAfter(start));
 }
 
 /** Repeats a transaction until it returns false. */

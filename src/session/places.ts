@@ -2,6 +2,7 @@ import { type Checkout, findCheckout } from '../base/checkout';
 import { withFinder } from '../base/checkout-finder';
 import type { Database } from '../base/database';
 import { realPath } from '../base/files';
+import { withPausesSync } from '../base/in-steps';
 import { type Env, relativeTo } from '../base/paths';
 import { excludedFolders, isWithin, type Place } from '../base/place';
 import { joinedProjects } from '../base/project';
@@ -33,7 +34,7 @@ function moveArrivingBatch(db: Database, project: string): boolean {
 }
 
 export function moveArrivingMemories(db: Database, project: string): void {
-  while (moveArrivingBatch(db, project));
+  withPausesSync(() => moveArrivingBatch(db, project));
 }
 
 export function placeInProject(project: string, checkout: Checkout, env: Env, { exclude }: Settings): Place {

@@ -1,7 +1,7 @@
 // Keeping memories and sessions on this machine.
 import type { Database } from '../base/database';
 import { type Memory, shortId } from '../memory/memory';
-import { memoriesBySession, otherParts, replaceMemory } from '../memory/memory-store';
+import { memoriesBySession, otherParts } from '../memory/memory-store';
 import type { Note } from '../memory/remember';
 import { listTeamCopies, queueMemory } from './links';
 import { MAKE_SESSION_PRIVATE } from './schema';
@@ -12,8 +12,8 @@ export function makePrivate(db: Database, memory: Memory): boolean {
   if (copies.some(({ mine }) => !mine))
     throw new Error(`${shortId(memory.id)} is a teammate's. \`grov forget\` removes it from this machine.`);
   db.write(() => {
-    replaceMemory(db, { ...memory, visibility: 'private' });
-    // The trigger `queue_memory` does nothing while this machine is linked to no team, so queue the retraction here.
+    // Its text is the same, so it keeps its place in the index. That is far quicker than replacing it.
+    db.run(`UPDATE memories SET record = json_set(record, '$.visibility', 'private') WHERE id = ?`, memory.id);
     for (const { team } of copies) queueMemory(db, team, memory.id);
     for (const part of otherParts(db, memory)) if (part.visibility !== 'private') makePrivate(db, part);
   });

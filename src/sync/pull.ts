@@ -1,4 +1,7 @@
-import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { setTimeout as sleep, setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import type { Database } from '../base/database';
+import { pauseAfter } from '../base/in-steps';
+import { asObject, asString } from '../base/json';
 import { type ApiCall, teamPath } from './client';
 import { findLink, listTopics, type Replica } from './links';
 import { type Account, clockSkew, type Page } from './protocol';
@@ -11,11 +14,23 @@ export interface TeamConnection {
   user: Account;
 }
 
-/**
- * Entries in one transaction while hooks may need the store. Otherwise a whole page is one transaction, which is
- * quicker.
- */
-const SMALL_BATCH = 200;
+/** New entries in one transaction: while hooks may need the store, and otherwise, since larger ones are quicker. */
+const BATCH = { inUse: 200, idle: 500 };
+/** Taking a memory's text out of the index costs about as much as adding this many. */
+const REMOVAL_COST = 50;
+
+/** How many of the entries fit in one transaction. They are not validated yet. */
+function batchLength(db: Database, entries: Page['entries'], limit: number): number {
+  let cost = 0;
+  const length = entries.findIndex(([, given]) => {
+    if (cost >= limit) return true;
+    const { id, record } = asObject(given);
+    const subject = asString(id ?? asObject(record).id) ?? '';
+    cost += db.get('SELECT 1 FROM memories WHERE id = ?', subject) ? REMOVAL_COST : 1;
+    return false;
+  });
+  return length < 0 ? entries.length : length;
+}
 
 /** Lets a caller show the progress of long work, and cancel it. */
 export interface SyncObserver {
@@ -69,10 +84,14 @@ export async function pull({ replica, call, user }: TeamConnection, team: string
    */
   async function storePage(from: PullState, { entries, next, rewound, skew }: TimedPage): Promise<boolean> {
     const isCurrent = () => JSON.stringify(readState()) === JSON.stringify(from);
-    const size = entries.length > SMALL_BATCH && !replica.isInUse() ? entries.length : SMALL_BATCH;
-    for (let start = 0; start === 0 || start < entries.length; start += size, await yieldToEventLoop()) {
+    const isInUse = entries.length > BATCH.inUse && replica.isInUse();
+    const limit = entries.length > BATCH.inUse && !isInUse ? BATCH.idle : BATCH.inUse;
+    for (let start = 0; ; ) {
+      const began = performance.now();
       const heard = findLink(db, team)?.heard ?? 0;
-      const batch = entries.slice(start, start + size);
+      const length = db.read(() => batchLength(db, entries.slice(start), limit));
+      const batch = entries.slice(start, start + length);
+      start += length;
       const valid = validEntries(
         replica,
         batch.flatMap(([seq, entry]) =>
@@ -82,15 +101,16 @@ export async function pull({ replica, call, user }: TeamConnection, team: string
       const isStored = db.write(() => {
         if (!isCurrent()) return false;
         received += receiveChat(replica, team, user, valid, skew) + receiveMemories(replica, team, user, valid);
-        if (start + size < entries.length) return true;
+        if (start < entries.length) return true;
         const sql = `UPDATE team_links SET seq = ?1, at = ?2, heard = max(heard, ?1), synced_at = ?3, error = NULL`;
         db.run(`${sql} WHERE team = ?4`, next.seq, next.at, Date.now(), team);
         if (rewound) resetAfterRestore(replica, team);
         return true;
       });
-      if (!isStored) return false;
+      if (!isStored || start === entries.length) return isStored;
+      // Validating a full batch leaves the lock free for a while anyway.
+      await (isInUse || length < limit ? sleep(pauseAfter(began)) : yieldToEventLoop());
     }
-    return true;
   }
 
   let from = readState();

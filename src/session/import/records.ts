@@ -3,6 +3,7 @@ import { isAbsolute } from 'node:path';
 import { findCheckout } from '../../base/checkout';
 import type { Database } from '../../base/database';
 import { errorMessage } from '../../base/errors';
+import { withPausesSync } from '../../base/in-steps';
 import { asArray, asString, type JsonObject } from '../../base/json';
 import { addProject, allProjects, projectById, projectByKey } from '../../base/project';
 import { oneLine } from '../../base/text';
@@ -39,6 +40,11 @@ function findRecordProject(grove: Grove, row: JsonObject, cwd: string): RecordPr
 
 const SORTED_AT_ONCE = { memories: 5000, characters: 8_000_000 };
 
+function replaceIfNewer(db: Database, memory: Memory): void {
+  const stored = memoryById(db, memory.id);
+  if (stored && stored.revision < memory.revision) replaceMemory(db, { ...memory, project: stored.project });
+}
+
 /** Oldest first, so that a batch changes few pages of the indexes by time. Returns those that were new. */
 function saveInOrder(db: Database, memories: readonly Memory[]): Memory[] {
   const sorted = memories
@@ -47,14 +53,15 @@ function saveInOrder(db: Database, memories: readonly Memory[]): Memory[] {
     .map(({ memory }) => memory);
   const added: Memory[] = [];
   for (let batch = sorted.splice(0, IMPORT_BATCH); batch.length > 0; batch = sorted.splice(0, IMPORT_BATCH)) {
-    const revised = batch.filter(({ revision }) => revision > 1);
-    if (revised.length > 0)
-      db.write(() => {
-        for (const memory of revised) {
-          const stored = memoryById(db, memory.id);
-          if (stored && stored.revision < memory.revision) replaceMemory(db, { ...memory, project: stored.project });
-        }
-      });
+    const revised = batch.filter(
+      ({ id, revision }) => revision > 1 && (memoryById(db, id)?.revision ?? revision) < revision,
+    );
+    // One at a time, since taking a memory's old text out of the index is slow.
+    withPausesSync(() => {
+      const memory = revised.pop();
+      if (memory) db.write(() => replaceIfNewer(db, memory));
+      return revised.length > 0;
+    });
     added.push(...addMemories(db, batch));
   }
   return added;
