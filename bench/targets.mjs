@@ -20,12 +20,17 @@ export const TARGETS = {
   proxyReplayAt1Mb: { atMost: 2 },
 
   chatWakeUpP50Ms: { atMost: 3 },
+  forgetAt100kMs: { atMost: 1000 },
+  /** Four times what a hook waits. One that gives up loses nothing, since it has the spool. */
+  longestLockAt100kMs: { atMost: 200 },
   cacheReadPercent: { atLeast: 90 },
   mcpServerMb: { atMost: 100 },
   /** No idle CPU: a hundredth of a percent of one core. */
   mcpServerIdleCpuMsPerSecond: { atMost: 0.1 },
 
   // Correctness
+  turnsLostToLocks: { atMost: 0 },
+  tracesAfterForget: { atMost: 0 },
   idleWorkerModelCalls: { atMost: 0 },
   tasksNotAnsweredOnce: { atMost: 0 },
   requestsRefusedOrOverBudget: { atMost: 0 },

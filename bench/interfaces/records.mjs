@@ -9,7 +9,7 @@ export const LONG_SESSION = 'long-session';
 const numbers = (count) => `WITH RECURSIVE copy(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copy WHERE n < ${count})`;
 
 /** Inserts `count` copies of the chosen rows. `changes` has SQL for the columns that differ, in terms of the copy's `n`. */
-function multiply(db, table, where, count, changes) {
+export function multiply(db, table, where, count, changes) {
   const columns = db.prepare(`SELECT name FROM pragma_table_info('${table}')`).all();
   const values = columns.map(({ name }) => changes[name] ?? `original.${name}`);
   db.exec(`CREATE TEMP TABLE original AS SELECT * FROM ${table} WHERE ${where}`);

@@ -102,7 +102,7 @@ export const DASHBOARD_ROWS = [
     body: (world) => ({ text: world.words(20), path: world.repo.path(world.sample().path), lines: [2, 9] }),
   }),
   route('POST /api/memories/:id/correction', /stored/, { before: note, body: ({ words }) => ({ text: words(20) }) }),
-  // As `grov forget`, it rewrites the store.
+  // As `grov forget`, it searches the whole file.
   route(
     'DELETE /api/memories/:id',
     (_, { grove }, { id }) => !grove.db.get('SELECT 1 FROM memories WHERE id = ?', id),
