@@ -8,8 +8,6 @@ import { listSpool, removeDrafts } from '../session/spool/files';
 import { erase } from '../session/upkeep';
 import { pendingScrub } from '../sync/scrub';
 
-const SCRUB_TIMEOUT_MS = 20_000;
-
 /** Events in the spool may quote a memory. In the store, they are erased with it. */
 async function emptySpool(grove: Grove): Promise<void> {
   removeDrafts(grove.env);
@@ -20,7 +18,7 @@ async function emptySpool(grove: Grove): Promise<void> {
 export async function scrubStore(grove: Grove): Promise<void> {
   const markDone = pendingScrub(grove.db);
   await emptySpool(grove);
-  await scrubFile(grove.db.path, SCRUB_TIMEOUT_MS).catch((cause) => {
+  await scrubFile(grove.db.path).catch((cause) => {
     throw new Error(`${errorMessage(cause)} Afterwards, \`grov gc\` removes the text.`, { cause });
   });
   markDone?.();

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { openRuns } from '../../src/runtime/run-store';
 import { rig } from '../runtime/rig';
 import { call, providerEnv, toolResults } from '../support/gro.mjs';
 import { eventually, finished, packageRoot } from '../support/sandbox.mjs';
@@ -65,7 +66,12 @@ test('sessions are listed, continued by folder and resumed by id, with their mod
   expect(last()).toMatchObject({ model: 'claude-haiku-4-5', url: '/v1/messages' });
   expect(lastText()).toMatch(/first session.*go on.*switch/);
   expect((await gro(['-c', 'hi'], { cwd: box.at('other').dir })).stderr).toMatch(/no session to continue/);
+  // With another session open, the write-ahead log outlives the command.
+  const runs = openRuns(box.env);
+  runs.run('UPDATE runs SET updated = updated + 1');
   expect((await gro(['--delete', first.id])).status).toBe(0);
+  expect(box.read('.grov/runs.db') + box.read('.grov/runs.db-wal')).not.toContain('first session');
+  runs.close();
   expect((await gro(['--list'])).stdout).toMatch(/^ +\w{12} +second session +just now.*\n$/);
 });
 

@@ -2,6 +2,7 @@ import { isCancel, select } from '@clack/prompts';
 import type { Database } from '../../base/database';
 import { realPath } from '../../base/files';
 import type { Env } from '../../base/paths';
+import { scrubFile } from '../../base/scrub/scrub-file';
 import { age, clip, plural, printable } from '../../base/text';
 import { deleteRun, listRuns, openRuns, type SessionInfo } from '../../runtime/run-store';
 import { columns } from '../command';
@@ -18,8 +19,11 @@ function withRuns<Result>(env: Env, work: (db: Database) => Result): Result {
 
 const readSessions = (env: Env, cwd?: string) => withRuns(env, (db) => listRuns(db, cwd && realPath(cwd)));
 
-export const deleteSession = (env: Env, cwd: string, id: string): Promise<void> =>
-  print(`Erased session ${withRuns(env, (db) => deleteRun(db, cwd, id))}.`);
+export async function deleteSession(env: Env, cwd: string, id: string): Promise<void> {
+  const { erased, path } = withRuns(env, (db) => ({ erased: deleteRun(db, cwd, id), path: db.path }));
+  await scrubFile(path);
+  await print(`Erased session ${erased}.`);
+}
 
 const details = ({ updated, steps, model }: SessionInfo) =>
   `${age(updated, Date.now())}, ${plural(steps, 'step')}, ${model}`;
