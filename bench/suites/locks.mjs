@@ -128,7 +128,7 @@ async function busySessions(box, report) {
   await Promise.all(sessions.map(work));
   await eventually(() => !readdirSync(box.at('.grov/spool').dir).length);
   const whole = JSON.parse(repo.grov('status', '--json', '-n', '1000')).filter(
-    ({ status, pins }) => status === 'complete' && pins.length > 0,
+    ({ status, freshness }) => status === 'complete' && freshness !== 'unpinned',
   );
   report(`Turns lost of ${SESSIONS * TURNS}, in ${SESSIONS} busy Cursor sessions`, {
     value: SESSIONS * TURNS - whole.length,

@@ -17,8 +17,12 @@ const STEP_MS = 10;
 
 async function retry<Result>(timeoutMs: number, attempt: () => Result | undefined): Promise<Result> {
   for (const deadline = performance.now() + timeoutMs; ; await sleep(STEP_MS)) {
-    const result = attempt();
-    if (result !== undefined) return result;
+    try {
+      const result = attempt();
+      if (result !== undefined) return result;
+    } catch (error) {
+      if (!isLocked(error)) throw error;
+    }
     if (performance.now() > deadline) throw new Error('Another program is reading it, or holds its lock.');
   }
 }
@@ -33,12 +37,7 @@ function checkpoint(db: Connection, mode: 'PASSIVE' | 'TRUNCATE'): true | undefi
 function whileSettled<Result>(writer: Connection, checkpointer: Connection, work: () => Result): Result | undefined {
   // This one waits for the disk without the lock, and leaves the next little to do.
   checkpoint(checkpointer, 'PASSIVE');
-  try {
-    writer.exec('BEGIN IMMEDIATE');
-  } catch (error) {
-    if (isLocked(error)) return undefined;
-    throw error;
-  }
+  writer.exec('PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE');
   try {
     if (!checkpoint(checkpointer, 'PASSIVE')) return undefined;
     const result = work();
@@ -73,8 +72,6 @@ export async function zeroUnusedBytes(path: string, timeoutMs: number): Promise<
   const step = <Result>(work: (layout: FileLayout) => Result) =>
     retry(timeoutMs, () => whileSettled(writer, checkpointer, () => work(readLayout(fd))));
   try {
-    // The file is synced below. A commit that waited for the disk would hold the lock meanwhile.
-    writer.exec('PRAGMA synchronous = OFF');
     const suspects = findSuspectPages(await step((layout) => layout));
     const damage: Error[] = [];
     while (suspects.length > 0) {

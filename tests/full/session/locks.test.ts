@@ -143,7 +143,13 @@ test('a replay that is killed anywhere is finished by the next, with each step s
     box,
     (env) => box.run('worker', ['spool', 'none', 'all'], { env }),
     (where) => {
-      expect(storedMemories(repo), where).toMatchObject([{ ...LEARNED, task: rounding.prompt }, LEARNED]);
+      expect(storedMemories(repo), where).toMatchObject(
+        [rounding, TAX].map(({ prompt, answer }) => ({
+          task: prompt,
+          reasoning_trace: [answer],
+          freshness: 'current',
+        })),
+      );
       const db = openStore(box.env);
       expect([db.value('SELECT count(*) FROM turn_steps'), readdirSync(box.path('.grov/spool'))], where).toEqual([
         10,
