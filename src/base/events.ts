@@ -107,8 +107,8 @@ export type EventBody =
   /** `text` is the final answer. `continued` says that a stop hook has already kept this turn going. */
   | { type: 'stop'; text?: string; continued?: boolean }
   | { type: 'interrupt' }
-  /** The user has taken these turns back. Oldest first. */
-  | { type: 'rewind'; turns: string[] }
+  /** The user has taken these turns back. Oldest first. A host with no ids for turns gives a time that all came `after`. */
+  | { type: 'rewind'; turns: string[]; after?: number }
   | { type: 'compact' }
   | { type: 'end' };
 

@@ -1,13 +1,13 @@
 // What a sentence allows the agent to change, found by wording alone. English only. Unclear wording allows nothing.
 
 const CHANGE =
-  '(?:touch|edit|modify|change|alter|rewrite|update|fix|adjust|adapt|amend|correct|patch|refactor|rework|tweak|extend|rename|move|delete|remove|drop|replace|add|write|create|regenerate|clean up|tidy(?: up)?|bump)';
+  '(?:touch|edit|modify|change|alter|rewrite|update|fix|adjust|adapt|amend|correct|patch|refactor|rework|tweak|extend|rename|move|delete|remove|drop|replace|add|write|create|regenerate|split|break up|strengthen|improve|simplify|clean up|tidy(?: up)?|bump)';
 /** What may stand before the verb of a request or a permission. "The script will update X" is neither. */
 const LEAD =
-  "(?:(?:ok|okay|yes|yeah|sure|fine|actually|now|also|please|just|so|then|next|first|finally|go ahead|let['’]?s|(?:can|could|would|will) (?:you|we)|(?:you|we) (?:can|may|could|should|must|need to|have to|will need to)|(?:you['’]re|you are) (?:now )?(?:free|allowed|welcome) to|you have (?:my )?permission to|feel free to|I (?:want|need|allow|['’]d like|would like) you to|(?:it['’]s|it is) (?:now )?(?:ok|okay|fine) to|time to),? )*";
+  "(?:(?:ok|okay|yes|yeah|sure|fine|actually|now|also|please|just|so|then|next|first|finally|go ahead|let['’]?s|(?:can|could|would|will) (?:you|we)|(?:you|we) (?:can|may|could|should|must|need to|have to|will need to)|(?:you['’]re|you are) (?:now )?(?:free|allowed|welcome) to|you have (?:my )?permission to|feel free to|I(?: want| need| allow|['’]d like| would like)(?: you)? to|(?:it['’]s|it is) (?:now )?(?:ok|okay|fine) to|time to),? )*";
 /** Where a clause turns from what is to be changed to why, or to something that is only compared with it. */
 const END_OF_OBJECT =
-  / (?:so|because|since|that|which|where|when|while|until|unless|if|like|as|than|without|not|instead|rather|based|according|using|with|for|from|by|before|after|against|about|except|(?:mentioned|described|shown|found|reported|caught|used|failing|breaking|causing)|to (?:make|match|pass|get|satisfy|fit|keep|run|use|fix|see|check))\b.*| [-–—(].*/i;
+  / (?:so|because|since|that|which|where|when|while|until|unless|if|like|as|than|without|not|instead|rather|based|according|using|with|for|from|by|before|after|against|about|except|(?:mentioned|described|shown|found|reported|caught|used|failing|breaking|causing)|to (?:make|match|pass|get|satisfy|fit|keep|run|use|fix|see|check))\b.*| \(.*/i;
 const ALLOWED_NOW =
   /^(.+?) (?:(?:is|are) (?:now )?(?:fair game|no longer off[- ]limits|(?:ok|okay|fine) to (?:touch|edit|change|modify))|(?:can|may|should|must|needs? to) (?:now |also )?be (?:touched|edited|changed|modified|updated)|needs? (?:updating|changing))/i;
 const NEGATED = /n['’]t\b|\b(?:not|never|dont|cannot|avoid|no need|without|nothing|none)\b/i;
@@ -23,7 +23,7 @@ const request = (lead: string) => new RegExp(`^\\W*${lead}${CHANGE}(?:(?:,| or| 
 function objects(sentence: string, pattern: RegExp): string[] {
   const words: string[] = [];
   let isInList = false;
-  for (const clause of sentence.slice(0, MAX_SENTENCE).split(/[,:] (?:and |or |then )?| (?:and|or|then) /i)) {
+  for (const clause of sentence.slice(0, MAX_SENTENCE).split(/[,:] (?:and |or |then )?| (?:and|or|then|[-–—]) /i)) {
     const object = pattern.exec(clause)?.[1];
     // A negation covers the rest of its sentence: "don't edit or delete X".
     if (NEGATED.test(object ? clause.slice(0, -object.length) : clause)) break;
@@ -75,6 +75,7 @@ const ALLOWS_ANY =
 
 /** Whether a sentence takes back every ban, without naming one. */
 export const liftsAll = (sentence: string): boolean =>
+  /said|told|restriction|ban|rule|instruction|you can|you may|free to/i.test(sentence) &&
   sentence
     .slice(0, MAX_SENTENCE)
     .split(/, | and /)

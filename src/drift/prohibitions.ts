@@ -103,6 +103,18 @@ function namesWhole(word: string, path: string): boolean {
   );
 }
 
+/** A quick test that spares most prompts the patterns of permissions.ts, which take milliseconds to compile. */
+function mayName(sentence: string, bans: readonly Ban[]): boolean {
+  const lower = sentence.toLowerCase();
+  const stems = bans.flatMap(
+    ({ path }) =>
+      singular(path)
+        .match(/[a-z\d]{2,}/g)
+        ?.map(singular) ?? path,
+  );
+  return sentence.split(/\s+/).some(isPath) || stems.some((stem) => lower.includes(stem));
+}
+
 /** Allowing one file in a banned folder makes it an exception, and leaves the ban. */
 function allow(bans: readonly Ban[], words: readonly string[]): Ban[] {
   const names = words.map(stripPunctuation);
@@ -125,7 +137,7 @@ export function amendBans(bans: readonly Ban[], prompt: string): Ban[] {
   const banned = sentences.map(findBannedPaths);
   const added = [...new Set(banned.flat())];
   if (bans.length + added.length === 0) return [];
-  const allowed = sentences.flatMap(allowedWords);
+  const allowed = sentences.filter((sentence) => mayName(sentence, bans)).flatMap(allowedWords);
   const kept = sentences.some(liftsAll) ? [] : allow(bans, allowed);
   const excepted = sentences.flatMap(
     (sentence, at) => (banned[at]?.length && EXCEPTION.exec(sentence)?.[1]?.split(' ')) || [],

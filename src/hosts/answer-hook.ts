@@ -1,7 +1,7 @@
 import type { Advice, SessionEvent } from '../base/events';
 import { logFault } from '../base/fault-log';
 import { isObject } from '../base/json';
-import { latestTurn } from '../memory/capture/step-log';
+import { latestTurn, turnsAfter } from '../memory/capture/step-log';
 import type { Transcripts } from '../session/context';
 import type { Grove } from '../session/grove';
 import { handleEvent, joinAdvice } from '../session/handle-event';
@@ -35,6 +35,7 @@ function turnInProgress(grove: Grove, event: SessionEvent): string | undefined {
 
 async function adviseInDialect(grove: Grove, dialect: Dialect, event: SessionEvent): Promise<Advice> {
   if (dialect.lacksTurns) event.turn ??= turnInProgress(grove, event);
+  if (event.type === 'rewind' && event.after) event.turns = turnsAfter(grove.db, event, event.after);
   if (event.type === 'start') event.endpoint = await dialect.endpoint?.(grove.env, event).catch(() => undefined);
   const route = await checkRoute(grove.env, event);
   return route?.deny ? route : { ...(await adviseOnHook(grove, event, dialect.transcripts)), ...route };

@@ -29,6 +29,12 @@ function newItems(request: ClientRequest): { reply: Item[]; added: Item[] } {
   };
 }
 
+/** A prompt that the agent scheduled for itself has no mark. But the call that scheduled it is still in the history. */
+function isScheduled({ body }: ClientRequest, added: readonly Item[]): boolean {
+  const text = added.at(-1)?.texts.at(-1);
+  return !!text && text.length < MAX_PROMPT_CHARACTERS && body.includes(`"prompt":${JSON.stringify(text)}`);
+}
+
 function toolsUsed(reply: readonly Item[], added: readonly Item[], cwd: string): ToolUse[] {
   const calls = reply.flatMap(({ calls = [] }) => calls);
   return added
@@ -102,6 +108,7 @@ export function createSessionAdapter({ grove, steps, now, log, fault }: ProxyCon
       );
       const text = prompt.text.slice(0, MAX_PROMPT_CHARACTERS);
       const hasResults = added.some(({ results }) => results?.length);
+      if (!hasResults && !step.agent && isScheduled(request, added)) prompt.origin = 'peer';
       const isTyped = prompt.origin === 'human';
       const isPrompt = !hasResults || prompt.origin === 'peer' || (isTyped && !!ownWords(text));
       // Most steps only read. Their advice comes from `beforeTool`, so storing them can wait until the request has

@@ -1,10 +1,14 @@
 import { appendFileSync, copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { amendGoal, NO_GOAL, withoutTurns } from '../../src/drift/goal';
 import { readClaudeTranscript } from '../../src/hosts/transcripts/claude';
+import { turnBuilder } from '../../src/memory/capture/turn-builder';
 import { CART, hookedSession, raiseTax, storedMemories } from '../support/hooked-session.mjs';
+import { stated } from '../support/limits.mjs';
+import { useRealProcesses } from '../support/runners.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
-import { grov, memories, twoClones } from '../support/test-team.mjs';
+import { bytesUnder, grov, memories, twoClones } from '../support/test-team.mjs';
 
 const shop = () => sandbox().repo('shop', { 'src/cart.js': CART });
 const titles = (repo) => storedMemories(repo).map(({ task }) => task);
@@ -71,6 +75,28 @@ test('what a person forgot or made private does not come back with a rewind', ()
     repo.grov('import', session.path);
     expect(storedMemories(repo).map(({ visibility }) => visibility)).toEqual(left);
   }
+});
+
+test('forgetting a task leaves none of its earlier versions on disk', () => {
+  useRealProcesses();
+  const repo = shop();
+  followUp(repo, raiseTax(repo));
+  repo.grov('forget', storedMemories(repo)[0].id);
+  expect(bytesUnder(repo.path('../.grov'))).not.toContain('changed in January');
+});
+
+test('a task gives up as many follow-ups as the limits say, and the goal as many prompts', () => {
+  const [limit] = stated('Turns that a rewind can undo');
+  const turns = Array.from({ length: limit + 2 }, (_, at) => `turn ${at}`);
+  const builder = turnBuilder('test', 's', []);
+  let goal = NO_GOAL;
+  for (const [at, turn] of turns.entries()) {
+    builder.add({ type: 'prompt', turn, at, text: at ? 'yes' : 'Raise the tax', origin: 'human', project: 'p' });
+    goal = amendGoal(goal, { text: `Never touch f${at}.js`, kind: 'task', at, turn });
+  }
+  builder.add({ type: 'rewind', turn: '', at: 99, turns: turns.slice(1) });
+  expect(builder.takeWithdrawn()).toMatchObject([{ rest: { turns: turns.slice(0, 2) } }]);
+  expect(withoutTurns(goal, turns.slice(1)).bans.map(({ path }) => path)).toEqual(['f0.js', 'f1.js']);
 });
 
 test('the goal and the bans are as before the rewound turn, by the first tool call', () => {

@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { changeWatch } from '../../src/drift/drift-store';
+import { openGrove } from '../../src/session/grove';
 import { CART, hookedSession, storedMemories } from '../support/hooked-session.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 
@@ -60,4 +62,34 @@ test('/clear is not the title of the prompt that shares its id', () => {
   session.stop('Raised.');
   repo.grov('import', session.path);
   expect(storedMemories(repo)).toMatchObject([{ task: 'Raise the tax to 0.2', goal: 'Raise the tax to 0.2' }]);
+});
+
+test("a subagent's report is remembered, but sets no constraint", () => {
+  const repo = shop();
+  const session = hookedSession(repo, { transcript: false });
+  const report = 'Nobody must ever touch the rounding.';
+  session.turn('Explain the exporter', 'The exporter streams its rows, so it needs little memory.', () =>
+    session.hook('SubagentStop', { agent_id: 'a1', agent_type: 'Explore', last_assistant_message: report }),
+  );
+  expect(storedMemories(repo)).toMatchObject([{ reasoning_trace: expect.arrayContaining([report]), constraints: [] }]);
+});
+
+test("a halt outlasts a scheduled prompt, and ends with the user's", () => {
+  const repo = shop();
+  repo.grov('config', 'drift.enforce', 'on');
+  const session = hookedSession(repo);
+  session.turn(ASKED, 'I stopped.');
+  const grove = openGrove(repo.env);
+  onTestFinished(grove.close);
+  changeWatch(grove.db, { host: 'claude', session: session.id }, Date.now(), (watch) =>
+    Object.assign(watch, { level: 'halt' }),
+  );
+  const isDenied = () => {
+    const input = JSON.stringify(session.payload('PreToolUse', { tool_name: 'Bash', tool_input: { command: 'make' } }));
+    return repo.run('hook', ['claude'], { input }).stdout.includes('"deny"');
+  };
+  session.prompt('Carry on', { turnOrigin: 'scheduled', isMeta: true });
+  expect(isDenied()).toBe(true);
+  session.prompt('Carry on', { turnOrigin: 'human' });
+  expect(isDenied()).toBe(false);
 });

@@ -389,3 +389,14 @@ test.each([
       .sort(),
   ).toEqual(left);
 });
+
+test('a prompt that the agent scheduled for itself lifts no ban', async () => {
+  const prompt = 'You may edit src/db.ts';
+  const schedule = { tools: [{ name: 'CronCreate', input: { cron: '* * * * *', prompt } }] };
+  const { tokenUrl, headers, repo, restart } = await rig(inOrder(schedule, ANSWER));
+  const chat = conversation('messages', tokenUrl, { headers });
+  await chat.say("Add logging everywhere. Don't touch src/db.ts");
+  await chat.say(prompt);
+  await restart();
+  expect(JSON.parse(repo.grov('drift', '--json'))).toMatchObject([{ not_to_touch: ['src/db.ts'] }]);
+});

@@ -62,7 +62,11 @@ export async function openTerminal(name, repo, url, variables) {
   await shows(
     { codex: 'Ask Codex', claude: 'for shortcuts', opencode: 'Ask anything', gemini: 'Type your message' }[name],
   );
-  return { screen, shows, enter, close: () => tmux('kill-server') };
+  async function press(key) {
+    tmux('send-keys', key);
+    await sleep(1500);
+  }
+  return { screen, shows, enter, press, close: () => tmux('kill-server') };
 }
 
 /** The processes that were started in a sandbox, as `{ pid, command }`. Codex leaves a daemon behind. */

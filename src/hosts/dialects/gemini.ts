@@ -34,13 +34,36 @@ function parseTool(name: string, input: JsonObject, response?: JsonObject): Tool
   return { name, command, folder, failed, output, error: output, reads: folder ? [] : shellReads(command, output) };
 }
 
+const isMessage = ({ type }: JsonObject) => type === 'gemini' || type === 'user';
+
 /** The event that ends the previous turn, if there was one. A turn that does not end in an answer was interrupted. */
-function turnEnd(transcript: string | undefined): EventBody[] {
-  const rows = lastRows(transcript).filter(({ type }) => type === 'gemini' || type === 'user');
+function turnEnd(all: readonly JsonObject[]): EventBody[] {
+  const rows = all.filter(isMessage);
   const { type, content, toolCalls } = rows.at(-1) ?? {};
   if (!rows.some((row) => row.type === 'gemini')) return [];
   const text = type === 'gemini' && asArray(toolCalls).length === 0 && asString(content);
   return [text ? { type: 'stop', text, continued: true } : { type: 'interrupt' }];
+}
+
+/** A prompt's row is written this soon after its hook, which gave the turn its time. */
+const HOOK_TO_ROW_MS = 10_000;
+
+/** What the user has rewound since the last message. Gemini CLI writes the same row to drop a cancelled tool call. */
+function rewinds(rows: readonly JsonObject[]): EventBody[] {
+  const timeOf = (row?: JsonObject) => Date.parse(asString(row?.timestamp) ?? '') || 0;
+  return rows.slice(rows.findLastIndex(isMessage) + 1).flatMap(({ $rewindTo: id }) => {
+    const at = id ? rows.findIndex((row) => row.id === id) : -1;
+    const prompt = rows[at];
+    const isResult = asArray(prompt?.content).some((part) => asObject(part).functionResponse);
+    if (prompt?.type !== 'user' || isResult || !timeOf(prompt)) return [];
+    const answered = timeOf(rows.slice(0, at).findLast(({ type }) => type === 'gemini'));
+    return { type: 'rewind', turns: [], after: answered || timeOf(prompt) - HOOK_TO_ROW_MS };
+  });
+}
+
+function sinceLastPrompt(transcript: string | undefined): EventBody[] {
+  const rows = lastRows(transcript);
+  return [...turnEnd(rows), ...rewinds(rows)];
 }
 
 function parseEvents(payload: JsonObject, at: number): (EventBody & { turn?: string; mute?: boolean })[] {
@@ -54,7 +77,7 @@ function parseEvents(payload: JsonObject, at: number): (EventBody & { turn?: str
     case 'BeforeAgent': {
       // A headless run puts the context from its start in front of the prompt.
       const text = (asString(payload.prompt) ?? '').replace(/^<hook_context>[^<]*<\/hook_context>\s*/, '');
-      return [...turnEnd(transcript), { type: 'prompt', text, ...promptOrigin(text), turn: String(at) }];
+      return [...sinceLastPrompt(transcript), { type: 'prompt', text, ...promptOrigin(text), turn: String(at) }];
     }
     case 'BeforeTool':
       return [{ type: 'beforeTool', tool: parseTool(name, input), mute: true }];
@@ -64,7 +87,7 @@ function parseEvents(payload: JsonObject, at: number): (EventBody & { turn?: str
       // Automatic compression is announced before every model call, whether or not it happens.
       return payload.trigger === 'manual' ? [{ type: 'compact' }] : [];
     case 'SessionEnd':
-      return [...turnEnd(transcript), { type: 'end' }];
+      return [...sinceLastPrompt(transcript), { type: 'end' }];
     default:
       return [];
   }

@@ -19,6 +19,8 @@ const PEER_PROSE = /^(?:Another Claude|A peer) session sent a message[^\n]{0,40}
 /** Markup that a host puts around what the user did write. */
 const AROUND_USER = /^(?:command-(?:name|args)|pasted[_-]\w+|user[_-](?:query|request|prompt)|image)$/i;
 
+/** Each costs a search of the whole text, which may be megabytes. */
+const MAX_ELEMENTS = 20;
 const OPENING_TAG = /\s*<([a-z][\w:-]{0,60})(\s[^<>]{0,1000})?>/iy;
 
 export const isHostProse = (text: string): boolean => HOST_PROSE.test(text.trimStart());
@@ -28,7 +30,7 @@ function leadingElements(text: string) {
   const elements: { name: string; attributes: string }[] = [];
   const tag = new RegExp(OPENING_TAG);
   let end = 0;
-  for (let found = tag.exec(text); found; found = tag.exec(text)) {
+  for (let found = tag.exec(text); found && elements.length < MAX_ELEMENTS; found = tag.exec(text)) {
     const [, name = '', attributes = ''] = found;
     // The last closing tag, since the sender may have put one into the message.
     const closing = text.lastIndexOf(`</${name}>`);

@@ -66,6 +66,10 @@ function turnBegunBy(row: JsonObject, prompt: EventBody | undefined): string | u
   return asString(row.promptId) ?? asString(row.uuid);
 }
 
+/** A subagent that sends a message is still at work. Its steps are read once, when it has ended. */
+const reportsEnd = (event?: EventBody): event is Extract<EventBody, { type: 'prompt' }> =>
+  event?.type === 'prompt' && event.origin === 'wake';
+
 /** A forked session opens with a copy of its parent's turns, all under the id of the fork's own first prompt. */
 const isCopied = (row: JsonObject) => !!row.turnPromptId && row.turnPromptId !== row.promptId;
 
@@ -177,7 +181,7 @@ async function* readFile(
     const turns = rewound.filter((id) => id !== turn);
     if (turns.length > 0) yield { ...source, type: 'rewind', turns };
     if (prompt) yield { ...source, ...prompt };
-    if (prompt?.type === 'prompt') yield* readSubagent(prompt.resumes, source);
+    if (reportsEnd(prompt)) yield* readSubagent(prompt.resumes, source);
     if (row.type === 'user') yield* readToolResults(row, toolResults, source);
 
     // What arrives in the middle of a turn: a message that the user typed ahead, or the end of background work.
@@ -187,7 +191,7 @@ async function* readFile(
         ? promptEvent(attachment, contentText(attachment.prompt))
         : undefined;
     if (queued?.type === 'prompt') yield { ...source, ...queued };
-    if (queued?.type === 'prompt') yield* readSubagent(queued.resumes, source);
+    if (reportsEnd(queued)) yield* readSubagent(queued.resumes, source);
 
     if (row.type !== 'assistant') continue;
     if (row.isApiErrorMessage) yield { ...source, type: 'interrupt' };

@@ -20,20 +20,20 @@ export function isEnvelope(name: string, attributes: string): boolean {
   );
 }
 
+const UNQUOTED_TAG = /(?<!`)<([a-z][\w-]{0,60})( [^<>]{0,1000})?>/g;
+/** Each costs a search of the whole text, which may be megabytes. */
+const MAX_ENVELOPE_KINDS = 8;
+
 /** An envelope ends at its last closing tag, since the sender may have put one inside. Quoted in backticks, it stays. */
 function withoutEnvelopes(text: string): string {
   let kept = '';
   let from = 0;
-  const unclosed = new Set<string>();
-  for (const { 0: tag, 1: name = '', 2: attributes = '', index } of text.matchAll(
-    /(?<!`)<([a-z][\w-]{0,60})( [^<>]{0,1000})?>/g,
-  )) {
-    if (index < from || unclosed.has(name) || !isEnvelope(name, attributes)) continue;
+  const searched = new Set<string>();
+  for (const { 0: tag, 1: name = '', 2: attributes = '', index } of text.matchAll(UNQUOTED_TAG)) {
+    if (index < from || searched.has(name) || !isEnvelope(name, attributes)) continue;
+    if (searched.add(name).size > MAX_ENVELOPE_KINDS) break;
     const closing = text.lastIndexOf(`</${name}>`);
-    if (closing < index + tag.length) {
-      if (unclosed.add(name).size > 8) break;
-      continue;
-    }
+    if (closing < index + tag.length) continue;
     kept += text.slice(from, index);
     from = closing + `</${name}>`.length;
   }

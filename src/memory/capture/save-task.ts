@@ -29,16 +29,17 @@ const MAX_STATEMENTS = 8;
 const MIN_BARE_ANSWER = 40;
 
 /** The outcome comes first: the answers of turns that changed files, latest first, and then the rest as they came. */
-function buildTrace({ answers, findings }: Task): string[] {
-  const own = answers.filter(({ bySubagent }) => !bySubagent);
-  const ordered = [...own.filter(({ reportsChange }) => reportsChange).reverse(), ...own];
+function buildTrace({ answers, findings, subagentFindings = [] }: Task): { trace: string[]; own: string[] } {
+  const main = answers.filter(({ bySubagent }) => !bySubagent);
+  const ordered = [...main.filter(({ reportsChange }) => reportsChange).reverse(), ...main];
   const points = (from: TaskAnswer[], limit: number) => from.flatMap(({ text }) => splitPoints(text).slice(0, limit));
   const delegated = points(
     answers.filter(({ bySubagent }) => bySubagent),
     5,
   ).slice(0, 10);
   const concluded = [...new Set(points(ordered, MAX_TRACE_POINTS))].slice(0, MAX_TRACE_POINTS);
-  return [...new Set([...concluded, ...findings, ...delegated])];
+  const own = [...concluded, ...findings];
+  return { trace: [...new Set([...own, ...subagentFindings, ...delegated])], own };
 }
 
 function taskStatus({ finished, prompts, answers }: Task, changedFiles: boolean): Memory['status'] {
@@ -50,12 +51,12 @@ function taskStatus({ finished, prompts, answers }: Task, changedFiles: boolean)
 /** Undefined for a task that taught nothing. */
 function buildMemory(task: Task, origin: Origin): Memory | undefined {
   const changes = task.files.filter(({ action }) => action !== 'read');
-  const trace = buildTrace(task);
+  const { trace, own } = buildTrace(task);
   const prompts = task.prompts.filter(
     (prompt, index) => index === 0 || prompt.length > 12 || promptKind(prompt) === 'task',
   );
-  // The answer to another agent repeats that agent's demands, which bind nobody.
-  const constraints = task.unasked ? [] : constraintsIn([...prompts, ...trace]).slice(0, MAX_STATEMENTS);
+  // Another agent's demands bind nobody, whether a subagent makes them or the answer to a peer repeats them.
+  const constraints = task.unasked ? [] : constraintsIn([...prompts, ...own]).slice(0, MAX_STATEMENTS);
   const hasFinding = task.unasked && task.cited.length > 0;
   const isAsked = task.kind === 'task' || (task.kind === 'command' && task.usedTools);
   const isAnswered = task.usedTools || constraints.length > 0 || trace.join('').length >= MIN_BARE_ANSWER;
@@ -63,7 +64,7 @@ function buildMemory(task: Task, origin: Origin): Memory | undefined {
   if (!(hasLesson || hasFinding || (isAsked && isAnswered))) return undefined;
 
   // Without a request to use as the title, the agent's first conclusion is used.
-  const title = (isAsked ? prompts[0] : trace[0]) || `Work on ${changes[0]?.path ?? task.commands[0]?.failed}`;
+  const title = (isAsked ? prompts[0] : own[0]) || `Work on ${changes[0]?.path ?? task.commands[0]?.failed}`;
   const pins = changes.length > 0 ? task.changed : task.cited;
   return newMemory({
     id: task.id,

@@ -98,3 +98,10 @@ export function markTranscript(db: Database, { host, session }: SessionKey, file
 /** The turn of the session's latest step, for hosts whose hooks do not name it. */
 export const latestTurn = (db: Database, { host, session }: SessionKey): string | undefined =>
   db.value("SELECT step ->> 'turn' FROM turn_steps WHERE host = ? AND session = ? ORDER BY id DESC", host, session);
+
+/** The turns that began after a time, oldest first. */
+export function turnsAfter(db: Database, { host, session }: SessionKey, time: number): string[] {
+  const sql = `SELECT step ->> 'turn' AS turn FROM turn_steps
+    WHERE host = ? AND session = ? AND at > ? AND step ->> 'type' = 'prompt' ORDER BY id`;
+  return db.all<{ turn: string }>(sql, host, session, time).map(({ turn }) => turn);
+}

@@ -81,6 +81,7 @@ function partIn(task: Task, project: string | undefined, checkouts: Checkout[]):
     branch: branchIn ? branchIn.git?.branch : task.branch,
     answers: task.answers.map((answer) => ({ ...answer, text: shorten(answer.text) })),
     findings: task.findings.map(shorten),
+    subagentFindings: task.subagentFindings?.map(shorten),
     files: mergeByPath(task.files, ownPath, mergeUses),
     changed: mergeByPath(task.changed, ownPath, mergePins),
     cited: mergeByPath(task.cited, ownPath, mergePins),

@@ -43,6 +43,7 @@ export interface Task {
   prompts: string[];
   answers: TaskAnswer[];
   findings: string[];
+  subagentFindings?: string[];
   files: FileUse[];
   /** The files that it made. One that it deletes again was only scratch work. */
   created: string[];
@@ -87,6 +88,7 @@ export const blankTask = ({ id, project, startedAt }: Pick<Task, 'id' | 'project
 export const offRecord = (task: Task): Task => ({
   ...blankTask(task),
   turns: task.turns,
+  subagentFindings: undefined,
   unasked: undefined,
   offRecord: true,
 });

@@ -166,8 +166,11 @@ export function turnBuilder(host: string, session: string, tasks: Task[], histor
     if (step.type === 'say' || step.type === 'stop') {
       if (!before.includes(step.text)) said.set(step.agent, `${before}\n\n${step.text}`.trim().slice(-24_000));
     } else if (step.type !== 'interrupt') {
-      for (const finding of findingsIn(before))
-        if (!task.findings.includes(finding)) append(task.findings, finding, 12);
+      const list = step.agent ? 'subagentFindings' : 'findings';
+      for (const finding of findingsIn(before)) {
+        task[list] ??= [];
+        if (!task[list].includes(finding)) append(task[list], finding, 12);
+      }
       said.delete(step.agent);
       current.idle = false;
     }

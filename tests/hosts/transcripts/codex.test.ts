@@ -132,6 +132,20 @@ test("importing again removes what was learned from a fork's copy", () => {
   expect(sessions).toEqual([filesOf('0.125')[0].slice(-42, -6)]);
 });
 
+test.each([
+  ['0.125', 'Add a discount'],
+  ['0.177', 'Add a discount'],
+  ['0.177', 'yes, do it'],
+])('in Codex %s the rewound "%s" leaves nothing, whichever file is imported first', (version, prompt) => {
+  for (const order of ['toSorted', 'toReversed']) {
+    const repo = shopWith(version, (text) => text.replaceAll('Add a discount', prompt));
+    const files = readdirSync(folderOf(version))[order]();
+    repo.grov('import', ...files.map((name) => `../.codex/sessions/2027/01/04/${name}`));
+    expect(storedMemories(repo).map(changedFiles).join()).not.toContain('discount');
+    expect(changedFiles(taxTask(repo))).toContain('src/cart.js');
+  }
+});
+
 let clock = 0;
 const row = (type, payload, step = 1000) => {
   clock += step;
