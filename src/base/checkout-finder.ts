@@ -1,7 +1,7 @@
 // Which checkout holds a file. It need not be the one that a session runs in: it may be a worktree, a submodule or
 // another repository, inside that one or beside it, and by the time that a transcript is read it may be gone.
 import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { type Checkout, findCheckout } from './checkout';
 import { realPath } from './files';
 import { type Env, homeDir, relativeTo } from './paths';
@@ -11,6 +11,8 @@ import { cloneFolder } from './project';
 export interface CheckoutFinder {
   /** The innermost checkout around a path that has no symbolic links in it. */
   around(path: string): Checkout | undefined;
+  /** The same for any path. */
+  of(path: string): Checkout | undefined;
   /** The folders that the `exclude` setting keeps Grove out of there. */
   excludedIn(checkout: Checkout): readonly string[];
   /** Whether it is an installed tool, such as `~/.nvm` or Homebrew, which sessions use without working on it. */
@@ -31,6 +33,7 @@ export interface FinderOptions {
 
 /** Where people and hosts keep a repository's worktrees inside it. */
 export const WORKTREES_FOLDER = /[\\/](?:\.worktrees|\.claude[\\/]worktrees)$/;
+const MAX_CACHED_PATHS = 10_000;
 const TOOL_FOLDERS = ['/opt/homebrew', '/usr/local/Homebrew', '/home/linuxbrew'];
 
 /** A worktree of `clone` that was at `root`. */
@@ -45,6 +48,7 @@ function checkoutFinder(own: string | undefined, options: FinderOptions): Checko
   const { env, exclude, lost = [], within, isPast } = options;
   const home = realPath(homeDir(env));
   const found = new Map<string, Checkout | undefined>();
+  const realPaths = new Map<string, string>();
   const exclusions = new Map<string, string[]>();
 
   /** An agent makes these to try something out. What it learns belongs to the project that it works for. */
@@ -56,13 +60,14 @@ function checkoutFinder(own: string | undefined, options: FinderOptions): Checko
   }
 
   function findRootedAt(folder: string): Checkout | undefined {
-    const checkout = existsSync(join(folder, '.git')) ? findCheckout(folder, env) : undefined;
+    const checkout = existsSync(`${folder}/.git`) ? findCheckout(folder, env) : undefined;
     if (!checkout?.git || checkout.root !== folder) return folder === own ? { root: own } : undefined;
     if (folder !== own && isScratch(checkout)) return undefined;
     return isPast ? { ...checkout, git: { ...checkout.git, branch: undefined } } : checkout;
   }
 
   function around(path: string): Checkout | undefined {
+    if (found.size > MAX_CACHED_PATHS) found.clear();
     if (within && !isWithin([within], path)) return undefined;
     let worktree: string | undefined;
     for (let folder = path; folder !== dirname(folder); folder = dirname(folder)) {
@@ -74,8 +79,20 @@ function checkoutFinder(own: string | undefined, options: FinderOptions): Checko
     return undefined;
   }
 
+  /** As `realPath`, but looks at the folders above a missing file only once. */
+  function real(path: string): string {
+    if (realPaths.size > MAX_CACHED_PATHS) realPaths.clear();
+    const parent = dirname(path);
+    const resolved =
+      realPaths.get(path) ??
+      (parent === path || existsSync(path) ? realPath(path) : join(real(parent), basename(path)));
+    realPaths.set(path, resolved);
+    return resolved;
+  }
+
   return {
     around,
+    of: (path) => around(real(path)),
     home,
     excludedIn(checkout) {
       const folders = exclusions.get(checkout.root) ?? excludedFolders(exclude, checkout, env);

@@ -71,3 +71,8 @@ export function findCheckout(cwd: string, env: Env): Checkout | undefined {
 /** The size of git's index, which grows with the number of files. Undefined where there is none. */
 export const indexBytes = (commonDir: string): number | undefined =>
   statSync(join(commonDir, 'index'), { throwIfNoEntry: false })?.size;
+
+/** One for each root, in the order in which they first come. */
+export const distinctCheckouts = (checkouts: readonly Checkout[]): Checkout[] => [
+  ...new Map(checkouts.map((checkout) => [checkout.root, checkout])).values(),
+];

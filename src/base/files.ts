@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { errorCode } from './errors';
 
@@ -21,9 +21,9 @@ export function readText(path: string): string | undefined {
 export function realPath(path: string): string {
   const absolute = resolve(path);
   try {
-    return realpathSync.native(absolute);
-  } catch {
-    const parent = dirname(absolute);
-    return parent === absolute ? absolute : join(realPath(parent), basename(absolute));
-  }
+    // Most words of a command are no file, and a thrown ENOENT costs far more than this test.
+    if (existsSync(absolute)) return realpathSync.native(absolute);
+  } catch {}
+  const parent = dirname(absolute);
+  return parent === absolute ? absolute : join(realPath(parent), basename(absolute));
 }

@@ -24,7 +24,11 @@ function listCandidates(grove: Grove, host: string): CallerCandidate[] {
   } catch (error) {
     logFault(grove.env, 'mcp', error);
   }
-  return listOpenSessions(grove.db, host).map(({ session, root, seen_at }) => ({ session, root, seenAt: seen_at }));
+  return listOpenSessions(grove.db, host).map(({ session, project, root, seen_at }) => ({
+    session,
+    root: project ? root : null,
+    seenAt: seen_at,
+  }));
 }
 
 /**

@@ -1,5 +1,5 @@
 // An agent's words may tell of any project that it has just seen, so a memory records which those were.
-import type { Checkout } from '../base/checkout';
+import { type Checkout, distinctCheckouts } from '../base/checkout';
 import { findProject } from '../base/clones';
 import type { Database } from '../base/database';
 import type { SessionKey } from '../base/events';
@@ -28,6 +28,5 @@ export function otherProjectKeys(
 export function otherProjectsOfTurn(db: Database, own: string, session: SessionKey, now: number): string[] {
   const steps = waitingSteps(db, session).map(({ step }) => step);
   const used = steps.flatMap((step) => (step.type === 'tool' && step.checkouts?.filter(({ git }) => git)) || []);
-  const distinct = [...new Map(used.map((checkout) => [checkout.root, checkout])).values()];
-  return otherProjectKeys(db, own, session, distinct, steps[0]?.at ?? now);
+  return otherProjectKeys(db, own, session, distinctCheckouts(used), steps[0]?.at ?? now);
 }

@@ -39,7 +39,7 @@ export function localFolder(path: string | undefined): string | undefined {
 }
 
 export function findExchangeProject(grove: Grove, { hooked, cwd }: Exchange): string | undefined {
-  if (hooked || !cwd || isExcluded(cwd, grove.env, grove.settings())) return hooked?.project;
+  if (hooked || !cwd || isExcluded(cwd, grove.env, grove.settings())) return hooked?.project || undefined;
   const checkout = findCheckout(cwd, grove.env);
   return checkout && checkoutProject(grove.db, checkout);
 }

@@ -55,7 +55,7 @@ export function openHost(
       if (advice.notice) emit({ type: 'notice', text: advice.notice });
       return advice;
     },
-    account: () => ({ host: source.host, session, project: findSession(grove.db, source)?.project }),
+    account: () => ({ host: source.host, session, project: findSession(grove.db, source)?.project || undefined }),
     async untilWoken(signal) {
       const wakeUp = wakeIsOn(grove, cwd)
         ? await untilWoken(grove, { host: source.host, session }, cwd, signal)

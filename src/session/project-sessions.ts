@@ -14,8 +14,7 @@ export function projectSessions(db: Database, project: string): LiveSession[] {
       project,
     );
   const hasVisited = (live: LiveSession) =>
-    [...new Map(sessionCheckouts(db, live).map((used) => [used.root, used])).values()].some(
-      (checkout) => findProject(db, checkout)?.id === project,
-    ) || briefedProjects(db, live.host, live.session, 0).includes(project);
+    sessionCheckouts(db, live).some((checkout) => findProject(db, checkout)?.id === project) ||
+    briefedProjects(db, live.host, live.session, 0).includes(project);
   return [...latest('='), ...latest('!=').filter(hasVisited)].sort((a, b) => b.seen_at - a.seen_at);
 }

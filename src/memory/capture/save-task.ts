@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Checkout } from '../../base/checkout';
-import { findProject } from '../../base/clones';
+import { findProject, rereadCheckout } from '../../base/clones';
 import type { Database } from '../../base/database';
 import type { SessionKey } from '../../base/events';
 import { projectById } from '../../base/project';
@@ -177,7 +177,8 @@ export function saveTask(
     const strays = listStrays(db, origin, task.turns);
     return built.flatMap(({ part, memory }) => {
       const [checkout] = part.checkouts;
-      const project = memory.id !== task.id && checkout && addProject ? addProject(checkout) : part.project;
+      const project =
+        memory.id !== task.id && checkout && addProject ? addProject(rereadCheckout(checkout)) : part.project;
       if (!project || (memory.id !== task.id && source === 'import' && isCoveredBy(part, unsplit))) return [];
       const id = stored.find((earlier) => earlier.part_of && earlier.project === project)?.id ?? memory.id;
       const others = otherProjectKeys(

@@ -1,5 +1,5 @@
 // Looks for a turn's shell edits in each checkout that its commands could have written to.
-import { type Checkout, indexBytes } from '../../base/checkout';
+import { type Checkout, distinctCheckouts, indexBytes } from '../../base/checkout';
 import { locateFile, withExclusionsOf } from '../../base/checkout-finder';
 import { findProject } from '../../base/clones';
 import type { Database } from '../../base/database';
@@ -44,8 +44,7 @@ export function withShellEdits(
   // A script may write anywhere below its folder. Worktrees are not among these, since other sessions work in them.
   const near = [...(own ? [own] : []), ...innerCheckouts(place)];
   const named = writing.flatMap((step) => step.checkouts ?? []).filter(({ lost }) => !lost);
-  const all = new Map([...near.slice(0, 1), ...named, ...near].map((checkout) => [checkout.root, checkout]));
-  const checkouts = [...all.values()].slice(0, MAX_CHECKOUTS);
+  const checkouts = distinctCheckouts([...near.slice(0, 1), ...named, ...near]).slice(0, MAX_CHECKOUTS);
   if (isHurried && (checkouts.length > MAX_CHECKOUTS_IN_HOOK || checkouts.some(isLarge))) return undefined;
 
   for (const turn of new Set(writing.map((step) => step.turn))) {

@@ -1,6 +1,6 @@
 // Stores a live session's steps until their turn ends, and how far the session has been captured.
 import { resolve } from 'node:path';
-import type { Checkout } from '../../base/checkout';
+import { type Checkout, distinctCheckouts } from '../../base/checkout';
 import type { Database } from '../../base/database';
 import type { SessionKey } from '../../base/events';
 import type { Step } from './step';
@@ -67,10 +67,11 @@ export const sessionFiles = (db: Database, session: SessionKey, here: string): s
         .map(({ path }) => (root === here ? path : resolve(root, path))),
     );
 
-/** The checkouts that the session's latest tasks and its running turn have used, the last used first. */
+/** The checkouts that the session's latest tasks and its running turn have used. */
 export function sessionCheckouts(db: Database, session: SessionKey): Checkout[] {
   const steps = waitingSteps(db, session).flatMap(({ step }) => (step.type === 'tool' ? step : []));
-  return [...readCapture(db, session).tasks, ...steps].flatMap(({ checkouts = [] }) => checkouts).reverse();
+  const used = [...readCapture(db, session).tasks, ...steps].flatMap(({ checkouts = [] }) => checkouts);
+  return distinctCheckouts(used);
 }
 
 export function saveCapture(db: Database, { host, session }: SessionKey, capture: Capture, now: number): void {

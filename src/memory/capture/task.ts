@@ -1,5 +1,5 @@
 import { isAbsolute, join } from 'node:path';
-import type { Checkout } from '../../base/checkout';
+import { type Checkout, distinctCheckouts } from '../../base/checkout';
 import { isWithin } from '../../base/place';
 import { clip } from '../../base/text';
 import type { FailedCommand, FileUse } from '../memory';
@@ -122,11 +122,6 @@ export function withTaskPaths(task: Task, step: ToolStep): ToolStep {
   };
 }
 
-function addCheckouts(task: Task, used: readonly Checkout[]): void {
-  const byRoot = new Map([...(task.checkouts ?? []), ...used].map((checkout) => [checkout.root, checkout]));
-  task.checkouts = [...byRoot.values()].slice(0, MAX_CHECKOUTS);
-}
-
 function removeByPath<Item extends { path: string }>(items: Item[], path: string | undefined): Item | undefined {
   const at = items.findIndex((item) => item.path === path);
   return at < 0 ? undefined : items.splice(at, 1)[0];
@@ -187,7 +182,8 @@ export function reachesTask(task: Task, { project, root }: Pick<Task, 'project' 
 export function addTool(task: Task, step: ToolStep): void {
   const { reads, changes, removals = [], background } = step;
   task.usedTools = true;
-  if (step.checkouts) addCheckouts(task, step.checkouts);
+  if (step.checkouts)
+    task.checkouts = distinctCheckouts([...(task.checkouts ?? []), ...step.checkouts]).slice(0, MAX_CHECKOUTS);
   for (const { path, lines } of reads) {
     const known = task.files.find((file) => file.path === path);
     if (known?.action === 'read') known.lines = mergeRanges([...known.lines, lines]);

@@ -1,11 +1,10 @@
 // The checkouts that a tool call worked in or showed something of.
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import type { Checkout } from '../../base/checkout';
+import { type Checkout, distinctCheckouts } from '../../base/checkout';
 import { type CheckoutFinder, locateFile } from '../../base/checkout-finder';
 import type { ToolUse } from '../../base/events';
-import { realPath } from '../../base/files';
-import type { Place } from '../../base/place';
+import { isWithin, type Place } from '../../base/place';
 import type { SimpleCommand } from '../../base/shell/command';
 import { parseShell } from '../../base/shell/parse';
 import { commandPaths, mentionedPaths } from '../../base/shell/paths';
@@ -13,6 +12,7 @@ import { pathsInOutput } from './off-limits';
 
 /** Each costs a system call for every part of its path. */
 const MAX_FOLDERS = 200;
+const MAX_WORDS = 1000;
 const MAX_OUTPUT_LINES = 2000;
 const MAX_PATH_LENGTH = 500;
 const HOME_PREFIX = /(?<![\w./-])(?:~|\$HOME|\$\{HOME\})(?=\/)/g;
@@ -23,8 +23,7 @@ const firstFolders = (folders: readonly string[]) =>
   [...new Set(folders)].filter(({ length }) => length <= MAX_PATH_LENGTH).slice(0, MAX_FOLDERS);
 
 function commandCheckouts(finder: CheckoutFinder, command: string, parsed: SimpleCommand[] | undefined, cwd: string) {
-  const around = (paths: readonly string[]) =>
-    firstFolders(paths).flatMap((path) => finder.around(realPath(path)) ?? []);
+  const around = (paths: readonly string[]) => firstFolders(paths).flatMap((path) => finder.of(path) ?? []);
   const script = command.replace(HOME_PREFIX, () => finder.home);
   const commands = script === command ? parsed : parseShell(script);
   const used = commandPaths(commands, cwd)
@@ -36,7 +35,13 @@ function commandCheckouts(finder: CheckoutFinder, command: string, parsed: Simpl
   // Any word could be a path in the folder that the script runs in, so a mention counts only if it leads elsewhere.
   const [here] = around([cwd]);
   const { folders, paths } = mentionedPaths(script, commands, cwd);
-  const elsewhere = around([...folders, ...paths.map(dirname), ...paths]).filter(({ root }) => root !== here?.root);
+  const leads = paths.slice(0, MAX_WORDS).filter((path) => dirname(path) !== cwd || existsSync(path));
+  const elsewhere = firstFolders([...folders, ...leads]).flatMap((path) => {
+    const checkout = finder.of(path);
+    if (!checkout || checkout.root === here?.root) return [];
+    // In a submodule, an import such as `../prices` is no use of the superproject.
+    return isWithin([checkout.root], cwd) && !existsSync(path) ? [] : checkout;
+  });
   return { checkouts: [...around(commands ? used : [cwd]), ...elsewhere], folders };
 }
 
@@ -55,12 +60,10 @@ export function usedCheckouts(place: Place, tool: ToolUse, cwd: string, commands
   const seen = [
     ...(run?.checkouts ?? []),
     ...[...searched, ...firstFolders(shown).filter((path) => existsSync(path))].flatMap(
-      (path) => finder.around(realPath(path)) ?? [],
+      (path) => finder.of(path) ?? [],
     ),
   ];
-  const all = [
-    ...holders(changes.flatMap(({ path, movedTo }) => (movedTo ? [path, movedTo] : path))),
-    ...[...holders(reads.map(({ path }) => path)), ...seen].filter((checkout) => !finder.isTool(checkout)),
-  ];
-  return [...new Map(all.map((checkout) => [checkout.root, checkout])).values()];
+  const changed = holders(changes.flatMap(({ path, movedTo }) => (movedTo ? [path, movedTo] : path)));
+  const looked = distinctCheckouts([...holders(reads.map(({ path }) => path)), ...seen]);
+  return distinctCheckouts([...changed, ...looked.filter((checkout) => !finder.isTool(checkout))]);
 }

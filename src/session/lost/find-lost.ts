@@ -3,18 +3,18 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { type Checkout, findCheckout, normaliseRemote } from '../../base/checkout';
 import { lostWorktree } from '../../base/checkout-finder';
+import { cloneAt } from '../../base/clones';
 import { readText } from '../../base/files';
 import { listSubfolders, listSubmodules } from '../../base/inner-checkouts';
 import { type Env, homeDir } from '../../base/paths';
 import { isWithin } from '../../base/place';
 import { cloneFolder, knownFolders } from '../../base/project';
 import type { Grove } from '../grove';
-import { conventionalRoot, likeliestRoot, missingFolders, wasWorktreeOf } from './likeness';
+import { type Likeness, likenessTo, missingFolders } from './likeness';
 import type { Traces } from './traces';
 
 const MAX_CLONES = 200;
-/** Each may start git several times. */
-const MAX_GUESSES = 20;
+const MAX_FOLDERS = 500;
 
 const lostClone = (root: string, remote?: string): Checkout => ({
   root,
@@ -91,30 +91,37 @@ export function findLostCheckouts(grove: Grove, traces: Traces, isForeign: boole
   ];
   for (const checkout of recorded) if (missing.some((folder) => isWithin([checkout.root], folder))) add(checkout);
 
-  const judged = new Map<string, boolean>();
-  function guess(folders: readonly string[], clone: Checkout): string | undefined {
-    const root = likeliestRoot(folders, clone, traces);
-    const pair = `${root}\0${clone.root}`;
-    if (root && !judged.has(pair) && judged.size < MAX_GUESSES)
-      judged.set(pair, wasWorktreeOf(root, clone, traces, env));
-    return judged.get(pair) ? root : undefined;
+  const likenesses = new Map<string, Likeness>();
+  function likeness(clone: Checkout): Likeness {
+    const known = likenesses.get(clone.root) ?? likenessTo(clone, traces, env);
+    likenesses.set(clone.root, known);
+    return known;
   }
-  for (const folder of missing) {
-    if (lostAround(folder)) continue;
+  function identify(folder: string): Checkout | undefined {
     const folders = missingFolders(folder);
-    const ownProject = folders.findLast((root) => known.includes(root));
     const outer = findCheckout(folder, env);
+    const filed = outer?.git && likeness(outer).conventionalRoot(folder);
+    if (outer && filed) return lostWorktree(outer, filed);
+    const ownProject = folders.findLast((root) => known.includes(root));
+    // An older Grove made a project of each gone worktree that it imported, but never gave one a remote.
+    if (ownProject && !isForeign && (outer?.git || cloneAt(db, ownProject)?.remote))
+      return lostClone(ownProject, cloneAt(db, ownProject)?.remote || undefined);
     if (outer?.git) {
-      const root = conventionalRoot(folder, outer, traces) ?? (ownProject ? undefined : guess(folders, outer));
-      if (root) add(lostWorktree(outer, root));
-      else if (ownProject) add(lostClone(ownProject));
-    } else if (!isForeign) {
-      const matches = clones.flatMap((clone) =>
-        [guess(folders, clone) ?? []].flat().map((root) => lostWorktree(clone, root, 'guessed')),
-      );
-      const projects = new Set(matches.map(({ git }) => git?.remote ?? git?.commonDir));
-      if (matches[0] && projects.size === 1) add(matches[0]);
+      const root = likeness(outer).findWorktree(folders);
+      return root ? lostWorktree(outer, root) : undefined;
     }
+    if (isForeign) return undefined;
+    // A transcript that names the remote of its own folder leaves nothing to guess but where the root was.
+    const remote = folders.map((root) => traces.remotes.get(root)).find(Boolean);
+    const matches = clones.flatMap((clone) => {
+      const root = (!remote || clone.git?.remote === remote) && likeness(clone).findWorktree(folders);
+      return root ? lostWorktree(clone, root, remote ? 'known' : 'guessed') : [];
+    });
+    return new Set(matches.map(({ git }) => git?.remote ?? git?.commonDir)).size === 1 ? matches[0] : undefined;
+  }
+  for (const folder of missing.slice(0, MAX_FOLDERS)) {
+    const checkout = !lostAround(folder) && identify(folder);
+    if (checkout) add(checkout);
   }
   return lost;
 }

@@ -1,6 +1,7 @@
 // What a transcript shows of folders that no longer exist.
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { normaliseRemote } from '../../base/checkout';
 import type { SessionEvent } from '../../base/events';
 import { realPath } from '../../base/files';
 import { joinPath, splitArguments, withGitSubcommand } from '../../base/shell/command';
@@ -31,6 +32,8 @@ export interface Traces {
   folders: Map<string, string | undefined>;
   /** The files that it used in folders that are gone, with some of the lines that it added to each. */
   files: Map<string, string[]>;
+  /** For a folder that is gone, the remote that the transcript names. */
+  remotes: Map<string, string>;
   declared: Declared[];
 }
 
@@ -71,14 +74,21 @@ function declaredBy(script: string, cwd: string): Declared[] {
 }
 
 export async function collectTraces(events: AsyncIterable<SessionEvent>): Promise<Traces> {
-  const traces: Traces = { standing: new Set(), folders: new Map(), files: new Map(), declared: [] };
-  const { standing, folders, files, declared } = traces;
+  const traces: Traces = {
+    standing: new Set(),
+    folders: new Map(),
+    files: new Map(),
+    remotes: new Map(),
+    declared: [],
+  };
+  const { standing, folders, files, remotes, declared } = traces;
   const seen = new Set<string>();
   for await (const event of events) {
     for (const folder of [event.cwd, workingFolder(event)]) {
       if (seen.has(folder) || seen.add(folder).size > MAX_PATHS) continue;
       if (existsSync(folder)) standing.add(realPath(folder));
       else folders.set(realPath(folder), folder === event.cwd ? event.branch : undefined);
+      if (folder === event.cwd && event.remote) remotes.set(realPath(folder), normaliseRemote(event.remote));
     }
     for (const file of usedFiles(event)) {
       const named = resolve(event.cwd, file.path);

@@ -24,9 +24,7 @@ const MAX_LOCATED_FILES = 48;
 export function nearbyProjects({ db }: Grove, place: Place, session?: SessionKey, text = ''): ProjectRoot[] {
   const standing = ({ root }: Checkout) =>
     [place.checkouts?.around(root) ?? []].flat().filter((now) => now.root === root && now.git && !now.lost);
-  const used = [
-    ...new Map((session ? sessionCheckouts(db, session) : []).map((one) => [one.root, one])).values(),
-  ].flatMap(standing);
+  const used = session ? sessionCheckouts(db, session).flatMap(standing) : [];
   const isNamed = (root: string) =>
     new RegExp(`(?<![\\w-])${escapeRegExp(basename(root))}(?![\\w-])`, 'i').test(text.slice(0, 4000));
   const found = [...used, ...innerCheckouts(place, knownFolders(db, place.root))].flatMap((checkout) => {

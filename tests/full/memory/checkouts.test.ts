@@ -236,6 +236,27 @@ test('a throwaway repository and an installed tool are not projects', () => {
   expect(all[0].other_projects).toBeUndefined();
 });
 
+test('commands in a submodule are no use of its superproject', () => {
+  const { box, shop, lib } = setUp();
+  const submodule = addSubmodule(box, shop, lib, 'lib');
+  hookedSession(submodule).turn('Raise the shipping', 'Raised it.', (agent) => {
+    agent.edit('src/rates.js', '5', '6');
+    agent.run(`grep -r "from '../prices'" . && git add .`);
+  });
+  expect(storedMemories(submodule).map((memory) => memory.other_projects)).toEqual([undefined]);
+});
+
+test("a worktree that was filed under its clone's name is known by that, but its work stays here", () => {
+  const { box, shop } = setUp();
+  const worktree = addWorktree(box, shop, '../../.codex/worktrees/1a2b/shop');
+  const session = raiseTaxIn(worktree, worktree, { hooks: false });
+  shop.git('worktree', 'remove', '--force', worktree.dir);
+  shop.git('branch', '-D', 'fix');
+  shop.grov('status');
+  shop.grov('import', session.path);
+  expect(storedMemories(shop)).toMatchObject([{ freshness: 'changed', other_projects: [`path:${worktree.dir}`] }]);
+});
+
 test('a deleted folder, and a deleted project from the same template, are not taken for worktrees', () => {
   const { box, shop } = setUp();
   shop.write('old/src/cart.js', CART);
