@@ -9,6 +9,7 @@ import {
   twoRepositories,
 } from '../../support/checkouts.mjs';
 import { CART, hookedSession, raiseTax, storedMemories, verifiedPart } from '../../support/hooked-session.mjs';
+import { stated } from '../../support/limits.mjs';
 import { connectMcp } from '../../support/mcp-client.mjs';
 import { sandbox } from '../../support/test-sandbox.mjs';
 
@@ -55,7 +56,8 @@ test('a session that has worked in a repository beside its own is briefed from i
 test('among more repositories than are searched, one that the prompt names is', () => {
   const { box, shop, work } = twoRepositories(sandbox());
   raiseTax(shop);
-  for (let count = 0; count < 8; count++) box.repo(`work/app${count}`).grov('remember', 'Releases are on Fridays');
+  for (let count = 0; count < stated('Other projects that a briefing searches')[0]; count++)
+    box.repo(`work/app${count}`).grov('remember', 'Releases are on Fridays');
   expect(told(work)).toBeUndefined();
   expect(told(work, 'Why was the tax raised to 0.2 in shop?')).toContain('Repository: shop');
 });
