@@ -7,6 +7,7 @@ import type { SessionEvent } from '../../base/events';
 import { innerCheckouts } from '../../base/inner-checkouts';
 import type { Env } from '../../base/paths';
 import type { Place } from '../../base/place';
+import { removedWorktreeEdits } from './removed-worktree-edits';
 import { shellEdits } from './shell-edits';
 import { mayHaveEdited, type Step } from './step';
 
@@ -43,7 +44,7 @@ export function withShellEdits(
   const own = place.checkouts?.around(place.root);
   // A script may write anywhere below its folder. Worktrees are not among these, since other sessions work in them.
   const near = [...(own ? [own] : []), ...innerCheckouts(place)];
-  const named = writing.flatMap((step) => step.checkouts ?? []).filter(({ lost }) => !lost);
+  const named = writing.flatMap((step) => step.checkouts ?? []);
   const checkouts = distinctCheckouts([...near.slice(0, 1), ...named, ...near]).slice(0, MAX_CHECKOUTS);
   if (isHurried && (checkouts.length > MAX_CHECKOUTS_IN_HOOK || checkouts.some(isLarge))) return undefined;
 
@@ -53,6 +54,7 @@ export function withShellEdits(
       const { root } = checkout;
       const project = root === place.root ? place.project : (findProject(db, checkout)?.id ?? '');
       const there = { ...withExclusionsOf(place, [checkout]), project, root };
+      if (checkout.lost) return [removedWorktreeEdits(there, checkout, ofTurn, env) ?? []].flat();
       const isNear = near.some((other) => other.root === root);
       const workspace = { db, env, place: there, session: event, cwd: event.cwd };
       const step = shellEdits(workspace, stepsIn(root, isNear, place.root, ofTurn));

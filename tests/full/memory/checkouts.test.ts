@@ -92,6 +92,32 @@ describe.each(WORKTREES)('a worktree at %s', (path) => {
   });
 });
 
+test.each([
+  ['kept', 'true', UNMERGED],
+  ['merged and built on', 'git merge fix && git commit --allow-empty -m Next', CURRENT],
+  ['merged and deleted', 'git merge fix && git branch -d fix', CURRENT],
+  ['merged with a commit and deleted', 'git merge --no-ff -m Merge fix && git branch -d fix', CURRENT],
+])("a command's edit in a worktree that the turn removes is found on a branch that is %s", (_, ending, expected) => {
+  const { shop } = setUp();
+  shop.write('src/rates.js', RATES);
+  shop.commit('Add the rates');
+  hookedSession(shop).turn('Raise the tax', 'Raised it.', (agent) => {
+    shell(shop, agent, 'git worktree add -b fix ../shop-fix');
+    shell(shop, agent, `cd ../shop-fix && ${replace('src/cart.js', '0.1', '0.2')} && git commit -am Tax`);
+    shell(shop, agent, `git worktree remove ../shop-fix && ${ending}`);
+  });
+  expect(summaries(shop)).toEqual(expected);
+});
+
+test('a follow-up that edits a merged line again on main leaves the task current', () => {
+  const { box, shop } = setUp();
+  const worktree = addWorktree(box, shop, '.worktrees/fix');
+  const session = raiseTaxIn(shop, worktree);
+  mergeAndRemove(shop, worktree);
+  session.turn('yes, do it', 'It is 0.3 now.', () => session.edit('src/cart.js', '0.2', '0.3'));
+  expect(summaries(shop)).toEqual(CURRENT);
+});
+
 test('a session in a worktree that edits the main checkout is verified there', () => {
   const { box, shop } = setUp();
   const worktree = addWorktree(box, shop, '.worktrees/fix');
