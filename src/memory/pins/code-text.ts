@@ -1,36 +1,14 @@
-// Reduces code to a stream of tokens that a formatter does not change: no white space, one kind of quote, no brackets
-// around an arrow function's only parameter, and no trailing comma or semicolon. The stream is the same in every
-// language and only finds a line: `form.ts` checks what it leaves out. Stored pins are hashes of this stream, so any
-// change to these rules is a new store format.
+// A text's tokens, and the search for a span among them.
 
 import { maskSource } from './mask';
 import type { LineRange, TokenSpan } from './pin';
 import { spanLength } from './pin';
 import { Scopes } from './scopes';
 import { commentedLines, indentDepths, type Syntax, syntaxForPath } from './syntax';
+import { BASE, hashWord, isWordChar, MAY_END, MAY_START, tokenize } from './tokens';
 import { unwrap } from './unwrap';
 
-const BASE = 0x01000193;
-const MAX_SCANS = 4;
-const MAY_START = 1;
-const MAY_END = 2;
-const COMMA = 44;
-const SEMICOLON = 59;
-const DOUBLE_QUOTE = 34;
-const SINGLE_QUOTE = 39;
-
-const LONE_PARAMETER = /\(([\w$]+)\)(?= ?=>)/g;
-
-export const isWordChar = (code: number) =>
-  (code >= 97 && code <= 122) || (code >= 65 && code <= 90) || (code >= 48 && code <= 57) || code === 95 || code > 160;
-const isOpener = (code: number) => code === 40 || code === 91 || code === 123;
-const isCloser = (code: number) => code === 41 || code === 93 || code === 125;
-
-function hashWord(text: string, from = 0, to = text.length): number {
-  let hash = 0x811c9dc5 | 0;
-  for (let at = from; at < to; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x5bd1e995) ^ (hash >>> 13);
-  return hash;
-}
+const MAX_SCANS = 12;
 
 /** Words too common to help identify a line. */
 const KEYWORDS = new Set(
@@ -48,25 +26,32 @@ function power(exponent: number): number {
   return result;
 }
 
+const liesBetweenEdges = (gaps: Uint8Array, start: number, length: number) =>
+  (gaps[start] ?? 0) & MAY_START && (gaps[start + length] ?? 0) & MAY_END;
+
+/** Kept small and apart, so that it is soon compiled in a process that has just started. */
+function scan(prefixes: Int32Array, gaps: Uint8Array, length: number, hash: number): number[] {
+  const starts: number[] = [];
+  const shift = power(length);
+  for (let start = 0, end = length; end < prefixes.length; start++, end++) {
+    const found = ((prefixes[end] ?? 0) - Math.imul(prefixes[start] ?? 0, shift)) | 0;
+    if (found === hash && liesBetweenEdges(gaps, start, length)) starts.push(start);
+  }
+  return starts;
+}
+
 export const nameHash = (name: string): number => hashWord(name);
 
 export class CodeText {
-  /** A rolling hash: entry N covers the first N tokens, so the hash of any range takes two lookups. */
-  readonly #prefixes = [0];
-  /** Entry N counts the letters in the first N tokens, not counting keywords. */
-  readonly #weights = [0];
-  /** For the gap before each token: whether a formatter could put a line's start or end there. */
-  readonly #gaps = [0];
-  /** Where each token begins in `source`. */
-  readonly #offsets: number[] = [];
-  readonly #lineStarts: number[] = [];
-  readonly #lineEnds: number[] = [];
+  readonly source: string;
+  readonly #prefixes: Int32Array;
+  readonly #offsets: Int32Array;
+  readonly #gaps: Uint8Array;
+  readonly #lineStarts: Int32Array;
+  readonly #lineEnds: Int32Array;
   readonly #startsByLength = new Map<number, Map<number, number[]>>();
   readonly #scansByLength = new Map<number, Map<number, number[]>>();
   #lineStartsByHash: Map<number, number[]> | undefined;
-  /** The offset of the comma that ended the last line. It becomes a token unless a closing bracket follows. */
-  #pendingComma: number | undefined;
-  #source: string | undefined;
   #mask: string | undefined;
   #scopes: Scopes | undefined;
   #commented: boolean[] | undefined;
@@ -79,16 +64,13 @@ export class CodeText {
     /** It does not begin at the top of its file, so it may begin in a string, a comment or any scope. */
     readonly isPartial = false,
   ) {
-    let offset = 0;
-    for (const line of lines) {
-      this.#scan(line, offset);
-      offset += line.length + 1;
-    }
-  }
-
-  get source(): string {
-    this.#source ??= this.lines.join('\n');
-    return this.#source;
+    this.source = lines.join('\n');
+    const tokens = tokenize(this.source, lines.length);
+    this.#prefixes = tokens.prefixes;
+    this.#offsets = tokens.offsets;
+    this.#gaps = tokens.gaps;
+    this.#lineStarts = tokens.lineStarts;
+    this.#lineEnds = tokens.lineEnds;
   }
 
   get mask(): string {
@@ -118,7 +100,7 @@ export class CodeText {
   }
 
   get commented(): readonly boolean[] {
-    this.#commented ??= commentedLines(this.lines, this.syntax);
+    this.#commented ??= commentedLines(this.lines, this.source, this.syntax);
     return this.#commented;
   }
 
@@ -175,7 +157,12 @@ export class CodeText {
   /** Whether these lines are specific enough to find again. `}` and `return null` are not. */
   isDistinctive(from: number, to: number): boolean {
     const [start, end] = this.#tokens(from, to);
-    const weight = (this.#weights[end] ?? 0) - (this.#weights[start] ?? 0);
+    let weight = 0;
+    for (let token = start; token < end && weight < 12; token++) {
+      const [at, after] = [this.offsetOf(token), this.offsetAfter(token)];
+      const isName = isWordChar(this.source.charCodeAt(at)) && !KEYWORDS.has(hashWord(this.source, at, after));
+      if (isName) weight += after - at;
+    }
     const isAllThereIs = from === 0 && to === this.lines.length;
     return weight >= 12 || (end - start >= 3 && weight >= (isAllThereIs ? 2 : 5));
   }
@@ -185,19 +172,20 @@ export class CodeText {
     const indexed = this.#startsByLength.get(length);
     if (indexed) return indexed.get(hash) ?? [];
     const scans = this.#scansByLength.get(length) ?? new Map<number, number[]>();
-    const known = scans.get(hash);
-    if (known) return known;
-    // An index costs as much as several scans, and most lengths are asked for once or twice.
-    const isIndexed = scans.size >= MAX_SCANS;
-    const starts = isIndexed ? new Map<number, number[]>() : scans.set(hash, []);
-    const gaps = this.#gaps;
-    const shift = power(length);
-    for (let start = 0; start + length < gaps.length; start++) {
-      if (!((gaps[start] ?? 0) & MAY_START && (gaps[start + length] ?? 0) & MAY_END)) continue;
-      const found = this.#hash(start, start + length, shift);
-      if (isIndexed || found === hash) starts.get(found)?.push(start) ?? starts.set(found, [start]);
+    // An index costs as much as many scans, and most lengths are asked for once or twice.
+    if (scans.has(hash) || scans.size < MAX_SCANS) {
+      const found = scans.get(hash) ?? scan(this.#prefixes, this.#gaps, length, hash);
+      this.#scansByLength.set(length, scans.set(hash, found));
+      return found;
     }
-    (isIndexed ? this.#startsByLength : this.#scansByLength).set(length, starts);
+    const starts = new Map<number, number[]>();
+    const shift = power(length);
+    for (let start = 0; start + length < this.#gaps.length; start++) {
+      if (!liesBetweenEdges(this.#gaps, start, length)) continue;
+      const found = this.#hash(start, start + length, shift);
+      starts.get(found)?.push(start) ?? starts.set(found, [start]);
+    }
+    this.#startsByLength.set(length, starts);
     return starts.get(hash) ?? [];
   }
 
@@ -247,60 +235,5 @@ export class CodeText {
 
   #hash(start: number, end: number, shift: number): number {
     return ((this.#prefixes[end] ?? 0) - Math.imul(this.#prefixes[start] ?? 0, shift)) | 0;
-  }
-
-  #push(token: number, offset: number, weight = 0): void {
-    this.#offsets.push(offset);
-    const last = this.#gaps.length - 1;
-    this.#prefixes.push((Math.imul(this.#prefixes[last] ?? 0, BASE) + token) | 0);
-    this.#weights.push((this.#weights[last] ?? 0) + weight);
-    this.#gaps.push(0);
-  }
-
-  #allow(edges: number): void {
-    const last = this.#gaps.length - 1;
-    this.#gaps[last] = (this.#gaps[last] ?? 0) | edges;
-  }
-
-  #scan(written: string, lineOffset: number): void {
-    const indented = (written.includes('=>') ? written.replace(LONE_PARAMETER, ' $1 ') : written).trimEnd();
-    const line = indented.trimStart();
-    const offset = lineOffset + indented.length - line.length;
-    if (line && this.#pendingComma !== undefined && !isCloser(line.charCodeAt(0)))
-      this.#push(hashWord(','), this.#pendingComma);
-    if (line) this.#pendingComma = undefined;
-    this.#lineStarts.push(this.#gaps.length - 1);
-    this.#allow(MAY_START);
-    // No match may start inside a comment, so code that was commented out does not count as present.
-    let inner = /^(\/[/*]|#|-- |\* |<!--)/.test(line) ? 0 : MAY_START | MAY_END;
-    for (let at = 0, depth = 0; at < line.length; at++) {
-      const code = line.charCodeAt(at);
-      if (isWordChar(code)) {
-        const from = at;
-        while (isWordChar(line.charCodeAt(at + 1))) at++;
-        const word = hashWord(line, from, at + 1);
-        this.#push(word, offset + from, KEYWORDS.has(word) ? 0 : at + 1 - from);
-      } else if (code <= 32 || code === 160) {
-        if (!line.startsWith('// ', at + 1) && !line.startsWith('# ', at + 1)) continue;
-        this.#allow(inner & MAY_END);
-        inner = 0;
-      } else if (code === SEMICOLON && ' \t}'.includes(line.charAt(at + 1))) {
-        this.#allow(inner);
-      } else if (code === COMMA && at === line.length - 1) {
-        this.#pendingComma = offset + at;
-      } else {
-        const isListComma = code === COMMA && depth > 0;
-        depth += Number(isOpener(code)) - Number(isCloser(code));
-        if (isCloser(code) || isListComma) this.#allow(inner);
-        this.#push(
-          code === SINGLE_QUOTE || code === DOUBLE_QUOTE ? hashWord('"') : hashWord(line, at, at + 1),
-          offset + at,
-        );
-        // Without semicolons, a formatter puts one before a line that opens with a bracket.
-        if (isOpener(code) || isListComma || (code === SEMICOLON && at === 0)) this.#allow(inner);
-      }
-    }
-    this.#allow(MAY_END);
-    this.#lineEnds.push(this.#gaps.length - 1);
   }
 }

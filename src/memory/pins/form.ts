@@ -1,9 +1,11 @@
 // The form of a span is what the token stream leaves out of it and its language gives a meaning to: the white space in
 // its strings, the kind of its quotes, some gaps and semicolons, and the comma after it.
-import { type CodeText, isWordChar, nameHash } from './code-text';
-import { calleeAt, matchesAt, scanTo } from './headers';
+
+import { type CodeText, nameHash } from './code-text';
+import { calleeAt, scanTo } from './headers';
 import { isLiteral, KIND, maskSource } from './mask';
 import { isBracket } from './scopes';
+import { isWordChar, matchesAt } from './tokens';
 
 /** A form is a hash and these flags. The lowest two bits say what follows the span. */
 const ENDING = 3;
@@ -22,6 +24,7 @@ export interface Stretch {
   length: number;
 }
 
+const NEW_STATEMENT = /(?<![\\,:=+*/&|-])\s*[-+*([]/y;
 const CODE = /\S/g;
 
 /** The offset of the next character that is neither white space nor comment, or the length of the mask. */
@@ -72,6 +75,9 @@ function measure({ text, start, length }: Stretch, isAlone: boolean): number {
     if (isLiteral(kindAt(at - 1))) return literal;
     if (grammar.tuples && gap.includes(',') && text.scopes.innermost(after).open >= first && makesTuple(text, after))
       return ',';
+    // Outside brackets, `a` and `+ b` on two lines are two statements.
+    const mayBreak = grammar.nesting === 'indentation' && !isAlone && gap.includes('\n');
+    if (mayBreak && matchesAt(NEW_STATEMENT, mask, after) && !isBracket(text.scopes.innermost(at))) return '\n';
     if (!grammar.gap || !matchesAt(grammar.gap, mask, after - base + literal.length)) return literal;
     return literal + (gap.includes(';') || (gap.includes('\n') && !grammar.folds) ? '\n' : ' ');
   }

@@ -35,7 +35,7 @@ const triple = (quote: string) => raw`${quote}{3}(?:[^\\]|\\[^])*?(?:${quote}{3}
 const heredoc = (open: string) =>
   between(raw`\n(?<=^[^#\n]*${open}["'\\]?(?<word>[A-Za-z_]\w*)\b.*\r?\n)`, raw`^[ \t]*\k<word>(?=[;,)]*[ \t]*$)`);
 /** Its interpolations may hold the same quote. */
-const interpolated = (quote: string, code = raw`[#$]\{[^}\n]*\}`) =>
+const interpolated = (quote: string, code = raw`[#$]\{[^}\n]{0,500}\}`) =>
   raw`${quote}(?:${code}|\\[^]?|[^${quote}\\\n])*${quote}?`;
 
 const DOUBLE = quoted('"');
@@ -68,11 +68,14 @@ function pythonText(opening: string): RegExp {
 
 const DOCSTRING = raw`(?=r?["']{3})(?<=(?:(?<![^])|:[ \t]*(?:#.*)?\r?\n)\s*)r?(?:${triple('"')}|${triple("'")})`;
 
-const script = (comment: string[], string: string[]): Grammar => ({
+/** In JSX, a space between two values or elements is shown. */
+const JSX_SPACE = raw`(?<=\}|</\w+>)[ \t]+(?:\{(?!\.\.\.)|<\w)|(?<=</\w+>)[ \t]+\w`;
+
+const script = (comment: string[], string: string[], ...gaps: string[]): Grammar => ({
   literals: literals({ comment, string: [DOUBLE, NO_APOSTROPHE, ...string], template: ['`'] }),
   template: () => JS_TEXT,
   swappable: /^["']/,
-  gap: sticky(SPLIT_OPERATOR, BARE_JUMP, EMPTY_BODY),
+  gap: sticky(SPLIT_OPERATOR, BARE_JUMP, EMPTY_BODY, ...gaps),
   end: sticky(EMPTY_BODY),
   nesting: 'braces',
   isOrdered: true,
@@ -104,8 +107,8 @@ const SHELL_GAP = [
 ];
 
 const YAML_KEY = raw`(?:${DOUBLE}|${SINGLE}|[^\s"'#[{](?:[^\n:#]|:(?=\S)|(?<=\S)#)*):(?!\S)`;
-const YAML_PLAIN = raw`^ *(?:- +)*(?:${YAML_KEY} +|(?<=- )(?!${YAML_KEY}))(?![\s"'#[{&!*|>]|- )`;
-const YAML_BLOCK = raw`(?<=[:-] +)[|>][-+\d]*(?: +#.*)?(?<lines>(?:[ \t\r]*\n)+(?<step> +)\S.*(?:(?:[ \t\r]*\n)+\k<step>.*)*)`;
+const YAML_PLAIN = raw`^ *(?:- +){0,9}(?:${YAML_KEY} +|(?<=- )(?!${YAML_KEY}))(?![\s"'#[{&!*|>]|- )`;
+const YAML_BLOCK = raw`[|>](?<=[:-] +.)[-+\d]*(?: +#.*)?(?<lines>(?:[ \t\r]*\n)+(?<step> +)\S.*(?:(?:[ \t\r]*\n)+\k<step>.*)*)`;
 
 const FENCE = raw`^[ \t]*\`{3}`;
 const FORMATTED_FENCE = raw`${FENCE}(?:[cm]?[jt]sx?|(?:java|type)script|json\w?|ya?ml|s?css|html|graphql|md|markdown)\b`;
@@ -121,7 +124,7 @@ const verbatim = (nesting: Grammar['nesting']): Grammar => ({
 const GRAMMARS: readonly { names: string; grammar: () => Grammar }[] = [
   {
     names: 'js jsx mjs cjs ts tsx mts cts',
-    grammar: () => script([raw`(?<!https?:)//.*`, ...SLASHES.slice(1)], [REGEX]),
+    grammar: () => script([raw`(?<!https?:)//.*`, ...SLASHES.slice(1)], [REGEX], JSX_SPACE),
   },
   {
     names: 'html htm vue svelte astro',
@@ -161,7 +164,7 @@ const GRAMMARS: readonly { names: string; grammar: () => Grammar }[] = [
       likeC([
         between('"""', '"""'),
         '@\\$?"(?:[^"]|"")*"',
-        `\\$${interpolated('"', raw`\{[^}\n]*\}`)}`,
+        `\\$${interpolated('"', raw`\{[^}\n]{0,500}\}`)}`,
         DOUBLE,
         CHARACTER,
       ]),
@@ -188,7 +191,7 @@ const GRAMMARS: readonly { names: string; grammar: () => Grammar }[] = [
     names: 'kt kts swift scala',
     grammar: () =>
       likeGo(
-        [between('"""', '"""'), interpolated('"', raw`\$\{[^}\n]*\}|\\\([^)\n]*\)`), CHARACTER],
+        [between('"""', '"""'), interpolated('"', raw`\$\{[^}\n]{0,500}\}|\\\([^)\n]{0,500}\)`), CHARACTER],
         raw`(?<=[\w)])[ \t]*\r?\n\s*\(`,
       ),
   },
@@ -254,7 +257,7 @@ const GRAMMARS: readonly { names: string; grammar: () => Grammar }[] = [
           interpolated('"'),
           SINGLE,
           REGEX,
-          raw`%[qQwWir]?(?:\(.*?\)|\[.*?\]|\{.*?\})`,
+          raw`%[qQwWir]?(?:\(.{0,500}?\)|\[.{0,500}?\]|\{.{0,500}?\})`,
         ],
       }),
       swappable: PLAIN,
@@ -289,7 +292,7 @@ const GRAMMARS: readonly { names: string; grammar: () => Grammar }[] = [
           raw`\$${multiline("'")}`,
           between("'", "'"),
           raw`\\[^]`,
-          raw`\$\{[^}\n]*\}`,
+          raw`\$\{[^}\n]{0,500}\}`,
         ],
         template: ['"'],
       }),
@@ -306,7 +309,7 @@ const GRAMMARS: readonly { names: string; grammar: () => Grammar }[] = [
         raw`(?<comment>(?<!\S)#.*)`,
         YAML_BLOCK,
         raw`${YAML_PLAIN}(?<folded>(?:[^\s#]|(?<=\S)#|[ \t]+(?=[^\s#]))+)`,
-        raw`(?<=(?:^|[:[{,-])[ \t]{0,80})(?<string>${multiline('"')}|'(?:[^']|'')*')`,
+        raw`(?=["'])(?<=(?:^|[:[{,-])[ \t]{0,80})(?<string>${multiline('"')}|'(?:[^']|'')*')`,
       ),
       swappable: /^(["'])[^\\"']*\1$/,
       // `a:b` and `-a` are plain text.
@@ -329,7 +332,7 @@ const GRAMMARS: readonly { names: string; grammar: () => Grammar }[] = [
       literals: literals({
         comment: [between('<!--', '-->')],
         string: [between(raw`<!\[CDATA\[`, raw`\]\]>`), raw`(?<==)(?:"[^"<]*"|'[^'<]*')`],
-        folded: [raw`(?<=>\s*)[^\s<](?:[^<]*[^\s<])?`],
+        folded: [raw`[^\s<](?<=>\s*.)(?:[^<]*[^\s<])?`],
       }),
       swappable: ALWAYS,
       nesting: 'outline',

@@ -1,6 +1,7 @@
 // The header of a scope is what tells it from the others beside it: a function's name, a block's condition, a key.
 // It is made of words alone, which a formatter leaves as they are.
 import { KIND } from './mask';
+import { matchesAt } from './tokens';
 
 export interface Masked {
   source: string;
@@ -8,6 +9,7 @@ export interface Masked {
 }
 
 const MAX_HEADER_LENGTH = 2000;
+const MAX_SCAN = 50_000;
 const CONTROL = /^\s*(?:if|else|elif|elsif|unless|for|foreach|while|until|switch|match|case|when|catch|except|with)\b/;
 const MODIFIERS = new Set(
   'export default async static public private protected pub final abstract override const let var function'.split(' '),
@@ -40,11 +42,6 @@ export function statementHeader(text: Masked, from: number, to: number): string 
 const CONTINUED = /(?<=[=&|+.?<]\s*|=>\s*)|(?<![;}]\s*)\s*(?:[{.?:&|=+>]|(?:extends|implements|throws|where)\b)/y;
 const KEY_FOLLOWS = /,\s*[^\s:,(){}]+:(?![=:])/y;
 const WORD_FOLLOWS = /.\s*\w/y;
-
-export function matchesAt(pattern: RegExp, text: string, at: number): boolean {
-  pattern.lastIndex = at;
-  return pattern.test(text);
-}
 
 /** Where the statement or list item that leads up to `open` begins. */
 export function statementStart(mask: string, open: number, isInList: boolean): number {
@@ -81,7 +78,7 @@ export function firstArgument(text: Masked, open: number): string {
 /** The offset of the first of `stops` that is outside any bracket opened since `from`, or of the closer around it. */
 export function scanTo(mask: string, from: number, stops: string): number {
   let at = from;
-  for (let depth = 0; at < mask.length; at++) {
+  for (let depth = 0; at < Math.min(mask.length, from + MAX_SCAN); at++) {
     const char = mask.charAt(at);
     if (depth === 0 && stops.includes(char)) break;
     if ('([{'.includes(char)) depth++;

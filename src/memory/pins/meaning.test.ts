@@ -82,6 +82,8 @@ describe('a line is changed', () => {
     ['a.js', 'while (hasMore(queue))', 'while (hasMore(queue));'],
     ['a.js', 'const page = `\n«  <h1> Orders</h1>»\n`;', 'const page = `\n  <h1>Orders</h1>\n`;', ['live', 'cited']],
     ['a.js', 'const sql = `\n«SELECT name,»\n)`;', 'const sql = `\nSELECT name\n)`;', ['live', 'cited']],
+    ['a.jsx', '<b>{first} {last}</b>', '<b>{first}{last}</b>'],
+    ['a.py', 'total = price + shipping', 'total = price\n+ shipping', ['live', 'cited']],
     ['a.json', '"separator": ", "', '"separator": ","'],
     ['a.css', '.order.paid { color: red }', '.order .paid { color: red }'],
     ['a.css', 'button:hover { color: red }', 'button :hover { color: red }'],
@@ -201,6 +203,12 @@ describe('a line is changed', () => {
     ['under a directive', ['#ifdef DEBUG', CHECK, '#endif', CHARGE]],
     ['below the line that it guarded', [CHARGE, CHECK]],
   ])('by a move %s', (_, lines) => expectVerdict('a.c', inFunction(`«${CHECK}»`, CHARGE), inFunction(...lines), false));
+
+  test('although it has a twin in its function', () =>
+    expectVerdict('a.js', inFunction(`«${CHECK}»`, CHARGE, CHECK), inFunction(`skip(${CHECK})`, CHARGE, CHECK), false, [
+      'live',
+      'cited',
+    ]));
 
   test('by a move to the other branch, or out of its block', () => {
     const branches = (yes, no, after = '') =>

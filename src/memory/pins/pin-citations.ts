@@ -76,11 +76,12 @@ export function makeExcerpt(path: string, content: string, start = 1, currentFil
   });
   const setting = settingOf(text, start, start > 1 ? file.text : undefined);
   const { scopes, statements, markPart } = createMarker();
-  const marks = pinned.map((line) =>
-    line
-      ? markPart(line.span, setting.text, setting.text.firstToken(setting.shift + line.from), line.at - line.from)
-      : null,
-  );
+  const marks = pinned.map((line) => {
+    if (!line) return null;
+    // Two copies make the marker count the line's twins, so that none of them can stand in for it.
+    const span: TokenSpan = [spanLength(line.span), spanHash(line.span), setting.text.isPartial ? 1 : 2];
+    return markPart(span, setting.text, setting.text.firstToken(setting.shift + line.from), line.at - line.from);
+  });
   return { start, spans, definitions, commented, indents, marks, scopes, statements };
 }
 

@@ -1,11 +1,13 @@
 // Judges the occurrences of a block's spans: tokens that are in the file count only if they still stand on their own,
 // have their form, and are in their scope.
+
 import { type CodeText, nameHash } from './code-text';
 import { hasForm, makesTuple, nextCode, type Stretch, wasBracketed } from './form';
-import { isCondition, matchesAt } from './headers';
+import { isCondition } from './headers';
 import { isLiteral, KIND } from './mask';
 import { ANYWHERE, type Block, type Mark, scopeChain, spanCopies, spanLength, TOP, type TokenSpan } from './pin';
 import { isBracket, type Scope } from './scopes';
+import { matchesAt } from './tokens';
 
 const AFTER_SEPARATOR = /(?<=[([{,;][ \t]*)|[)\]}]/y;
 const BEFORE_SEPARATOR = /[ \t]*[)\]},;]|(?<=[([{,])/y;

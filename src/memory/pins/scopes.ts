@@ -1,18 +1,11 @@
 // The functions, blocks, calls and keys of a text, as a tree. This is no parser: it follows brackets, indentation and a
 // few keywords, and only has to give the same answer before and after a formatter's run.
+
 import type { Grammar } from './grammars';
-import {
-  calleeAt,
-  firstArgument,
-  type Masked,
-  matchesAt,
-  scanTo,
-  statementHeader,
-  statementStart,
-  wordsIn,
-} from './headers';
+import { calleeAt, firstArgument, type Masked, scanTo, statementHeader, statementStart, wordsIn } from './headers';
 import { maskSource } from './mask';
 import { indentWidth } from './syntax';
+import { matchesAt } from './tokens';
 
 /** `top` is the file. `unknown` began above an excerpt. A `body` has no brackets, and its end is known at its start. */
 type Kind = 'top' | 'unknown' | '(' | '[' | '{' | 'body' | 'label' | 'directive' | 'keyword' | 'indented' | 'section';
@@ -32,6 +25,7 @@ export interface Scope {
 }
 
 const MAX_DEPTH = 200;
+const NO_DETAILS = {};
 const OPENERS: Readonly<Record<string, Kind>> = { ')': '(', ']': '[', '}': '{' };
 export const isBracket = ({ kind }: Scope): boolean => kind.length === 1;
 
@@ -160,10 +154,10 @@ export class Scopes {
     return statementHeader(text, start, open) + (parent.kind === '(' ? firstArgument(text, parent.open) : '');
   }
 
-  #open(kind: Kind, open: number, details?: Partial<Scope>): void {
+  #open(kind: Kind, open: number, { close = Infinity, lead, width }: Partial<Scope> = NO_DETAILS): void {
     const parent = this.#current;
     if (parent.depth >= MAX_DEPTH) return;
-    this.#current = { kind, open, close: Infinity, parent, depth: parent.depth + 1, ...details };
+    this.#current = { kind, open, close, parent, depth: parent.depth + 1, lead, width, header: undefined };
     this.#all.push(this.#current);
   }
 
@@ -200,6 +194,7 @@ export class Scopes {
 
   #openBody(at: number, stops: string): void {
     const { mask } = this.text;
+    if (this.#current.depth >= MAX_DEPTH) return;
     const first = at + mask.slice(at, at + 200).search(/\S|$/);
     this.#open('body', first - 1, { close: scanTo(mask, first, stops) });
   }

@@ -1,14 +1,15 @@
 // A formatter may join any of a statement's lines, and the token stream finds a line only where it ends at a bracket,
 // a comma or a semicolon. So a line that ends elsewhere is also pinned together with the rest of its statement.
+
 import type { CodeText } from './code-text';
-import { matchesAt } from './headers';
 import { isLiteral, KIND } from './mask';
 import { indentWidth } from './syntax';
+import { matchesAt } from './tokens';
 
 const MAX_LINES_A_SIDE = 12;
 
 const AT_EDGE = new RegExp(
-  String.raw`[)\]}#${KIND.comment}]|(?<=(?:[;{([${KIND.comment}]|\n[ \t\r]*\n|^#.*)\s*)|(?<=>\s*)<`,
+  String.raw`[)\]}#${KIND.comment}]|(?<=(?:[;{([${KIND.comment}]|\n[ \t\r]*\n|^#.{0,200})\s{0,200})|(?<=>\s*)<`,
   'my',
 );
 const AFTER_COMMA = /(?<=,\s*)/y;

@@ -68,15 +68,18 @@ export function syntaxForPath(path: string): Syntax {
   return { grammar: grammarFor(name), ...LANGUAGES.find(({ names }) => ` ${names} `.includes(` ${name} `))?.syntax() };
 }
 
+/** Of any language. Most files have none, and need no closer look. */
+const COMMENT_OPENER = /\/\*|if 0|<!--|"""|'''|\{-|\(\*\s|=begin|--\[\[|<#/;
+
 /**
  * For each line, whether it begins inside a block comment.
  * Lines that start with `*` are left out: their tokens show it.
  */
-export function commentedLines(lines: readonly string[], { comments }: Syntax): boolean[] {
+export function commentedLines(lines: readonly string[], source: string, { comments }: Syntax): boolean[] {
   const inside = lines.map(() => false);
   let line = 0;
   let start = 0;
-  for (const { 1: comment, index } of comments ? lines.join('\n').matchAll(comments) : []) {
+  for (const { 1: comment, index } of comments && COMMENT_OPENER.test(source) ? source.matchAll(comments) : []) {
     if (!comment) continue;
     for (; start < index + comment.length; start += (lines[line++]?.length ?? 0) + 1)
       inside[line] = start > index && !/^\s*\*(?:\s|\/|$)/.test(lines[line] ?? '');
