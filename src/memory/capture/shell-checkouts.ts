@@ -10,6 +10,7 @@ import type { Place } from '../../base/place';
 import { removedWorktreeEdits } from './removed-worktree-edits';
 import { shellEdits } from './shell-edits';
 import { mayHaveEdited, type Step } from './step';
+import { submoduleMoves } from './submodule-moves';
 
 /** Git's index of about 5,000 files. Asking git what has changed among more is too slow for a hook. */
 const LARGE_INDEX_BYTES = 500_000;
@@ -39,6 +40,11 @@ export function withShellEdits(
   steps: Step[],
   { env, isHurried }: { env: Env; isHurried?: boolean },
 ): Step[] | undefined {
+  for (const turn of new Set(steps.map((step) => step.turn))) {
+    const ofTurn = steps.filter((step) => step.turn === turn);
+    const moves = submoduleMoves(place, env, ofTurn);
+    if (moves) steps.splice(steps.findLastIndex((step) => step.turn === turn && step.type === 'tool') + 1, 0, moves);
+  }
   const writing = steps.filter(mayHaveEdited);
   if (writing.length === 0) return steps;
   const own = place.checkouts?.around(place.root);

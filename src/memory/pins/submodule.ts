@@ -4,6 +4,7 @@ import { git } from '../../base/git';
 import type { Env } from '../../base/paths';
 
 const GIT_TIMEOUT_MS = 1000;
+export const UNKNOWN_POINTER = 'Subproject commit unknown';
 
 /** A submodule's pointer, as a diff shows it. Undefined for any other folder. */
 export function submodulePointer(root: string, path: string, env: Env): string | undefined {
@@ -17,5 +18,5 @@ export function submodulePointer(root: string, path: string, env: Env): string |
     : staged;
   // After a pull the pointer has moved on while the folder has not, and neither commit can be called the current one.
   const isAhead = checkedOut === staged || (checkedOut && ask(folder, 'merge-base', staged, checkedOut) === staged);
-  return `Subproject commit ${isAhead ? checkedOut : 'unknown'}`;
+  return isAhead ? `Subproject commit ${checkedOut}` : UNKNOWN_POINTER;
 }
