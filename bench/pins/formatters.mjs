@@ -37,7 +37,7 @@ const STRETCHES_A_FILE = 6;
 const MAX_STRETCH = 8;
 
 /** The files as the formatter leaves them. Undefined if it is not installed. */
-function format([program, ...options], files) {
+export function format([program, ...options], files) {
   const folder = mkdtempSync(join(tmpdir(), 'grove-format-'));
   const names = files.map(({ path }, at) => `f${at}-${basename(path)}`);
   for (const [at, name] of names.entries()) writeFileSync(join(folder, name), files[at].content);
@@ -72,4 +72,3 @@ export function falseChangedByFormatters(files, maxFiles, run = format) {
   }
   return counts;
 }
-export { format };
