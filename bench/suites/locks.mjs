@@ -107,10 +107,17 @@ async function teamWork(box, repo, owner, { words }, report) {
   await grov(repo, 'sync', '--enable');
   const [project] = (await owner.call('GET', '')).body.projects;
   const notes = Array.from({ length: TEAM_MEMORIES }, () => note(words(8), { reasoning_trace: [words(60)] }, project));
-  for (let at = 0; at < notes.length; at += 500) await owner.push(...notes.slice(at, at + 500));
-  report('Longest lock: pulling 2,000 memories', await longestLock(box, () => grov(repo, 'sync')));
-  await owner.push(...notes.slice(0, 200).map(({ record }) => ({ kind: 'retract', id: record.id })));
-  report('Longest lock: pulling 200 retractions, with their scrub', await longestLock(box, () => grov(repo, 'sync')));
+  // The listener may get there before the command does, so the pushes are part of what is watched.
+  const receive = (changes, isStored) =>
+    longestLock(box, async () => {
+      for (let at = 0; at < changes.length; at += 500) await owner.push(...changes.slice(at, at + 500));
+      await grov(repo, 'sync');
+      const shown = await repo.runAsync('grov', ['show', notes[199].record.id]);
+      if ((shown.status === 0) !== isStored) throw new Error('The changes did not arrive.');
+    });
+  const retractions = notes.slice(0, 200).map(({ record }) => ({ kind: 'retract', id: record.id }));
+  report('Longest lock: pulling 2,000 memories', await receive(notes, true));
+  report('Longest lock: pulling 200 retractions, with their scrub', await receive(retractions, false));
   await grov(repo, 'logout');
 }
 

@@ -6,18 +6,24 @@ import type { Note } from '../memory/remember';
 import { listTeamCopies, queueMemory } from './links';
 import { MAKE_SESSION_PRIVATE } from './schema';
 
+/** Returns whether a team may have had it. */
+function markPrivate(db: Database, { id }: Memory): boolean {
+  const copies = listTeamCopies(db, id);
+  if (copies.some(({ mine }) => !mine))
+    throw new Error(`${shortId(id)} is a teammate's. \`grov forget\` removes it from this machine.`);
+  // Its text is the same, so it keeps its place in the index. That is far quicker than replacing it.
+  db.run(`UPDATE memories SET record = json_set(record, '$.visibility', 'private') WHERE id = ?`, id);
+  for (const { team } of copies) queueMemory(db, team, id);
+  return copies.length > 0;
+}
+
 /** Keeps a memory on this machine, and retracts it from any team. Returns whether a team may have had it. */
 export function makePrivate(db: Database, memory: Memory): boolean {
-  const copies = listTeamCopies(db, memory.id);
-  if (copies.some(({ mine }) => !mine))
-    throw new Error(`${shortId(memory.id)} is a teammate's. \`grov forget\` removes it from this machine.`);
-  db.write(() => {
-    // Its text is the same, so it keeps its place in the index. That is far quicker than replacing it.
-    db.run(`UPDATE memories SET record = json_set(record, '$.visibility', 'private') WHERE id = ?`, memory.id);
-    for (const { team } of copies) queueMemory(db, team, memory.id);
-    for (const part of otherParts(db, memory)) if (part.visibility !== 'private') makePrivate(db, part);
+  return db.write(() => {
+    const wasShared = markPrivate(db, memory);
+    for (const part of otherParts(db, memory)) if (part.visibility !== 'private') markPrivate(db, part);
+    return wasShared;
   });
-  return copies.length > 0;
 }
 
 /** Applies to the session's memories so far, which it returns, and to those that it makes later. */
@@ -25,7 +31,7 @@ export function makeSessionPrivate(db: Database, session: string): Memory[] {
   return db.write(() => {
     db.run(MAKE_SESSION_PRIVATE, session);
     const memories = memoriesBySession(db, session);
-    for (const memory of memories) makePrivate(db, memory);
+    for (const memory of memories) markPrivate(db, memory);
     return memories;
   });
 }

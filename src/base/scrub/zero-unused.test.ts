@@ -53,7 +53,8 @@ test('no deleted row is left, and no other changes, whatever the layout and howe
     expect(db.prepare('PRAGMA integrity_check').get().integrity_check).toBe('ok');
     db.close();
   });
-  await fc.assert(property, { numRuns: 6 });
+  const withManyPointerMaps = 'PRAGMA page_size = 512; PRAGMA auto_vacuum = INCREMENTAL';
+  await fc.assert(property, { numRuns: 6, examples: [[withManyPointerMaps, 1]] });
   expect(withLeftovers).toBeGreaterThan(0);
 });
 
