@@ -6,8 +6,8 @@ import type { Place } from '../../base/place';
 import { type Clone, historyStamp, readLearned, shallowCommits } from './clone-state';
 import { revList } from './rev-list';
 
-/** These refs hold what history was before, or what nobody has asked for yet. */
-const BACKUP_REFS = ['refs/stash', 'refs/original/*', 'refs/prefetch/*'];
+/** These refs hold what history was before, what nobody has asked for yet, or only another ref's name. */
+const IGNORED_REFS = ['refs/stash', 'refs/original/*', 'refs/prefetch/*', 'refs/remotes/*/HEAD'];
 const HOOK_TIMEOUT_MS = 250;
 
 /** Those of `starts` and their ancestors that no branch, tag or worktree of a clone leads to. None if git fails. */
@@ -26,7 +26,7 @@ export function abandonedCommits(
   // After an amend or a rebase, the remote's copy of this branch holds the old commits until it is pushed over.
   const pushed = clone.branch && `refs/remotes/*/${clone.branch}`;
   const isAhead = pushed && list(['-n1', '--not', `--glob=${pushed}`], ['HEAD']).length > 0;
-  const ignored = [...BACKUP_REFS, ...(isAhead ? [pushed] : [])].map((refs) => `--exclude=${refs}`);
+  const ignored = [...IGNORED_REFS, ...(isAhead ? [pushed] : [])].map((refs) => `--exclude=${refs}`);
   // What is older than the edge of a shallow clone may only have been cut off by a fetch.
   const [edge] = list(['--no-walk', '--timestamp'], shallowCommits(clone));
   const recent = edge ? [`--max-age=${Number.parseInt(edge, 10) + 1}`] : [];

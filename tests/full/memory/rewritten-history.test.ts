@@ -25,7 +25,7 @@ test.each([
   [`${AMEND} && ${PRUNE}`, current(AIR, 'Charge for buses')],
   [`echo x >> src/air.js && git stash -q && ${AMEND}`, current(AIR, 'Charge for buses')],
   [
-    `git init -q --bare ../hub && git remote add hub ../hub && git push -q hub work && ${AMEND}`,
+    `git init -q --bare ../hub && git remote add hub ../hub && git push -q hub work && git remote set-head hub work && ${AMEND}`,
     current(AIR, 'Charge for buses'),
   ],
   ['git commit -q --amend -m wip', current(AIR)],
