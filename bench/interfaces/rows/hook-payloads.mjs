@@ -56,6 +56,7 @@ export const HOSTS = {
     common: (session) => ({ ...common(session), turn_id: session.turn }),
     events: {
       ...TURNS,
+      Rewind: { moment: 'rewind', fields: ({ turn }) => ({ turns: [turn] }) },
       Say: { moment: 'say', fields: ({ answer }) => ({ text: answer }) },
       PreToolUse: { moment: 'reading', fields: ({ known }) => use('read', { filePath: known }) },
       PostToolUse: { moment: 'edited', fields: ({ file, content }) => use('write', { filePath: file, content }) },

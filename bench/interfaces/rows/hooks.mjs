@@ -29,6 +29,7 @@ const MOMENTS = {
   edited: { precededBy: ['start', 'request'], check: logged },
   failed: { precededBy: ['start', 'request'], check: logged },
   say: { precededBy: ['start', 'request'], check: logged },
+  rewind: { precededBy: ['start', 'request'], check: logged },
   subagent: { precededBy: ['start', 'request'], check: logged },
   compact: { precededBy: ['start', 'request'], check: countIn('briefings', 'text IS NULL') },
   stop: { precededBy: TURN, check: captured },
