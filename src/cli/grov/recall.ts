@@ -5,7 +5,7 @@ import type { Place } from '../../base/place';
 import { consult, type Question } from '../../session/memory/consult';
 import { toJsonRecord } from '../../session/memory/export-record';
 import { nearbyProjects } from '../../session/memory/nearby';
-import { requirePlace } from '../../session/places';
+import { placeAt } from '../../session/places';
 import { defineCommand, JSON_OPTION } from '../command';
 import { print, printJson, tell } from '../output';
 import { answerBatch } from './recall-batch';
@@ -62,7 +62,7 @@ export const command = defineCommand({
       throw new Error('With --batch the queries come from stdin, one JSON object a line.');
     if (!flags.batch && args.length === 0) throw new Error('Give a query, or --batch. See `grov recall --help`.');
     await withGrove(env, async (grove) => {
-      const place = requirePlace(grove, cwd);
+      const place = placeAt(grove, cwd);
       const given = { query: args.join(' '), files: flags.file, before: flags.before, limit: flags.limit };
       function ask(input: RecallInput) {
         const question = toQuestion(input, place, cwd);

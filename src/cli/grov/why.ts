@@ -1,6 +1,6 @@
 import { age, oneLine } from '../../base/text';
 import { listBriefings } from '../../memory/briefing-log';
-import { requirePlace } from '../../session/places';
+import { placeAt } from '../../session/places';
 import { projectSessions } from '../../session/project-sessions';
 import { defineCommand, JSON_OPTION } from '../command';
 import { colorize, print, printJson } from '../output';
@@ -12,7 +12,7 @@ export const command = defineCommand({
   options: JSON_OPTION,
   run: ({ flags, env, cwd }) =>
     withGrove(env, (grove) => {
-      const [last] = projectSessions(grove.db, requirePlace(grove, cwd).project);
+      const [last] = projectSessions(grove.db, placeAt(grove, cwd).project);
       if (!last) return flags.json ? printJson(null) : print('No session has run in this project yet.');
       const { host, session, seen_at } = last;
       const told = listBriefings(grove.db, host, session).filter(({ text }) => text);

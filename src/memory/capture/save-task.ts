@@ -175,19 +175,16 @@ export function saveTask(
     const unsplit = stored.find(({ id }) => id === task.id)?.files_touched ?? [];
     const isPrivate = stored.some(({ visibility }) => visibility === 'private');
     const strays = listStrays(db, origin, task.turns);
+    const since = task.startedAt - CLOCK_SLACK_MS;
+
     return built.flatMap(({ part, memory }) => {
+      const isElsewhere = memory.id !== task.id;
+      if (isElsewhere && source === 'import' && isCoveredBy(part, unsplit)) return [];
       const [checkout] = part.checkouts;
-      const project =
-        memory.id !== task.id && checkout && addProject ? addProject(rereadCheckout(checkout)) : part.project;
-      if (!project || (memory.id !== task.id && source === 'import' && isCoveredBy(part, unsplit))) return [];
+      const project = isElsewhere && checkout && addProject ? addProject(rereadCheckout(checkout)) : part.project;
+      if (!project) return [];
       const id = stored.find((earlier) => earlier.part_of && earlier.project === project)?.id ?? memory.id;
-      const others = otherProjectKeys(
-        db,
-        project,
-        session,
-        otherCheckouts(part, parts),
-        task.startedAt - CLOCK_SLACK_MS,
-      );
+      const others = otherProjectKeys(db, project, session, otherCheckouts(part, parts), since);
       const whole: Memory = {
         ...memory,
         id,
@@ -196,13 +193,9 @@ export function saveTask(
         ...(others.length > 0 && { other_projects: others }),
         ...(isPrivate && { visibility: 'private' }),
       };
+      const ownStrays = strays.map((subject) => part.ownPath(resolve(task.root ?? '/', subject)) ?? subject);
       const before = memoryById(db, id);
-      saveMemory(
-        db,
-        whole,
-        strays.map((subject) => part.ownPath(resolve(task.root ?? '/', subject)) ?? subject),
-        source,
-      );
+      saveMemory(db, whole, ownStrays, source);
       const after = memoryById(db, id);
       const madeIn = checkout ?? (task.root && { root: task.root });
       if (madeIn && (!before || (source === 'live' && after?.revision !== before.revision))) noteOrigin(db, id, madeIn);

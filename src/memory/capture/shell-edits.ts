@@ -12,7 +12,7 @@ import { CodeText } from '../pins/code-text';
 import type { RunGit } from '../pins/git-changes';
 import { type Block, spanHash } from '../pins/pin';
 import { pinHunks } from '../pins/pin-changes';
-import { surroundingsFor } from '../pins/surroundings';
+import { surroundingsFor, withoutParts } from '../pins/surroundings';
 import { syntaxForPath } from '../pins/syntax';
 import { holds } from '../pins/verify';
 import { MAX_FILE_BYTES, workingFiles } from '../pins/working-files';
@@ -38,9 +38,7 @@ function subtractBlocks(blocks: readonly Block[], others: readonly Block[]): Blo
   const removed = new Set(others.flatMap((block) => block.removed));
   return blocks.flatMap((block) => {
     if (block.parts.length === 0) return block.removed.every((hash) => removed.has(hash)) ? [] : block;
-    const parts = block.parts.filter((span) => !pinned.has(spanHash(span)));
-    if (parts.length === block.parts.length) return block;
-    return parts.length > 0 ? { ...block, whole: undefined, parts, ...surroundingsFor(parts, block) } : [];
+    return withoutParts(block, pinned);
   });
 }
 

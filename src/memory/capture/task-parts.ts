@@ -6,8 +6,8 @@ import { cloneFolder } from '../../base/project';
 import { escapeRegExp } from '../../base/text';
 import type { FileUse } from '../memory';
 import { derivedId } from '../memory-id';
-import { type FilePin, mergeRanges, spanHash } from '../pins/pin';
-import { surroundingsFor } from '../pins/surroundings';
+import { type FilePin, mergeRanges } from '../pins/pin';
+import { withoutParts } from '../pins/surroundings';
 import { isElsewhere, type Task } from './task';
 
 /** What a task did in one project, in any number of its checkouts. */
@@ -40,11 +40,7 @@ function mergePins(first: FilePin, second: FilePin): FilePin {
   if (first.deleted || second.deleted) return second;
   // Once a worktree is merged, a follow-up may edit the same lines again in the main checkout.
   const replaced = new Set(second.blocks.flatMap(({ removed }) => removed));
-  const kept = first.blocks.flatMap((block) => {
-    const parts = block.parts.filter((span) => !replaced.has(spanHash(span)));
-    if (parts.length === block.parts.length) return block;
-    return parts.length > 0 ? { ...block, whole: undefined, parts, ...surroundingsFor(parts, block) } : [];
-  });
+  const kept = first.blocks.flatMap((block) => withoutParts(block, replaced));
   const blocks = [...kept, ...second.blocks].map((block) => [JSON.stringify(block), block] as const);
   return { ...second, blocks: [...new Map(blocks).values()] };
 }

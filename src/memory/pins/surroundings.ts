@@ -122,3 +122,10 @@ export function keepsSurroundings(text: CodeText, { whole, parts, commented = []
     );
   });
 }
+
+/** The block without the parts that have these hashes. None if it has no other. */
+export function withoutParts(block: Block, hashes: ReadonlySet<number>): Block[] {
+  const parts = block.parts.filter((span) => !hashes.has(spanHash(span)));
+  if (parts.length === block.parts.length) return [block];
+  return parts.length > 0 ? [{ ...block, whole: undefined, parts, ...surroundingsFor(parts, block) }] : [];
+}

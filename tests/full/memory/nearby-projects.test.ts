@@ -28,7 +28,8 @@ test('a session above a repository is briefed from it, with paths from where it 
   expect(verifiedPart(told(work))).toContain('Repository: shop\nFiles: shop/src/cart.js:1');
   expect(verifiedPart(told(box))).toContain('Files: work/shop/src/cart.js:1');
   expect(work.grov('recall', ASK)).toContain('Files: shop/src/cart.js:1');
-  expect(shop.grov('why')).toContain('Files: work/shop/src/cart.js:1');
+  expect(box.grov('recall', ASK)).toContain('Files: work/shop/src/cart.js:1');
+  for (const folder of [shop, box]) expect(folder.grov('why')).toContain('Files: work/shop/src/cart.js:1');
   expect(told(lib)).toBeUndefined();
   shop.write('src/cart.js', CART);
   expect(told(work)).toContain('Caution: shop/src/cart.js:1 (changed since)');

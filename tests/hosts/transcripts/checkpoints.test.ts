@@ -72,6 +72,16 @@ test('the longest copy of each session is learned once, pinned to this clone, as
   expect(storedMemories(repo)).toEqual(memories);
 });
 
+test("another machine's session leaves no memory in the other projects of this one", async () => {
+  const box = sandbox();
+  const [repo, other] = [shop(box), box.repo('other', { 'lib/tax.js': OLD_TAX })];
+  const session = raiseTax('/Users/ann/shop');
+  session.edit(other.path('lib/tax.js'), OLD_TAX, NEW_TAX);
+  checkpointBranch(repo, [{ session }]);
+  await importing(repo);
+  expect(storedMemories(repo, '--all')).toMatchObject([{ project_name: 'shop', files_touched: ['src/cart.js'] }]);
+});
+
 test("every checkout of the repository is mapped onto this clone, and other folders' files are left out", async () => {
   const repo = shop();
   const sessions = {
