@@ -48,7 +48,7 @@ export function markForMove(db: Database, ids: readonly string[], to: string, or
   db.write(() => {
     const mark = `INSERT INTO memory_origins SELECT value, ?2, ?3, ?4 FROM json_each(?1) WHERE true
       ON CONFLICT DO UPDATE SET moving_to = ?4`;
-    db.run(mark, JSON.stringify(ids), origin.folder, origin.remote, to);
+    db.run(mark, JSON.stringify(ids.toSorted()), origin.folder, origin.remote, to);
     const endsUpThere = (id: string) => `(SELECT coalesce(moving_to, project) = ?1
       FROM memories AS m LEFT JOIN memory_origins USING (id) WHERE m.id = ${id})`;
     const cut = `UPDATE memories SET superseded_by = NULL WHERE superseded_by IS NOT NULL
