@@ -1,5 +1,5 @@
 // Which of the user's memories a project's sharing covers. It is enabled for one remote at a time, and never spreads.
-import { projectClones } from '../base/clones';
+import { cloneAt, projectClones } from '../base/clones';
 import type { Database } from '../base/database';
 import { projectRemotes } from '../base/project';
 import type { Memory } from '../memory/memory';
@@ -27,8 +27,10 @@ export function readScope(db: Database, project: string): SharingScope {
 export function findMemoryShare(db: Database, { shares, otherRemotes }: SharingScope, id: string): Share | undefined {
   const origin = findOrigin(db, id);
   if (!origin) return otherRemotes.length === 0 ? shares[0] : undefined;
-  // A folder with no remote is in a shared project only if a person linked it.
-  return origin.remote === '' ? shares[0] : shares.find((share) => sharedRemote(share) === origin.remote);
+  if (origin.remote !== '') return shares.find((share) => sharedRemote(share) === origin.remote);
+  // A folder that a person linked without a remote, and not a clone whose remote was removed during the turn.
+  const clone = cloneAt(db, origin.folder ?? '');
+  return clone?.remote === '' && clone.project === shares[0]?.project ? shares[0] : undefined;
 }
 
 /** Whether a memory is shared without anyone asking for it in particular. */

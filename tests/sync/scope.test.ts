@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { countOutgoing, shareTarget } from '../../src/chat/team';
 import { memoryById } from '../../src/memory/memory-store';
-import { correct } from '../../src/memory/remember';
+import { correct, remember } from '../../src/memory/remember';
 import { linkProject } from '../../src/session/link-project';
 import { applySplit, moveToProject, planSplit } from '../../src/session/split-project';
 import { erase } from '../../src/session/upkeep';
@@ -62,6 +62,20 @@ test.each(['b/app', null])('a shared clone whose remote becomes %j neither sends
   await own.sync();
   expect(shop.tasks()).toEqual(expect.arrayContaining(['Sent', 'Of a teammate', 'Later, of a teammate']));
   expect((await shared()).slice(3)).toEqual(['Back']);
+});
+
+test('work that ends after its remote was removed is not sent, but that of a linked folder with none is', async () => {
+  const { own, shared } = await team();
+  const clone = cloner(own.box, own.grove);
+  const [shop, notes] = [clone('shop', 'acme/shop'), clone('notes', null)];
+  const began = shop.open();
+  shop.point(null);
+  await remember(own.db, began, { text: 'Removed', cwd: shop.dir, author: 'dev', host: 'grov' }, Date.now());
+  linkProject(own.grove, notes.dir, 'shop');
+  await remember(own.db, began, { text: 'Still removed', cwd: shop.dir, author: 'dev', host: 'grov' }, Date.now());
+  await notes.note('Linked');
+  await own.sync();
+  expect(await shared()).toEqual(['Linked']);
 });
 
 test("what one team got is not offered to the next remote's team", async () => {
