@@ -8,6 +8,7 @@ import { commentedLines, indentDepths, type Syntax, syntaxForPath } from './synt
 import { BASE, hashWord, isWordChar, MAY_END, MAY_START, tokenize } from './tokens';
 import { unwrap } from './unwrap';
 
+const WIDEST_LINE = 160;
 const MAX_SCANS = 12;
 
 /** Words too common to help identify a line. */
@@ -56,6 +57,7 @@ export class CodeText {
   #scopes: Scopes | undefined;
   #commented: boolean[] | undefined;
   #depths: (number | undefined)[] | undefined;
+  #rejoined: CodeText | false | undefined;
   #unwrapped: CodeText | false | undefined;
 
   constructor(
@@ -116,6 +118,15 @@ export class CodeText {
       this.#unwrapped = lines ? new CodeText(lines, this.syntax) : false;
     }
     return this.#unwrapped || undefined;
+  }
+
+  /** As `unwrapped`, but only where the expression is short enough for a formatter to put it on one line. */
+  get rejoined(): CodeText | undefined {
+    if (this.#rejoined === undefined) {
+      const lines = this.syntax.wraps && !this.isPartial && unwrap(this.lines, WIDEST_LINE);
+      this.#rejoined = lines ? new CodeText(lines, this.syntax) : false;
+    }
+    return this.#rejoined || undefined;
   }
 
   /** The first token from this line on. */

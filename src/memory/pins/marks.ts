@@ -18,7 +18,7 @@ import {
 } from './pin';
 import { headerHash, Placement, scopeOf } from './placement';
 import type { Scope } from './scopes';
-import { statementAround } from './statements';
+import { statementOf } from './statements';
 import { type CurrentFile, keepsSurroundings, type PinnedLine } from './surroundings';
 
 const NEIGHBOURS_A_SIDE = 2;
@@ -53,7 +53,7 @@ export function createMarker(earlier?: Block) {
   const statementIndexes = new Map<string, number>();
   const entries = new Map<Scope, number>();
   const paths = new Map<Scope, string>();
-  const twins = new Map<string, Map<string, Stretch[]>>();
+  const twins = new Map<CodeText, Map<number, Map<string, Stretch[]>>>();
 
   function entryOf(text: CodeText, scope: Scope | undefined): number {
     if (!scope || scope.kind === 'top') return scope ? TOP : ANYWHERE;
@@ -76,13 +76,13 @@ export function createMarker(earlier?: Block) {
 
   function countTwins(span: TokenSpan, stretch: Stretch, form: number): number {
     const { text, length } = stretch;
-    const key = `${spanHash(span)} ${text.isPartial}`;
-    const byPath = twins.get(key) ?? new Map<string, Stretch[]>();
-    for (const start of twins.has(key) ? [] : text.occurrences(span)) {
+    const bySpan = twins.get(text) ?? new Map<number, Map<string, Stretch[]>>();
+    const byPath = bySpan.get(spanHash(span)) ?? new Map<string, Stretch[]>();
+    for (const start of bySpan.has(spanHash(span)) ? [] : text.occurrences(span)) {
       const path = pathOf(text, scopeOf({ text, start, length }));
       byPath.get(path)?.push({ text, start, length }) ?? byPath.set(path, [{ text, start, length }]);
     }
-    twins.set(key, byPath);
+    twins.set(text, bySpan.set(spanHash(span), byPath));
     return byPath.get(pathOf(text, scopeOf(stretch)))?.filter((twin) => hasForm(twin, form)).length ?? 0;
   }
 
@@ -110,9 +110,10 @@ export function createMarker(earlier?: Block) {
     const end = text.lineAtToken(start + spanLength(span) - 1) + 1;
     const isShort = end - first > 1 && first + below < end && !text.isPartial && !!text.syntax.grammar.nesting;
     const own: [number, number] = isShort ? [first + below, first + below + 1] : [first, end];
-    const lines = statementAround(text, ...own) ?? (isShort ? own : undefined);
-    const [tokens, hash = 0] = (lines && text.span(...lines)) ?? [];
-    const made = lines && tokens && mark([tokens, hash, isShort ? 2 : copies], text, text.firstToken(lines[0]));
+    const [within, ...lines] = statementOf(text, ...own) ?? [text, ...own];
+    const isOther = isShort || within !== text || lines[0] < first || lines[1] > end;
+    const [tokens, hash = 0] = (isOther && within.span(...lines)) || [];
+    const made = tokens && mark([tokens, hash, isShort ? 2 : copies], within, within.firstToken(lines[0]));
     if (!made || made[1] === ANYWHERE) return copies > 1 ? [form, entry, copies] : [form, entry];
     const statement: Statement = [tokens, hash, made[0], made[1], made[2] ?? 1];
     if (!statementIndexes.has(`${statement}`)) statementIndexes.set(`${statement}`, statements.push(statement) - 1);

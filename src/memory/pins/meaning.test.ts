@@ -243,6 +243,15 @@ describe('a line is the same', () => {
       ['live', 'cited'],
     ],
     ['a.js', 'label = `#{first+last} ok`;'.replace('#', '$'), 'label = `#{first + last} ok`;'.replace('#', '$')],
+    [
+      'a.js',
+      'return (\n«  isDue(order) &&»\n  isOpen(order)\n);',
+      'return isDue(order) && isOpen(order);',
+      ['live', 'cited'],
+    ],
+    ['a.py', 'total = (\n«    price(order)»\n    + tax\n)', 'total = price(order) + tax', ['live', 'cited']],
+    ['a.ts', "type State = 'paid' | 'open';", 'type State =\n  | "paid"\n  | "open";'],
+    ['a.ts', 'type State =\n«  | "refunded"»\n  | "open";', 'type State = "refunded" | "open";', ['live', 'cited']],
     ['a.js', '[first, last].forEach(send);', ';[first, last].forEach(send)'],
     [
       'a.ts',

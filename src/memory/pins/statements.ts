@@ -40,10 +40,22 @@ function isEdgeAbove(text: CodeText, line: number): boolean {
 }
 
 /** The lines `from` up to `to` with the rest of their statement. Undefined if there is no more of it, or too much. */
-export function statementAround(text: CodeText, from: number, to: number): [from: number, to: number] | undefined {
+function statementAround(text: CodeText, from: number, to: number): [from: number, to: number] | undefined {
   if (!/braces|arms|indentation/.test(text.syntax.grammar.nesting ?? '')) return undefined;
   let [first, last] = [from, to];
   while (!isEdgeAbove(text, first)) if (from - --first > MAX_LINES_A_SIDE) return undefined;
   while (!isEdgeAbove(text, last)) if (++last - to > MAX_LINES_A_SIDE) return undefined;
   return first < from || last > to ? [first, last] : undefined;
+}
+
+/** The statement of these lines, and the text that has it: without the brackets that a formatter may take off again. */
+export function statementOf(text: CodeText, from: number, to: number): [CodeText, number, number] | undefined {
+  const { rejoined } = text;
+  const lines = statementAround(text, from, to);
+  const [first, last] = lines ?? [from, to];
+  const isRejoined = text.lines.slice(first, last).some((line, at) => rejoined?.lines[first + at] !== line.trimEnd());
+  if (!rejoined || !isRejoined) return lines && [text, ...lines];
+  let line = from;
+  while (line > 0 && !rejoined.lines[line]) line--;
+  return [rejoined, ...(statementAround(rejoined, line, to) ?? ([line, to] as const))];
 }

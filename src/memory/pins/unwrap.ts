@@ -3,6 +3,7 @@
 import { indentWidth, STRING } from './syntax';
 
 const MAX_WRAPPED_LINES = 40;
+const LEADING_BAR = /^(\s+)\| /;
 const STRINGS = new RegExp(STRING, 'g');
 
 /** What leads up to the brackets, what they may hold, and what may follow them. */
@@ -28,11 +29,16 @@ function isOneExpression(inside: string): boolean {
  * The lines, with each such expression joined on its first line and the rest left blank.
  * Undefined if there is none.
  */
-export function unwrap(wrapped: readonly string[]): string[] | undefined {
+export function unwrap(wrapped: readonly string[], maxLength = Number.POSITIVE_INFINITY): string[] | undefined {
   const lines = wrapped.map((line) => line.trimEnd());
   let isChanged = false;
   for (let first = lines.length - 1; first >= 0; first--) {
     const opening = lines[first] ?? '';
+    // A union type that is broken over lines gets a bar before its first member too.
+    if (/[=:]$/.test(opening) && LEADING_BAR.test(lines[first + 1] ?? '')) {
+      lines[first + 1] = lines[first + 1]?.replace(LEADING_BAR, '$1') ?? '';
+      isChanged = true;
+    }
     if (!opening.endsWith('(')) continue;
     const below = lines.slice(first + 1, first + MAX_WRAPPED_LINES);
     const length = below.findIndex((line) => line && indentWidth(line) <= indentWidth(opening));
@@ -47,7 +53,7 @@ export function unwrap(wrapped: readonly string[]): string[] | undefined {
     const head = opening.slice(0, -1);
     const tail = closing.slice(1);
     // On one line, a comment would swallow the code after it.
-    if (!inside || /\/\/|#/.test(inside.replace(STRINGS, ''))) continue;
+    if (!inside || inside.length > maxLength || /\/\/|#/.test(inside.replace(STRINGS, ''))) continue;
     if (!WRAPPINGS.some(({ before, isWhole, after }) => before.test(head) && after.test(tail) && isWhole(inside)))
       continue;
     lines.fill('', first + 1, first + length + 2)[first] = head + inside.replace(/,$/, '') + tail;
