@@ -19,7 +19,7 @@ export async function scrubStore(grove: Grove): Promise<void> {
   const markDone = pendingScrub(grove.db);
   await emptySpool(grove);
   await scrubFile(grove.db.path).catch((cause) => {
-    throw new Error(`${errorMessage(cause)} Afterwards, \`grov gc\` removes the text.`, { cause });
+    throw new Error(`${errorMessage(cause)} Once that is put right, \`grov gc\` removes the text.`, { cause });
   });
   markDone?.();
 }

@@ -1,16 +1,23 @@
 // Empties the spool, with the captures that a hook leaves alone.
 import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { logFault } from '../base/fault-log';
 import { takeFileLock } from '../base/file-lock';
-import { type Env, grovHome } from '../base/paths';
+import type { Env } from '../base/paths';
 import { isStoreError } from '../base/store-error';
 import { DIALECTS } from '../hosts/dialects/dialects';
 import type { Grove } from '../session/grove';
 import { captureSpooledTurn } from '../session/memory/capture';
 import { queueEmbedding } from '../session/memory/queue-embedding';
-import { listSpool, readEntry, removeDrafts, removeEntry, type SpoolFile, spoolPath } from '../session/spool/files';
+import {
+  listSpool,
+  readEntry,
+  removeDrafts,
+  removeEntry,
+  type SpoolFile,
+  spoolLockPath,
+  spoolPath,
+} from '../session/spool/files';
 import { replayWrites } from '../session/spool/replay';
 import { withRealProjects } from '../session/spool/stand-in';
 import type { WriteContext } from '../session/spool/write';
@@ -20,7 +27,7 @@ const MAX_WAIT_FOR_CAPTURE_MS = 120_000;
 
 /** A second capture of a turn could run into the next turn's steps, so only one process captures at a time. */
 async function takeCaptureLock(env: Env): Promise<() => void> {
-  const path = join(grovHome(env), 'spool.lock');
+  const path = spoolLockPath(env);
   // Opening and closing the file would release a lock that this process holds.
   if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
   for (const deadline = performance.now() + MAX_WAIT_FOR_CAPTURE_MS; ; await sleep(POLL_MS)) {

@@ -1,4 +1,5 @@
 // The one way in for every adapter's events: through the gate, to the event's handler, and back with its advice.
+import { HOOK_LOCK_TIMEOUT_MS } from '../base/database';
 import type { Advice, SessionEvent } from '../base/events';
 import { logFault } from '../base/fault-log';
 import { isDiskFull } from '../base/store-error';
@@ -10,7 +11,7 @@ import { HANDLERS } from './handlers';
 import { listSpool, sessionTag } from './spool/files';
 import { replayInHook } from './spool/replay';
 import { spoolEvent, wakeReplay } from './spool/spool-event';
-import { lockWait, startSpooling } from './spool/write';
+import { isMidTurn, startSpooling } from './spool/write';
 import { trackSession } from './track-session';
 
 type AnyHandler = (features: Features<SessionEvent>, event: SessionEvent) => Promise<void>;
@@ -35,7 +36,8 @@ export function joinAdvice(all: readonly (Advice | undefined)[]): Advice {
 /** The session's earlier events go into the store first. If some cannot, this one queues behind them. */
 function catchUpWithSpool(context: EventContext, event: SessionEvent): void {
   const earlier = listSpool(context.grove.env, sessionTag(event));
-  if (!replayInHook(context, earlier, lockWait(context, event))) startSpooling(context, event);
+  // One hook may report many steps, and must not wait for the lock at each.
+  if (!replayInHook(context, earlier, isMidTurn(event) ? 0 : HOOK_LOCK_TIMEOUT_MS)) startSpooling(context, event);
 }
 
 /** Decides what Grove does about an event. Never fails: a fault is logged, and costs only the action that met it. */

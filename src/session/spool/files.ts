@@ -49,6 +49,8 @@ const WRITE_ATTEMPTS = 5;
 
 export const spoolFolder = (env: Env): string => join(grovHome(env), 'spool');
 
+export const spoolLockPath = (env: Env): string => `${spoolFolder(env)}.lock`;
+
 export const spoolPath = (env: Env, name: string): string => join(spoolFolder(env), name);
 
 /** Stands for a session in a file name or an argument, whatever characters its id has. */

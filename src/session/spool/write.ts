@@ -36,7 +36,7 @@ export const isMidTurn = ({ type }: EventStamp): boolean =>
   type === 'beforeTool' || type === 'afterTool' || type === 'say';
 
 /** A process that lives on does not delay a step of the agent for a lock, since it can try again in a moment. */
-export const lockWait = ({ grove }: WriteContext, event: EventStamp): number =>
+const lockWait = ({ grove }: WriteContext, event: EventStamp): number =>
   isMidTurn(event) && !grove.isShortLived ? 0 : HOOK_LOCK_TIMEOUT_MS;
 
 export function writeOrSpool<Data>(
