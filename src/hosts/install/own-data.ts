@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Env, grovHome, homeDir, relativeTo } from '../../base/paths';
 import { keptCopies } from '../../base/repair/kept-copies';
 import { chatHome, chatPath } from '../../chat/store';
-import { spoolFolder, spoolLockPath } from '../../session/spool/files';
+import { listSpool, spoolLockPath, spoolPath } from '../../session/spool/files';
 import { storePath } from '../../session/store';
 import { launcherPath } from './launcher';
 
@@ -30,7 +30,7 @@ export function listDataToDelete(env: Env, serverData: string): { paths: string[
   const single = [
     ...[storePath(env), join(home, 'runs.db'), chatPath(env)].flatMap(withSideFiles),
     launcherPath(env),
-    spoolFolder(env),
+    ...listSpool(env).map(({ name }) => spoolPath(env, name)),
     spoolLockPath(env),
   ];
   const isCovered = (path: string) => whole.some((folder) => relativeTo(folder, path) !== undefined);

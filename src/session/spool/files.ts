@@ -106,5 +106,6 @@ export const removeEntry = (env: Env, { name }: SpoolFile): void => rmSync(spool
 
 /** Removes what killed writers have left. A live one that loses its draft writes it again. */
 export function removeDrafts(env: Env): void {
-  for (const name of listNames(env)) if (name.endsWith(DRAFT)) rmSync(spoolPath(env, name), { force: true });
+  const isDraft = (name: string) => name.endsWith(DRAFT) && FILE_NAME.test(name.slice(0, -DRAFT.length));
+  for (const name of listNames(env).filter(isDraft)) rmSync(spoolPath(env, name), { force: true });
 }
