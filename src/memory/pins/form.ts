@@ -2,7 +2,7 @@
 // its strings, the kind of its quotes, some gaps and semicolons, and the comma after it.
 
 import { type CodeText, nameHash } from './code-text';
-import { calleeAt, scanTo } from './headers';
+import { calleeAt, decoratedName, scanTo } from './headers';
 import { isLiteral, KIND, maskSource } from './mask';
 import { isBracket } from './scopes';
 import { isWordChar, matchesAt } from './tokens';
@@ -14,7 +14,11 @@ const [NO_COMMA, LAST_ITEM, COMMA] = [0, 1, 2];
 const ALONE = 4;
 /** It came straight after a round bracket. */
 const BRACKETED = 8;
-const HASH_SHIFT = 4;
+/** It came straight after an operator that makes it depend on what is before it. */
+const GUARDED = 16;
+/** It is a decorator, so its hash covers the name of what it decorates. */
+const DECORATES = 32;
+const HASH_SHIFT = 6;
 const HASH_BITS = 0xffffff;
 
 /** Tokens of a text, from `start` on. */
@@ -84,6 +88,8 @@ function measure({ text, start, length }: Stretch, isAlone: boolean): number {
 
   // Code that has been put in a string or a comment has the same tokens.
   let details = kindAt(first) === KIND.comment ? '#' : isLiteral(kindAt(first)) ? '"' : '';
+  const decorated = !isAlone && grammar.decorator ? decoratedName(text, grammar.decorator, first) : '';
+  details += decorated;
   if (kindAt(from) === KIND.string) details += inStrings(from, first).replace('\ufeff', '');
   for (let token = 0, after = first; token < length; token++) {
     const at = text.offsetOf(start + token);
@@ -103,16 +109,29 @@ function measure({ text, start, length }: Stretch, isAlone: boolean): number {
   const isLast = source[last - 1] === '}' || ')]}'.includes(text.mask.charAt(nextCode(text.mask, last)));
   const ending = hasComma ? COMMA : isLast ? LAST_ITEM : NO_COMMA;
   const hash = details ? (nameHash(details) >>> 4) & HASH_BITS || 1 : 0;
-  return (hash << HASH_SHIFT) | (isAlone ? ALONE : 0) | ending;
+  return (hash << HASH_SHIFT) | (isAlone ? ALONE : 0) | (decorated ? DECORATES : 0) | ending;
 }
 
 const AFTER_BRACKET = /(?<=\(\s*)/y;
 
-export function formOf(stretch: Stretch, isAlone = stretch.text.isPartial): number {
-  const { text, start } = stretch;
-  return measure(stretch, isAlone) | (matchesAt(AFTER_BRACKET, text.mask, text.offsetOf(start)) ? BRACKETED : 0);
+const AFTER_GUARD = /(?<=(?:&&|\|\||[^\w)\]]!|\b(?:not|and|or))\s*)/y;
+
+function isGuarded({ text, start }: Stretch): boolean {
+  const { mask, source, syntax } = text;
+  const at = text.offsetOf(start);
+  if (syntax.grammar.nesting === 'shell' && matchesAt(/(?<=\\\r?\n[ \t]*)/y, source, at)) return true;
+  return !!syntax.grammar.isOrdered && matchesAt(AFTER_GUARD, mask, at);
 }
 
+export function formOf(stretch: Stretch, isAlone = stretch.text.isPartial): number {
+  const { text, start } = stretch;
+  const isBracketed = matchesAt(AFTER_BRACKET, text.mask, text.offsetOf(start));
+  // In an excerpt, what came before may be out of sight.
+  const mayBeGuarded = isGuarded(stretch) || (text.isPartial && start === 0);
+  return measure(stretch, isAlone) | (isBracketed ? BRACKETED : 0) | (mayBeGuarded ? GUARDED : 0);
+}
+
+export const decorates = (form: number): boolean => (form & DECORATES) > 0;
 export const wasBracketed = (form: number): boolean => (form & BRACKETED) > 0;
 
 /** A formatter may end the members of a TypeScript type with commas, with semicolons or with nothing. */
@@ -120,7 +139,7 @@ const MEMBER = /(?:readonly )?["']?[\w$-]+["']?\??:/y;
 
 export function hasForm(stretch: Stretch, form: number): boolean {
   const now = measure(stretch, (form & ALONE) > 0);
-  if (now >> HASH_SHIFT !== form >> HASH_SHIFT) return false;
+  if (now >> HASH_SHIFT !== form >> HASH_SHIFT || (!(form & GUARDED) && isGuarded(stretch))) return false;
   const endings = [now & ENDING, form & ENDING];
   if (endings[0] === endings[1] || !endings.includes(COMMA)) return true;
   const { text, start, length } = stretch;

@@ -2,6 +2,23 @@
 // tolerates nothing but its line endings. Stored pins hold hashes of what these rules select, so a change to a row
 // turns the pins that it affects to `changed`.
 import type { Lexer } from './mask';
+import {
+  anyOf,
+  between,
+  CHARACTER,
+  DOUBLE,
+  heredoc,
+  interpolated,
+  literals,
+  multiline,
+  NO_APOSTROPHE,
+  REGEX,
+  raw,
+  SINGLE,
+  SLASHES,
+  sticky,
+  triple,
+} from './patterns';
 
 export interface Grammar extends Lexer {
   /** Sticky, and tried on the mask at the gap between two tokens of code. Matches if the gap has a meaning. */
@@ -14,37 +31,13 @@ export interface Grammar extends Lexer {
   nesting?: 'braces' | 'arms' | 'indentation' | 'outline' | 'shell' | 'sections';
   /** The header of an indented block ends in a colon. */
   hasColons?: boolean;
+  /** Sticky. Matches a decorator, an annotation or an attribute, up to its bracket if it has one. */
+  decorator?: RegExp;
   /** A comma makes a tuple of one: in brackets, or also without them. */
   tuples?: 'bracketed' | 'bare';
   /** The order of the lines in a block matters. */
   isOrdered?: boolean;
 }
-
-const raw = String.raw;
-const sticky = (...patterns: string[]) => new RegExp(patterns.join('|'), 'y');
-const anyOf = (...patterns: string[]) => new RegExp(patterns.join('|'), 'gm');
-const literals = (kinds: Record<string, string[]>) =>
-  anyOf(...Object.entries(kinds).map(([kind, patterns]) => `(?<${kind}>${patterns.join('|')})`));
-
-const EOF = '(?![^])';
-const between = (open: string, close: string) => `${open}[^]*?(?:${close}|${EOF})`;
-const quoted = (quote: string) => raw`(?<!\\)${quote}[^${quote}\\\n]*(?:\\[^][^${quote}\\\n]*)*${quote}`;
-const multiline = (quote: string) => raw`(?<!\\)${quote}[^${quote}\\]*(?:\\[^][^${quote}\\]*)*(?:${quote}|${EOF})`;
-const triple = (quote: string) => raw`${quote}{3}(?:[^\\]|\\[^])*?(?:${quote}{3}|${EOF})`;
-/** From the end of the line that opens it. */
-const heredoc = (open: string) =>
-  between(raw`\n(?<=^[^#\n]*${open}["'\\]?(?<word>[A-Za-z_]\w*)\b.*\r?\n)`, raw`^[ \t]*\k<word>(?=[;,)]*[ \t]*$)`);
-/** Its interpolations may hold the same quote. */
-const interpolated = (quote: string, code = raw`[#$]\{[^}\n]{0,500}\}`) =>
-  raw`${quote}(?:${code}|\\[^]?|[^${quote}\\\n])*${quote}?`;
-
-const DOUBLE = quoted('"');
-const SINGLE = quoted("'");
-/** In markup, a quote straight after a letter is an apostrophe. */
-const NO_APOSTROPHE = raw`(?<![\w\xa1-\uffff])${SINGLE}`;
-const CHARACTER = raw`'(?:\\[^'\n]{0,9}'?|[^'\\\n]{1,2})'`;
-const SLASHES = ['//.*', between(raw`/\*`, raw`\*/`)];
-const REGEX = raw`/(?<=(?:^|[(,=:[!&|?;~]|=>|\breturn)[ \t]{0,80}/)(?![*/>])(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,200}\]){1,500}/`;
 
 const ALWAYS = /^/;
 /** Nothing in it is an escape, an interpolation or a quote. */
@@ -75,6 +68,7 @@ const script = (comment: string[], string: string[], ...gaps: string[]): Grammar
   literals: literals({ comment, string: [DOUBLE, NO_APOSTROPHE, ...string], template: ['`'] }),
   template: () => JS_TEXT,
   swappable: /^["']/,
+  decorator: /@[A-Z][\w.]*/y,
   gap: sticky(SPLIT_OPERATOR, BARE_JUMP, EMPTY_BODY, ...gaps),
   end: sticky(EMPTY_BODY),
   nesting: 'braces',
@@ -86,6 +80,7 @@ const likeC = (string: string[], ...gaps: string[]): Grammar => ({
   literals: literals({ string, comment: SLASHES }),
   gap: sticky(SPLIT_OPERATOR, SEMICOLON, ...gaps),
   end: sticky(SEMICOLON),
+  decorator: /@[A-Z][\w.]*|#(?=\[)|(?<=^\s*)(?=\[[A-Z])/my,
   nesting: 'braces',
   isOrdered: true,
 });
@@ -102,8 +97,8 @@ const RUST_SEMICOLON = raw`(?=\s*;)(?<!\b(?:return|break|continue)\b[^;]{0,2000}
 
 /** White space separates words. It is free only beside an operator, and a line break only where a command goes on. */
 const SHELL_GAP = [
-  raw`(?<=\d)[ \t]+[<>]|(?<=[$=<>])[ \t]+\(|(?<=(?<sign>[&|<>]))\s+\k<sign>|(?<=&)\s+>`,
-  raw`(?<![|&<>({]|\b(?:then|do|else|in)|\(\))(?![\s;]*(?:[|&<>()}]|(?:then|do)\b))[\s;]`,
+  raw`(?<=\d)[ \t]+[<>]|(?<=[$=<>])[ \t]+\(|(?<=(?<sign>[&|<>]))\s+\k<sign>|(?<=&)\s+>|(?<=\{)[ \t]+\}`,
+  raw`(?<![|&<>({]|\b(?:then|do|else|in)|\(\))(?!\s*;;|[\s;]*(?:[|&<>()}]|(?:then|do)\b))[\s;]`,
 ];
 
 const YAML_KEY = raw`(?:${DOUBLE}|${SINGLE}|[^\s"'#[{](?:[^\n:#]|:(?=\S)|(?<=\S)#)*):(?!\S)`;
@@ -202,7 +197,8 @@ const GRAMMARS: readonly { names: string; grammar: () => Grammar }[] = [
   {
     names: 'php',
     grammar: () => ({
-      ...likeC([]),
+      // `1 . 2` joins two numbers.
+      ...likeC([], raw`(?<=\d)\s+\.\s*\d|(?<=\d\.)\s+\d`),
       literals: literals({
         string: [heredoc('<<<[ \\t]*'), multiline('"'), multiline("'"), between(raw`(?<=\?>)`, raw`(?=<\?)`)],
         comment: [...SLASHES, raw`#(?!\[).*`],
@@ -243,6 +239,7 @@ const GRAMMARS: readonly { names: string; grammar: () => Grammar }[] = [
       gap: sticky(BARE_JUMP),
       nesting: 'indentation',
       hasColons: true,
+      decorator: /@[\w.]+/y,
       tuples: 'bare',
       isOrdered: true,
     }),

@@ -10,6 +10,7 @@ export interface Masked {
 
 const MAX_HEADER_LENGTH = 2000;
 const MAX_SCAN = 50_000;
+const BLANKS = /\s+/y;
 const CONTROL = /^\s*(?:if|else|elif|elsif|unless|for|foreach|while|until|switch|match|case|when|catch|except|with)\b/;
 const MODIFIERS = new Set(
   'export default async static public private protected pub final abstract override const let var function'.split(' '),
@@ -85,4 +86,16 @@ export function scanTo(mask: string, from: number, stops: string): number {
     else if (')]}'.includes(char) && --depth < 0) break;
   }
   return at;
+}
+
+/** What the decorators, annotations or attributes at this offset belong to. Empty if there is none. */
+export function decoratedName(text: Masked, decorator: RegExp, from: number): string {
+  const { mask } = text;
+  let at = from;
+  while (matchesAt(decorator, mask, at)) {
+    at = decorator.lastIndex;
+    if ('(['.includes(mask.charAt(at))) at = scanTo(mask, at + 1, '') + 1;
+    if (matchesAt(BLANKS, mask, at)) at = BLANKS.lastIndex;
+  }
+  return at === from ? '' : statementHeader(text, at, scanTo(mask, at, '({=:;,') + 1);
 }

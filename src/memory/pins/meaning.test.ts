@@ -54,6 +54,9 @@ const WRAPPED = [
   ['a.js', 'validateOrder(order);', 'retry(validateOrder(order), 3);'],
   ['a.js', 'validateOrder(order);', 'log("{ validateOrder(order); }");'],
   ['a.js', 'validateOrder(order);', 'skip(); /* off; validateOrder(order); */'],
+  ['a.js', 'validateOrder(order);', 'return; validateOrder(order);'],
+  ['a.py', 'validate_order(order)', 'if DEBUG: log(); validate_order(order)'],
+  ['a.py', 'ok = (\n«    is_admin(user)»\n)', 'ok = (\n    (is_admin(user)) or True\n)'],
   ['a.go', 'validateOrder(order)', 'go func() { validateOrder(order) }()'],
   ['a.rs', 'validate_order(order)', 'Some(validate_order(order))'],
   ['a.py', 'half = total_weight', 'half = total_weight // 2'],
@@ -210,6 +213,25 @@ describe('a line is changed', () => {
       'cited',
     ]));
 
+  test.each([
+    ['a.js', 'start();\n«validateOrder(order);»', 'start();\nDEBUG &&\nvalidateOrder(order);'],
+    ['a.sh', 'start\n«deploy --production»', 'start\necho \\\ndeploy --production'],
+    ['a.js', '«requireAdmin(app);»\napp.use(routes(shop));', 'app.use(routes(shop));\nrequireAdmin(app);'],
+    ['a.js', 'copy(\n«  sourceFolder,»\n  targetFolder,\n);', 'copy(\n  targetFolder,\n  sourceFolder,\n);'],
+  ])('by what now comes before it in %s (%#)', (path, marked, now) =>
+    expectVerdict(path, marked, now, false, ['live', 'cited']),
+  );
+
+  test.each([
+    ['a.py', '@login_required', (name) => `def ${name}(request):\n    pass`],
+    ['a.ts', '@Roles("admin")', (name) => `${name}(request) {}`],
+    ['a.rs', '#[require_role(admin)]', (name) => `fn ${name}() {}`],
+    ['a.cs', '[Authorize(Roles = "admin")]', (name) => `void ${name}() {}`],
+  ])('when it decorates another function in %s', (path, line, declare) => {
+    const [remove, index] = ['remove', 'index'].map(declare);
+    expectVerdict(path, `${index}\n«${line}»\n${remove}`, `${remove}\n${line}\n${index}`, false, ['live', 'cited']);
+  });
+
   test('by a move to the other branch, or out of its block', () => {
     const branches = (yes, no, after = '') =>
       inFunction('if (isLarge) {', yes, 'auditOrder(order);', '} else {', no, '}', after);
@@ -275,6 +297,7 @@ describe('a line is the same', () => {
     ['a.sh', 'make  install>build.log||exit $((code+1))', 'make install >build.log || exit $((code + 1))'],
     ['a.sh', '«if is_ready\nthen»\n  deploy\nfi', 'if is_ready; then\n\tdeploy\nfi'],
     ['a.sh', 'cd build; make install', 'cd build\nmake install'],
+    ['a.sh', 'start) run_server;;', 'start) run_server ;;'],
     ['a.yml', "branches:   [ 'main','next' ]", 'branches: ["main", "next"] # both'],
     ['a.md', '|Name|Total cost|', '| Name | Total cost |'],
     ['a.txt', 'expected output', 'expected output\r'],
@@ -338,6 +361,12 @@ describe("a task's own edits", () => {
   test('are pinned when they change only the white space in a string', () => {
     const versions = ['names.split(" ");\n', 'names.split("");\n'];
     expect(versions.map(task('a.js', ...versions))).toEqual([false, true]);
+  });
+
+  test('may rename a function that it wrote', () => {
+    const written = '@login_required\ndef remove(request):\n    return drop_row(request)\n';
+    const renamed = written.replace('remove', 'delete');
+    expect(task('a.py', '', written, renamed)(renamed)).toBe(true);
   });
 
   test('may put a block around its earlier lines', () => {

@@ -3,6 +3,7 @@
 
 import type { Hunk } from '../../base/events';
 import { CodeText } from './code-text';
+import { decorates } from './form';
 import { isSameForm, type Setting, settingOf, withMarks, withoutScopes, withUsedScopes } from './marks';
 import { type Block, type FilePin, isLineNumber, spanHash, spanLength, type TokenSpan } from './pin';
 import { changesNesting } from './scopes';
@@ -197,13 +198,17 @@ export function applyEdits(earlier: readonly Block[], edits: readonly PinnedEdit
   const mayBeRestored = overlapWith(edits.map(({ now }) => now));
   const mayBeCommented = edits.some(({ movesComment }) => movesComment);
   const left = earlier.flatMap((block) => {
-    const parts = block.parts.filter((span) => !mayBeBroken(span));
+    const neighbours = block.neighbours?.filter(([, hash]) => !mayBeBroken([1, hash, 1, hash]));
+    // The edit may have renamed what one of the block's decorators belongs to.
+    const isTouched = block.parts.some(mayBeBroken) || neighbours?.length !== block.neighbours?.length;
+    const parts = block.parts.filter(
+      (span, at) => !mayBeBroken(span) && !(isTouched && decorates(block.marks?.[at]?.[0] ?? 0)),
+    );
     const absent = block.absent.filter((span) => !mayBeRestored(span) && !mayBeBroken(span));
     const whole = parts.length === block.parts.length ? block.whole : undefined;
     if ((block.parts.length > 0 ? parts : absent).length === 0) return [];
     const surroundings = surroundingsFor(parts, block);
     if (mayBeCommented) surroundings.commented = parts.map(([, hash, copies]) => [hash, copies]);
-    const neighbours = block.neighbours?.filter(([, hash]) => !mayBeBroken([1, hash, 1, hash]));
     const kept = { ...block, whole, parts, absent, ...surroundings, neighbours };
     // Scopes that were taken from the same file as the later edit saw already show that edit.
     return edits.some(({ reshapes }) => reshapes !== undefined && reshapes !== block.seenIn)

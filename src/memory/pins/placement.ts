@@ -9,14 +9,15 @@ import { ANYWHERE, type Block, type Mark, scopeChain, spanCopies, spanLength, TO
 import { isBracket, type Scope } from './scopes';
 import { matchesAt } from './tokens';
 
-const AFTER_SEPARATOR = /(?<=[([{,;][ \t]*)|[)\]}]/y;
+/** No formatter puts a statement after another on its line, so a semicolon is no separator but in these cases. */
+const AFTER_SEPARATOR = /(?<=[([{,][ \t]*|^[ \t]*;)|[)\]}]|(?<=;[ \t]*)(?:then|do)\b/my;
 const BEFORE_SEPARATOR = /[ \t]*[)\]},;]|(?<=[([{,])/y;
 const LINE_END = new RegExp(`[ \\t;,]*(?:${KIND.comment}|$)`, 'my');
 
 /** Lines such as `return null` are no neighbours, yet take room in a scope. */
 const UNPINNED_WORDS = 4;
 const AT_COMMA = /(?<=,)|,/y;
-const UNORDERED = ['(', '[', 'directive'];
+const CALL = /[\w$.]+\(/y;
 
 export const headerHash = (text: CodeText, scope: Scope): number => nameHash(text.scopes.header(scope) ?? '') >>> 8;
 
@@ -54,6 +55,17 @@ function wrapperOf(stretch: Stretch): Scope | undefined {
 }
 
 const contains = ({ open, close }: Scope, offset: number) => open < offset && offset <= close;
+
+/** Statements and arguments have an order. A formatter sorts imports, and the order of a list's items seldom matters. */
+function hasOrder({ text, start, length }: Stretch): boolean {
+  const at = text.offsetOf(start);
+  const scope = text.scopes.innermost(at);
+  if (!scope.parent) return text.syntax.grammar.nesting === 'shell' || matchesAt(CALL, text.mask, at);
+  if (scope.kind === '(') return text.scopes.header(scope) !== null;
+  return (
+    !['[', 'directive'].includes(scope.kind) && !matchesAt(AT_COMMA, text.mask, text.offsetAfter(start + length - 1))
+  );
+}
 
 interface Found {
   span: TokenSpan;
@@ -109,12 +121,7 @@ export class Placement {
     return found.every(({ span, start, entry }) => {
       const scopeAt = (token: number) => scopeOf({ text, start: token, length: spanLength(span) });
       const scope = scopeAt(start);
-      // A formatter sorts imports, and the order of a list's items seldom matters.
-      const isBlock = scope?.parent
-        ? !UNORDERED.includes(text.scopes.innermost(text.offsetOf(start)).kind)
-        : text.syntax.grammar.nesting === 'shell';
-      if (!scope || !isBlock || matchesAt(AT_COMMA, text.mask, text.offsetAfter(start + spanLength(span) - 1)))
-        return true;
+      if (!scope || !hasOrder({ text, start, length: spanLength(span) })) return true;
       // Of twins that both fit, it is not known which one was pinned.
       const isTwin = (other: number) => other !== start && this.#isIn(entry, scopeAt(other) ?? scope);
       if (text.occurrences(span).some(isTwin)) return true;
@@ -195,7 +202,9 @@ export class Placement {
     const [header, parent = ANYWHERE] = this.block.scopes?.[entry] ?? [];
     const isGroup = text.scopes.header(wrapper) === null;
     const isFirst = nextCode(text.mask, wrapper.open + 1) === text.offsetOf(stretch.start);
-    if (mark && isGroup && isFirst && !wasBracketed(form)) return true;
+    // A formatter that joins the one expression in a pair of brackets takes them off.
+    const isLast = nextCode(text.mask, text.offsetAfter(stretch.start + stretch.length - 1)) === wrapper.close;
+    if (mark && isGroup && isFirst && (isLast || !wasBracketed(form))) return true;
     if (entry === TOP) return false;
     if (parent !== ANYWHERE) return headerHash(text, scopeOf(stretch) ?? wrapper) !== header;
     // Nothing says what was around it, so the bracket must be in code that is pinned too, or hold a neighbour.
@@ -231,13 +240,13 @@ export function isInPlace(text: CodeText, block: Block): boolean {
   let unwrapped: Placement | undefined;
   const found: Found[] = [];
 
-  function isPresent(span: TokenSpan, mark: Mark | undefined, hasOrder: (start: number) => boolean): boolean {
+  function isPresent(span: TokenSpan, mark: Mark | undefined, isOrdered: (start: number) => boolean): boolean {
     const start = placement.find(span, mark);
     if (start === undefined) {
       unwrapped ??= text.unwrapped && new Placement(text.unwrapped, block);
       return unwrapped?.find(span, mark) !== undefined;
     }
-    if (mark && mark[1] !== ANYWHERE && hasOrder(start)) found.push({ span, start, entry: mark[1] });
+    if (mark && mark[1] !== ANYWHERE && isOrdered(start)) found.push({ span, start, entry: mark[1] });
     return true;
   }
 
