@@ -200,6 +200,7 @@ function settle(block: Block, belows: readonly number[], text: CodeText, isLater
   const placement = new Placement(text, block);
   const marker = createMarker(block);
   let first: number | undefined;
+  let last = 0;
   let isSettled = true;
   function again(span: TokenSpan, mark: Mark, below = 0): Mark {
     const placed = placement.find(span, mark);
@@ -208,7 +209,8 @@ function settle(block: Block, belows: readonly number[], text: CodeText, isLater
     if (start === undefined) return mark;
     // Which of several twins was pinned cannot be told.
     if (spanCopies(span) > 1) return placed === undefined ? [mark[0], ANYWHERE] : mark;
-    first ??= start;
+    first = Math.min(first ?? start, start);
+    last = Math.max(last, start + spanLength(span) - 1);
     return span === block.whole ? marker.mark(span, text, start) : marker.markPart(span, text, start, below);
   }
   const marks = block.parts.flatMap((span, at) =>
@@ -218,7 +220,9 @@ function settle(block: Block, belows: readonly number[], text: CodeText, isLater
   const found = block.neighbours?.flatMap(([tokens, hash, , side]): Neighbour[] => {
     const span: TokenSpan = [tokens, hash, 1];
     const [only, twin] = text.findLines(span);
-    const onItsSide = text.findLines(span).filter((start) => first !== undefined && (start - first) * side > 0);
+    const onItsSide = text
+      .findLines(span)
+      .filter((start) => first !== undefined && (side < 0 ? start < first : start > last));
     // One that has changed sides since the work was done shows that the lines have moved.
     const start =
       onItsSide.at(side < 0 ? -1 : 0) ?? (isLater && first !== undefined && twin === undefined ? only : undefined);

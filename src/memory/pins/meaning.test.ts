@@ -363,6 +363,26 @@ describe("a task's own edits", () => {
     expect(versions.map(task('a.js', ...versions))).toEqual([false, true]);
   });
 
+  test('may change the surroundings of lines among which a neighbour has a twin', () => {
+    const file = (top, lines) => `function pay() {\n${top}\n${lines}flushQueue(session);\n}\n`;
+    const lines = 'openLedger(day);\nflushQueue(session);\ncloseLedger(day);\n';
+    const final = file('beginWork(night);', lines);
+    const hunk = {
+      start: 2,
+      lines: [
+        ' beginWork(day);',
+        ...lines
+          .trim()
+          .split('\n')
+          .map((line) => `+${line}`),
+        ' flushQueue(session);',
+      ],
+    };
+    const blocks = received('a.js', applyEdits([], pinHunks('a.js', [hunk], { text: textOf('a.js', final) })));
+    const edited = final.replace('openLedger(day);', 'openLedger(day);\naudit();');
+    expect([holdIn('a.js', final, blocks), holdIn('a.js', edited, blocks)]).toEqual([true, true]);
+  });
+
   test('may rename a function that it wrote', () => {
     const written = '@login_required\ndef remove(request):\n    return drop_row(request)\n';
     const renamed = written.replace('remove', 'delete');
