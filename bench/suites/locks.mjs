@@ -105,6 +105,9 @@ async function forgets(box, repo, report) {
 
 async function teamWork(box, repo, owner, { words }, report) {
   await grov(repo, 'sync', '--enable');
+  // The server learns of a project with its first memory.
+  await grov(repo, 'remember', 'Prices are whole cents');
+  await grov(repo, 'sync');
   const [project] = (await owner.call('GET', '')).body.projects;
   const notes = Array.from({ length: TEAM_MEMORIES }, () => note(words(8), { reasoning_trace: [words(60)] }, project));
   // The listener may get there before the command does, so the pushes are part of what is watched.

@@ -1,4 +1,4 @@
-import { setTimeout as sleep, setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../base/database';
 import { pauseAfter } from '../base/in-steps';
 import { asObject, asString } from '../base/json';
@@ -15,9 +15,10 @@ export interface TeamConnection {
 }
 
 /** New entries in one transaction: while hooks may need the store, and otherwise, since larger ones are quicker. */
-const BATCH = { inUse: 200, idle: 500 };
+const BATCH = { inUse: 100, idle: 200 };
+const IDLE_PAUSE_MS = 5;
 /** Taking a memory's text out of the index costs about as much as adding this many. */
-const REMOVAL_COST = 50;
+const REMOVAL_COST = 25;
 
 /** How many of the entries fit in one transaction. They are not validated yet. */
 function batchLength(db: Database, entries: Page['entries'], limit: number): number {
@@ -84,8 +85,7 @@ export async function pull({ replica, call, user }: TeamConnection, team: string
    */
   async function storePage(from: PullState, { entries, next, rewound, skew }: TimedPage): Promise<boolean> {
     const isCurrent = () => JSON.stringify(readState()) === JSON.stringify(from);
-    const isInUse = entries.length > BATCH.inUse && replica.isInUse();
-    const limit = entries.length > BATCH.inUse && !isInUse ? BATCH.idle : BATCH.inUse;
+    const limit = entries.length > BATCH.inUse && !replica.isInUse() ? BATCH.idle : BATCH.inUse;
     for (let start = 0; ; ) {
       const began = performance.now();
       const heard = findLink(db, team)?.heard ?? 0;
@@ -108,8 +108,7 @@ export async function pull({ replica, call, user }: TeamConnection, team: string
         return true;
       });
       if (!isStored || start === entries.length) return isStored;
-      // Validating a full batch leaves the lock free for a while anyway.
-      await (isInUse || length < limit ? sleep(pauseAfter(began)) : yieldToEventLoop());
+      await sleep(limit === BATCH.idle ? IDLE_PAUSE_MS : pauseAfter(began));
     }
   }
 
