@@ -257,6 +257,10 @@ export function isInPlace(text: CodeText, block: Block): boolean {
     return !!tokens && isPresent([tokens, hash, copies], [form, entry, copies], () => tokens < spanLength(span));
   }
 
-  const isThere = (!!whole && isPresent(whole, wholeMark, () => true)) || parts.every(hasPart);
+  // Tokens alone rule out most blocks that have changed, before the file's strings and scopes have to be read.
+  const mayHavePart = (span: TokenSpan, at: number) =>
+    marks[at]?.[3] !== undefined || text.has(span) || !!text.unwrapped?.has(span);
+  const hasParts = () => parts.every(mayHavePart) && parts.every(hasPart);
+  const isThere = (!!whole && isPresent(whole, wholeMark, () => true)) || hasParts();
   return isThere && (!text.syntax.grammar.isOrdered || placement.isInOrder(found));
 }
