@@ -33,6 +33,8 @@ const WHOLE: Required<Memory> = {
   trivial: false,
   corrected_by: 'dev',
   superseded_by: 'later',
+  part_of: 'asked-elsewhere',
+  other_projects: ['remote:example.com/acme/billing'],
 };
 
 test('an import keeps every declared field', async () => {
@@ -41,9 +43,16 @@ test('an import keeps every declared field', async () => {
 });
 
 test('a record with no id gets the one that 0.1.0 gave it, so importing it again adds nothing', async () => {
-  expect((await parseMemoryRecord({ ...WHOLE, id: null }, 'shop', undefined, 0)).id).toBe(
-    '96c4e47567dd4fb7a22cd2da07ef99e6',
-  );
+  expect(
+    (
+      await parseMemoryRecord(
+        { ...WHOLE, id: null, part_of: undefined, other_projects: undefined },
+        'shop',
+        undefined,
+        0,
+      )
+    ).id,
+  ).toBe('96c4e47567dd4fb7a22cd2da07ef99e6');
 });
 
 test('the team protocol carries these fields of a memory, and no others', () => {
