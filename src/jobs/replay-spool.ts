@@ -1,6 +1,7 @@
 // Empties the spool, with the captures that a hook leaves alone.
 import { existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type Backoff, backoffDelay } from '../base/backoff';
 import { logFault } from '../base/fault-log';
 import { takeFileLock } from '../base/file-lock';
 import type { Env } from '../base/paths';
@@ -22,7 +23,8 @@ import { replayWrites } from '../session/spool/replay';
 import { withRealProjects } from '../session/spool/stand-in';
 import type { WriteContext } from '../session/spool/write';
 
-const POLL_MS = 20;
+/** Many workers may wait, and their polling must not take the processor from the one that captures. */
+const POLL: Backoff = { firstMs: 20, maxMs: 500, jitter: 0.5 };
 const MAX_WAIT_FOR_CAPTURE_MS = 120_000;
 
 /** A second capture of a turn could run into the next turn's steps, so only one process captures at a time. */
@@ -30,7 +32,8 @@ async function takeCaptureLock(env: Env): Promise<() => void> {
   const path = spoolLockPath(env);
   // Opening and closing the file would release a lock that this process holds.
   if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
-  for (const deadline = performance.now() + MAX_WAIT_FOR_CAPTURE_MS; ; await sleep(POLL_MS)) {
+  const deadline = performance.now() + MAX_WAIT_FOR_CAPTURE_MS;
+  for (let attempt = 1; ; await sleep(backoffDelay(POLL, attempt++))) {
     const release = takeFileLock(path);
     if (release) return release;
     if (performance.now() > deadline) throw new Error(`Another process holds ${path}. \`lsof\` names it.`);
