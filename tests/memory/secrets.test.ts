@@ -10,7 +10,7 @@ import { bytesUnder, grov, testServer } from '../support/test-team.mjs';
 
 const PASSWORD = 'qzkvhxwpjrtm';
 
-test('a secret in a stored memory reaches no team, model, embedder or export', async () => {
+test('a secret in a stored memory reaches no team, model or embedder, nor a store that imports it', async () => {
   const server = await testServer();
   const owner = await server.found('acme', 'Operator');
   const repo = laptop(sandbox(), 'Lead', await owner.invite());
@@ -19,7 +19,11 @@ test('a secret in a stored memory reaches no team, model, embedder or export', a
   expect(query(repo, sql, `in January, says mongosh -p ${PASSWORD}`)[0].record).toContain(PASSWORD);
 
   await grov(repo, 'sync', '--enable', '--existing', '--team', owner.team);
+  // An export is a backup, so it is whole.
   const exported = await grov(repo, 'export');
+  expect(exported).toContain(`says mongosh -p ${PASSWORD}`);
+  const other = sandbox().repo();
+  await grov(other, 'import', other.write('../memories.jsonl', exported));
   const answer = written({ goal: 'Charge the new tax.', reasoning_trace: ['The rate is higher.'] });
   const provider = await startProvider(() => answer, { embed: wordVector });
   onTestFinished(provider.close);
@@ -29,6 +33,6 @@ test('a secret in a stored memory reaches no team, model, embedder or export', a
 
   const asked = provider.requests.map(({ raw }) => raw.toString());
   expect(asked).toHaveLength(2);
-  for (const sent of [bytesUnder(server.box.path('.grov')), exported, ...asked])
+  for (const sent of [bytesUnder(server.box.path('.grov')), await grov(other, 'export', '--all'), ...asked])
     expect([sent.includes('says mongosh -p [redacted]'), sent.includes(PASSWORD)]).toEqual([true, false]);
 });

@@ -5,7 +5,6 @@ import { projectById, projectKeys } from '../../base/project';
 import type { Memory } from '../../memory/memory';
 import { listMemories, listMemoriesByPinnedFile } from '../../memory/memory-store';
 import { type Freshness, openVerifier, type Verify } from '../../memory/pins/verify';
-import { redactMemory } from '../../memory/redact-memory';
 import type { VerifiedMemory } from '../../memory/succession';
 import type { Grove } from '../grove';
 
@@ -36,8 +35,7 @@ export async function* exportRecords(
     const id = memory.project;
     const known = projects.get(id) ?? { name: projectById(db, id)?.name, keys: projectKeys(db, id) };
     projects.set(id, known);
-    const shown = withoutPins(await redactMemory(memory), freshness, known.name);
-    yield Object.assign(shown, { project_keys: known.keys, pins: memory.pins });
+    yield Object.assign(withoutPins(memory, freshness, known.name), { project_keys: known.keys, pins: memory.pins });
   }
 }
 
