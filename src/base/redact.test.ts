@@ -33,6 +33,11 @@ test.each([
   ['a password with symbols', 'DB_PASSWORD=%s', 'ab&cd(ef'],
   ['JSON', '{"client_secret": "%s"}', 'two words'],
   ['YAML', 'db:\n  password: %s\n', 'swordfish'],
+  ['a word as a token', 'login({ token: "%s" })', 'swordfish'],
+  ['a word as credentials', '{"credentials": "%s"}', 'swordfish'],
+  ['words as a login', "auth: { user: 'ann', pass: '%s' }", 'my-dog-rex'],
+  ['a word in a query', 'https://example.com/a?token=%s&page=2', 'swordfish'],
+  ['a word after an option', 'deploy --token %s', 'swordfish'],
   ['a header', 'curl -H "Authorization: Bearer %s" x', 'abcdefghij'],
   ['curl', 'curl -s -u admin:%s example.com', 'swordfish'],
   ['mysql', 'mysql -u root -p%s shop', 'swordfish'],
@@ -94,6 +99,9 @@ test.each([
   'The `token` field and `API_KEY=` are empty',
   'The cache key src/v2/session/token-store.ts is stale',
   'Tests that pass: 12',
+  'All three checks pass: `lint`, `test` and `build`',
+  'Map {"source-token": "SYNC_SOURCE_TOKEN"} and auth: "basic"',
+  'Call connect(auth=signer, token=current)',
   'The task-queue-worker-pool-manager is slow',
 ])('keeps %s', async (text) => {
   expect(await redact(text)).toBe(text);

@@ -98,6 +98,12 @@ const EXPRESSION = /^[!&*(]{0,2}[a-z_$][\w$]*(?:(?:\??\.|::|->)[a-z_$][\w$]*)*(?
 const SENTENCE =
   /^\S+ \S+ .*(?:pass|secret|token|key)|^(?:pass\w+|secret|token|api key) \S|^[A-Z][a-z]+ (?:pass\w+|secret|token)/i;
 
+/** A word, or several joined by dashes or underscores, but not a variable's name in capitals. */
+const CHOSEN_WORDS = /^(?![A-Z]+_[A-Z_]+$)\p{L}[\p{L}\d_-]{3,}$/u;
+/** What an ambiguous name holds when it is no secret's: a mode of `fetch`, a way to sign in, a lexer's class, a state. */
+const SETTING =
+  /^(?:include|omit|same-origin|basic|bearer|digest|oauth2?|oidc|saml|ldap|session|cookie|header|identifier|keyword|operator|number|comment|literal|punctuation|default|auto|enabled|disabled|(?:in)?valid|expired|missing)$/i;
+
 /** Tells `DB_PASSWORD=hunter` and `password: "a b"` from `password = next()` and `secret: fix the expiry`. */
 function isAssignedSecret({ text: name, kind }: Name, { text, quote, after }: Value, sign: string): boolean {
   const isVariable = /^[A-Z\d_]+$/.test(name) && (name.includes('_') || sign.includes('='));
@@ -106,8 +112,12 @@ function isAssignedSecret({ text: name, kind }: Name, { text, quote, after }: Va
   if (/^\d{1,9}$/.test(text)) return kind === 'secret' && text.length > 3;
   if (kind === 'key') return isVariable ? looksLikePassword(text) || /^\w+-\w*\d\w*$/.test(text) : isKeyLike(text);
   const isConnectionString = name === 'Pwd';
-  if (kind === 'ambiguous' && !isVariable && !isConnectionString)
-    return looksLikePassword(text) || (/^(?:cred|auth$)/i.test(name) && /^\w+:\w+$/.test(text));
+  if (kind === 'ambiguous' && !isVariable && !isConnectionString) {
+    if (looksLikePassword(text) || (/^(?:cred|auth$)/i.test(name) && /^\w+:\w+$/.test(text))) return true;
+    // Markdown's backticks hold names of code: "All checks pass: `lint`".
+    const isValue = quote ? quote !== '`' : sign === '=';
+    if (!isValue || !CHOSEN_WORDS.test(text) || SETTING.test(text)) return false;
+  }
   if (!isLiteral(text)) return false;
   if (quote) return !SENTENCE.test(text);
   if (looksLikePassword(text)) return true;
