@@ -75,6 +75,8 @@ export async function enableProject(
       `This project is shared with ${findLink(db, before.team)?.name}. Run \`grov sync --disable\` first. ${several ?? ''}`.trim(),
     );
   const own = findCheckout(cwd, env)?.git?.remote;
+  // A repair may have saved the share without its team.
+  saveLink(db, team);
   if (!before) {
     const { projects } = await connection.call<{ projects: { id: string }[] }>('GET', teamPath(team.id));
     const key = keyForTeam(
@@ -84,7 +86,6 @@ export async function enableProject(
       projects.map(({ id }) => id),
     );
     requireTopicCapacity(connection.replica, team.id);
-    saveLink(db, team);
     shareProject(db, team.id, own ? `remote:${own}` : key, Date.now(), toTeamProject(key).id);
   } else if (own && !readScope(db, project).shares.some((share) => sharedRemote(share) === own))
     shareProject(db, team.id, `remote:${own}`, Date.now(), before.id);
