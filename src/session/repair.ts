@@ -6,6 +6,7 @@ import type { Loss, StoreKind } from '../base/repair/salvage';
 import { reindexMemories } from '../memory/indexing';
 import { refileMemories } from '../memory/memory-store';
 import { clearIndex, GARBLED_INDEX } from '../search/rebuild';
+import { repairSharing } from '../sync/repair';
 import { MIGRATIONS } from './store';
 
 /** A project's memories can be reached only through its row. */
@@ -30,7 +31,6 @@ const RELEARN =
 
 const WARNINGS: Readonly<Record<string, string>> = {
   forgotten: 'An import may bring back memories that you had forgotten.',
-  private_sessions: 'Run `grov private --session` again for open sessions that must stay private.',
   project_keys: 'If `grov status` no longer finds the memories of a project, see `grov project`.',
   team_projects: 'Run `grov sync --enable` again in the projects that you share.',
   team_links: 'Run `grov sync --enable` again in the projects that you share.',
@@ -40,7 +40,7 @@ async function rebuild(db: Database, losses: ReadonlyMap<string, Loss>): Promise
   const isLost = (table: string) => !!losses.get(table)?.rows.length || losses.get(table)?.isExact === false;
   // Without the whole list of what was forgotten, reading the sources again would bring some of that back.
   const isRelearned = isLost('memories') && !isLost('forgotten');
-  db.write(() => {
+  const ofSharing = db.write(() => {
     restoreProjects(db);
     db.run('DELETE FROM memories WHERE id IN forgotten');
     db.run('UPDATE memories SET superseded_by = NULL WHERE superseded_by NOT IN (SELECT id FROM memories)');
@@ -50,10 +50,11 @@ async function rebuild(db: Database, losses: ReadonlyMap<string, Loss>): Promise
     refileMemories(db);
     clearIndex(db, 'memories');
     if (isRelearned) rewindImports(db);
+    return repairSharing(db, isLost);
   });
   for (const { id } of allProjects(db)) await reindexMemories(db, id);
   const warnings = Object.entries(WARNINGS).flatMap(([table, warning]) => (isLost(table) ? warning : []));
-  return [...(isRelearned ? [RELEARN] : []), ...new Set(warnings)];
+  return [...(isRelearned ? [RELEARN] : []), ...new Set(warnings), ...ofSharing];
 }
 
 export const MEMORY_STORE: StoreKind = {
@@ -65,6 +66,7 @@ export const MEMORY_STORE: StoreKind = {
     rewrites: 'state',
     turn_steps: 'step',
     captures: 'tasks',
+    task_history: 'earlier',
     briefings: 'memories',
     drift_goals: 'goal',
     drift_watches: 'watch',
@@ -76,6 +78,13 @@ export const MEMORY_STORE: StoreKind = {
     memories: ['memory', 'memories'],
     memory_revisions: ['earlier revision of a memory', 'earlier revisions of memories'],
     forgotten: ['mark of a forgotten memory', 'marks of forgotten memories'],
+    memory_origins: ['record of where a memory was made', 'records of where memories were made'],
+    clones: ['record of a clone', 'records of clones'],
+    private_sessions: ['mark of a private session', 'marks of private sessions'],
+    task_history: ['earlier state of a recent task', 'earlier states of recent tasks'],
+    team_outbox: ['change queued for a team', 'changes queued for a team'],
+    team_set_aside: ["record of an earlier account's memory", "records of an earlier account's memories"],
+    team_withdrawals: ['mark of a memory taken back from a team', 'marks of memories taken back from a team'],
     turn_steps: ['step of a recent turn', 'steps of recent turns'],
     spend: ['record of a model call', 'records of model calls'],
   },

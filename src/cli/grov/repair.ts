@@ -69,7 +69,7 @@ function describeFigures({ kind: { nouns } }: LocalStore, { saved = {}, lost = [
 }
 
 const describeRepair = (env: Env, { kept, notes }: Repaired): string[] => [
-  `Repaired. The damaged file is kept as ${shortPath(env, kept)}. \`grov forget\` does not reach it, so delete it when you no longer need it.`,
+  `Repaired. The damaged file is kept as ${shortPath(env, kept)}. \`grov forget\` does not reach it, so delete it and any -wal file of that name when you no longer need them.`,
   ...notes,
 ];
 
