@@ -1,5 +1,6 @@
 // Reads the rows of SQLite's b-trees, and goes on past each page or row that is damaged.
 import type { SqlValue } from '../database';
+import { FILE_HEADER_BYTES, localBytes, PAGE_TYPES } from '../sqlite-pages';
 import { freePages, type Pages } from './pages';
 
 /** `rowid` is missing in an index, and in a table WITHOUT ROWID. */
@@ -17,17 +18,10 @@ interface TreePage {
   cells: number[];
 }
 
-const PAGE_TYPES = new Map([
-  [2, { hasRowids: false, isLeaf: false }],
-  [5, { hasRowids: true, isLeaf: false }],
-  [10, { hasRowids: false, isLeaf: true }],
-  [13, { hasRowids: true, isLeaf: true }],
-]);
-
 /** Undefined for a page that is no part of a tree. */
 function readTreePage(pages: Pages, number: number): TreePage | undefined {
   const bytes = pages.read(number);
-  const start = number === 1 ? 100 : 0;
+  const start = number === 1 ? FILE_HEADER_BYTES : 0;
   const type = bytes && PAGE_TYPES.get(bytes.readUInt8(start));
   if (!bytes || !type) return undefined;
   const { hasRowids, isLeaf } = type;
@@ -83,22 +77,13 @@ function decodeRecord(record: Buffer): SqlValue[] | undefined {
   return at === record.length && values.length > 0 ? values : undefined;
 }
 
-/** How much of a record is on its tree's page. The rest is in a chain of overflow pages. */
-function localBytes(total: number, { bytes: { length: size }, hasRowids }: TreePage): number {
-  const most = hasRowids ? size - 35 : Math.floor(((size - 12) * 64) / 255) - 23;
-  if (total <= most) return total;
-  const least = Math.floor(((size - 12) * 32) / 255) - 23;
-  const fitted = least + ((total - least) % (size - 4));
-  return fitted <= most ? fitted : least;
-}
-
 function readEntry(pages: Pages, page: TreePage, cell: number): Entry | undefined {
   try {
     const reader = varintReader(page.bytes, cell);
     const total = Number(reader.next());
     const rowid = page.hasRowids ? reader.next() : undefined;
     if (cell < 8 || total > pages.count * pages.size) return undefined;
-    const end = reader.at + localBytes(total, page);
+    const end = reader.at + localBytes(total, pages.size, page.hasRowids);
     if (end > page.bytes.length) return undefined;
     const parts = [page.bytes.subarray(reader.at, end)];
     let left = total - (end - reader.at);

@@ -1,6 +1,7 @@
 // The pages of an SQLite file, read without SQLite, which stops at the first fault and cannot open a file that has lost
-// its header. The format is described at https://sqlite.org/fileformat.html.
+// its header.
 import { fstatSync, readSync } from 'node:fs';
+import { FILE_HEADER_BYTES, pageSizeIn } from '../sqlite-pages';
 
 /** Open file descriptors. */
 export interface StoreFiles {
@@ -69,7 +70,7 @@ function readWal(fd: number) {
 /** Undefined unless these bytes are a sound header. */
 function statedPageSize(first: Buffer | undefined): number | undefined {
   if (first?.toString('latin1', 0, MAGIC.length) !== MAGIC) return undefined;
-  const size = first.readUInt16BE(16) === 1 ? 65_536 : first.readUInt16BE(16);
+  const size = pageSizeIn(first);
   return size >= 512 && Number.isInteger(Math.log2(size)) && first.toString('latin1', 20, 24) === '\0@  '
     ? size
     : undefined;
@@ -77,7 +78,7 @@ function statedPageSize(first: Buffer | undefined): number | undefined {
 
 export function openPages(files: StoreFiles): Pages {
   const wal = files.wal === undefined ? undefined : readWal(files.wal);
-  const size = wal?.size ?? statedPageSize(readAt(files.main, 0, 100)) ?? DEFAULT_PAGE_BYTES;
+  const size = wal?.size ?? statedPageSize(readAt(files.main, 0, FILE_HEADER_BYTES)) ?? DEFAULT_PAGE_BYTES;
   const count = wal?.count || Math.ceil(fstatSync(files.main).size / size);
   function read(number: number): Buffer | undefined {
     if (number < 1 || number > count) return undefined;

@@ -1,8 +1,9 @@
-// Finds the bytes of a SQLite file that belong to no row and are not zero. See https://sqlite.org/fileformat2.html.
+// Finds the bytes of a SQLite file that belong to no row and are not zero.
 //
 // `secure_delete` zeroes a deleted row, but not the copies that SQLite left behind when it moved the row between
 // pages, nor what a program without that setting deleted. SQLite never reads such bytes.
 import { readSync } from 'node:fs';
+import { FILE_HEADER_BYTES, localBytes, PAGE_TYPES, pageSizeIn } from '../sqlite-pages';
 
 /** Offsets in the file. The end is not included. */
 export type ByteRange = [start: number, end: number];
@@ -19,15 +20,10 @@ export interface FileLayout {
   free: Map<number, number>;
 }
 
-const FILE_HEADER_BYTES = 100;
 /** The page at this offset is never used. Its bytes are locked, and on Windows cannot even be read. */
 const LOCK_BYTE = 0x40000000;
 /** With more pages, the page number at the start of an overflow page could be taken for a b-tree page's type. */
 const MAX_PAGES = 2 ** 25 - 1;
-const INDEX_INTERIOR = 2;
-const TABLE_INTERIOR = 5;
-const INDEX_LEAF = 10;
-const TABLE_LEAF = 13;
 const SCAN_BYTES = 256 * 1024;
 const ZEROS = Buffer.alloc(65_536);
 
@@ -48,7 +44,7 @@ export const readPage = ({ fd, pageSize }: FileLayout, page: number): Buffer =>
 
 export function readLayout(fd: number): FileLayout {
   const header = readBytes(fd, 0, FILE_HEADER_BYTES);
-  const pageSize = header.readUInt16BE(16) === 1 ? 65_536 : header.readUInt16BE(16);
+  const pageSize = pageSizeIn(header);
   const usableSize = pageSize - header.readUInt8(20);
   const pageCount = header.readUInt32BE(28);
   if (pageCount > MAX_PAGES) throw new Error('It is too large to be scrubbed.');
@@ -73,13 +69,6 @@ function isPointerMap(layout: FileLayout, page: number): boolean {
   if (!layout.hasPointerMaps || page < 2) return false;
   const map = page - ((page - 2) % (Math.floor(layout.usableSize / 5) + 1));
   return page === (map === lockPage(layout) ? map + 1 : map);
-}
-
-/** How many bytes of a row go to overflow pages. */
-function overflowBytes(usableSize: number, maxLocal: number, payload: number): number {
-  const minLocal = Math.floor(((usableSize - 12) * 32) / 255) - 23;
-  const local = minLocal + ((payload - minLocal) % (usableSize - 4));
-  return payload - (local <= maxLocal ? local : minLocal);
 }
 
 /** The part of a row's last overflow page that the row does not fill. */
@@ -115,10 +104,9 @@ export function staleRanges(layout: FileLayout, page: number, bytes: Buffer): By
   const listEnd = layout.free.get(page);
   if (listEnd !== undefined) addUnused(listEnd, usableSize);
   const header = page === 1 ? FILE_HEADER_BYTES : 0;
-  const type = bytes[header];
-  const isLeaf = type === TABLE_LEAF || type === INDEX_LEAF;
-  const isBtree = isLeaf || type === TABLE_INTERIOR || type === INDEX_INTERIOR;
-  if (listEnd !== undefined || !isBtree || isPointerMap(layout, page)) return ranges;
+  const type = PAGE_TYPES.get(bytes[header]);
+  if (listEnd !== undefined || !type || isPointerMap(layout, page)) return ranges;
+  const { isLeaf, hasRowids } = type;
 
   const pointers = header + (isLeaf ? 8 : 12);
   const pointersEnd = pointers + 2 * uint16(bytes, header + 3);
@@ -136,7 +124,6 @@ export function staleRanges(layout: FileLayout, page: number, bytes: Buffer): By
     from = end;
   }
 
-  const maxLocal = type === TABLE_LEAF ? usableSize - 35 : Math.floor(((usableSize - 12) * 64) / 255) - 23;
   const inPage = ranges.length;
   for (let pointer = pointers; pointer < pointersEnd; pointer += 2) {
     let at = uint16(bytes, pointer);
@@ -145,15 +132,15 @@ export function staleRanges(layout: FileLayout, page: number, bytes: Buffer): By
       const [start, end] = ranges[index] as ByteRange;
       check(offset + at < start || end <= offset + at, page);
     }
-    if (type === TABLE_INTERIOR) continue;
+    if (hasRowids && !isLeaf) continue;
     if (!isLeaf) at += 4;
     // The row's size is a varint, and in a table so is the rowid after it.
     let payload = 0;
     do payload = payload * 128 + ((bytes[at] as number) & 127);
     while ((bytes[at++] as number) > 127);
-    if (payload <= maxLocal) continue;
-    if (type === TABLE_LEAF) for (let length = 1; (bytes[at++] as number) > 127 && length < 9; length++);
-    const spilled = overflowBytes(usableSize, maxLocal, payload);
+    const spilled = payload - localBytes(payload, usableSize, hasRowids);
+    if (spilled === 0) continue;
+    if (hasRowids) for (let length = 1; (bytes[at++] as number) > 127 && length < 9; length++);
     const link = at + payload - spilled;
     check(link + 4 <= usableSize && spilled < layout.pageCount * pageSize, page);
     ranges.push(...overflowTail(layout, bytes.readUInt32BE(link), spilled));
