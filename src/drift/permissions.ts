@@ -13,8 +13,32 @@ const ALLOWED_NOW =
 const NEGATED = /n['’]t\b|\b(?:not|never|dont|cannot|avoid|no need|without|nothing|none)\b/i;
 /** "Fix the failing tests" asks for code that passes them, and "the test failure" is not a test. */
 const NOT_THE_THING =
-  /\b(?:failing|broken|red) (?:\w+ )?(?:tests?|specs?)\b|\b(?:tests?|specs?|docs?|migrations?) (?:failures?|errors?|output|results?|runs?|runner|command|step|job|link)\b/gi;
+  /\b(?:failing|broken|red) (?:\w+ )?(?:tests?|specs?)\b|api specs?\b|\b(?:tests?|specs?|docs?|migrations?) (?:failures?|errors?|output|results?|runs?|runner|command|step|job|link)\b/gi;
+/** An article that follows no preposition begins a new clause: "the bug the tests found". */
+const NEW_CLAUSE = /(?<!\b(?:in|into|inside|to|of|on|at|under|all|both|only|just|also|up|out|even)) (?:the|my|our) .*/i;
+/** In "a link to X in Y" and "a summary of X", X is only referred to. */
+const REFERENCE =
+  /\b(?:link|reference|pointer|summary|description|diagram|overview|list|copy)s? (?:to|of|on) (?:the )?\S+/gi;
+const PREPOSITION = / (?:in|into|inside|to|of|on|at|under) /i;
+/** These may follow the noun that says what is meant. */
+const AFTER_NOUN =
+  /(?: (?:files?|folders?|director(?:y|ies)|dir|suites?|cases?|code|now|too|again|then|here|first|anyway|please|\w+ly)\W*)+$/i;
 const MAX_SENTENCE = 500;
+
+/** The paths in a phrase, and its nouns without the words that only describe them: "a test script" is a script. */
+function nouns(phrase: string): string[] {
+  return phrase
+    .replace(NOT_THE_THING, '')
+    .replace(REFERENCE, '')
+    .split(PREPOSITION)
+    .flatMap((part) =>
+      part
+        .replace(AFTER_NOUN, '')
+        .trim()
+        .split(/\s+/)
+        .filter((word, at, all) => at === all.length - 1 || /[/`*]|\.\w/.test(word)),
+    );
+}
 
 /** Built when first needed, since most sessions have no ban and a hook pays for each pattern that it compiles. */
 const request = (lead: string) => new RegExp(`^\\W*${lead}${CHANGE}(?:(?:,| or| and) ${CHANGE})* (.+)`, 'i');
@@ -27,11 +51,11 @@ function objects(sentence: string, pattern: RegExp): string[] {
     const object = pattern.exec(clause)?.[1];
     // A negation covers the rest of its sentence: "don't edit or delete X".
     if (NEGATED.test(object ? clause.slice(0, -object.length) : clause)) break;
-    const isItem: boolean = isInList && /^(?:the |its )?\S+(?: too| as well)?\W*$/i.test(clause);
+    const isItem: boolean = isInList && /^(?!test\W*$)(?:the |its )?\S+(?: too| as well)?\W*$/i.test(clause);
     const phrase: string = object ?? (isItem ? clause : ALLOWED_NOW.exec(clause)?.[1]) ?? '';
-    const named = phrase.replace(END_OF_OBJECT, '');
+    const named = phrase.replace(END_OF_OBJECT, '').replace(NEW_CLAUSE, '');
     isInList = !!named && named === phrase;
-    if (!NEGATED.test(named)) words.push(...named.replace(NOT_THE_THING, '').split(/\s+/));
+    if (!NEGATED.test(named)) words.push(...nouns(named));
   }
   return words.filter(Boolean);
 }

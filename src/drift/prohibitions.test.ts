@@ -84,12 +84,32 @@ test.each([
   'Update src/api.ts to match src/db.ts',
   'Fix src/db.test.ts',
   'TypeError at src/db.ts:14',
+  'Add a link to src/db.ts in the README',
+  'Write a summary of src/db.ts',
+  'Fix the db timeout in src/api.ts',
 ])('"%s" leaves the ban on a file', (prompt) => {
   expect(isBanned(bansAfter(DB_BAN, prompt), 'src/db.ts')).toBe(true);
 });
 
 test.each([
+  'Fix the bug the tests found',
+  'Add logging to the function the tests call',
+  'Update the docs to mention the tests',
+  'Fix whatever makes the tests fail',
+  'Remove the flag once tests pass',
+  'Add a test script to package.json',
+  'Update the test database URL',
+  'Update the OpenAPI spec',
+  'Fix the cart and test',
+])('"%s" asks for a change to something other than the tests', (prompt) => {
+  expect(isBanned(bansAfter(TESTS_BAN, prompt), 'tests/cart.test.ts')).toBe(true);
+});
+
+test.each([
   'You may edit the tests now',
+  'Add a test case for rounding',
+  'Update all the tests accordingly',
+  'Fix the imports in the tests',
   'ok, go ahead and update the tests',
   'Now add a test for it',
   'Can you update the tests?',
