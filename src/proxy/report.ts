@@ -29,12 +29,13 @@ function toFigures(total: SpendTotal) {
 
 export type Figures = ReturnType<typeof toFigures>;
 
-const projectName = (db: Database, project: string | null) => (project && projectById(db, project)?.name) ?? null;
+const projectName = (db: Database, project: string | null) => (project && projectById(db, project)?.name) || null;
 
 export function activeSessions(db: Database, now: number) {
   // A session that is only relayed is known by its calls alone.
   const sql = `SELECT host, session, project, max(root) AS root, max(goal) AS goal, max(seen_at) AS seen_at FROM (
-      SELECT host, session, project, root, goal, seen_at FROM live_sessions WHERE seen_at BETWEEN ?1 AND ?3 AND ended_at IS NULL
+      SELECT host, session, project, root, goal, seen_at FROM live_sessions
+      WHERE seen_at BETWEEN ?1 AND ?3 AND ended_at IS NULL AND project != ''
       UNION ALL
       SELECT spend.host, session, coalesce(live.project, spend.project), root, goal, at
       FROM spend LEFT JOIN live_sessions AS live USING (host, session)

@@ -13,6 +13,7 @@ import { type SavedMemory, saveTask } from './save-task';
 import { withShellEdits } from './shell-checkouts';
 import { type Step, toStep } from './step';
 import { type Capture, eraseSteps, readCapture, saveCapture, waitingSteps } from './step-log';
+import { isOutsideProjects, withoutWords } from './task';
 import { eraseHistory, readHistory, saveHistory } from './task-history';
 import { turnBuilder } from './turn-builder';
 import { withdrawTask } from './withdraw-task';
@@ -147,14 +148,17 @@ export async function captureTurn(
       ...withdrawn.flatMap((withdrawal) => withdrawTask(db, withdrawal, origin, 'live', addProject)),
       ...tasks.flatMap((task) => saveTask(db, task, origin, 'live', addProject)),
     ];
-    const offRecord = capture.tasks.filter((task) => task.offRecord);
+    const unkept = [...new Set([...capture.tasks, ...tasks])].filter(
+      (task) => task.offRecord || isOutsideProjects(task),
+    );
+    const open = capture.tasks.map((task) => (isOutsideProjects(task) ? withoutWords(task) : task));
     saveHistory(db, event, history, event.at);
-    for (const { id } of offRecord) eraseHistory(db, id);
-    saveCapture(db, event, { ...capture, lastStep: waiting.at(-1)?.id ?? capture.lastStep }, event.at);
+    for (const { id } of unkept) eraseHistory(db, id);
+    saveCapture(db, event, { ...capture, tasks: open, lastStep: waiting.at(-1)?.id ?? capture.lastStep }, event.at);
     eraseSteps(
       db,
       event,
-      [...offRecord, ...rewinds].flatMap(({ turns }) => turns),
+      [...unkept, ...rewinds].flatMap(({ turns }) => turns),
     );
     return memories;
   });

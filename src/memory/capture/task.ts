@@ -93,6 +93,15 @@ export const offRecord = (task: Task): Task => ({
   offRecord: true,
 });
 
+/** Whether it was asked in the home folder or above, and has used no project. */
+export const isOutsideProjects = ({ project, checkouts = [] }: Task): boolean => !project && checkouts.length === 0;
+
+/** Keeps nothing that was said or done. Unlike a task that is off the record, it may yet go on to work on a project. */
+export const withoutWords = (task: Task): Task => {
+  const { root, turns, background, offRecord, followsPrivate, unasked } = task;
+  return { ...blankTask(task), kind: 'follow-up', root, turns, background, offRecord, followsPrivate, unasked };
+};
+
 /** Appends, and past the limit drops from the middle: the first items give the context, and the last the outcome. */
 export function append<Item>(items: Item[], item: Item, limit: number): void {
   if (items.push(item) > limit) items.splice(limit >> 1, 1);

@@ -21,7 +21,7 @@ export function recentSessions(db: Database, project: string | undefined, now: n
       SELECT *, 0 AS halted FROM live_sessions WHERE seen_at > ?2
       UNION ALL
       SELECT live.*, 1 FROM drift_watches CROSS JOIN live_sessions AS live USING (host, session) WHERE level = 'halt'
-    ) WHERE project = coalesce(?1, project) GROUP BY host, session ORDER BY seen_at DESC`;
+    ) WHERE project = coalesce(?1, project) AND project != '' GROUP BY host, session ORDER BY seen_at DESC`;
   return db.all<LiveSession & { halted: 0 | 1 }>(sql, project ?? null, now - DAY_MS);
 }
 

@@ -248,6 +248,22 @@ test('a session in the home folder that works on no project leaves no memory and
   expect(JSON.parse(box.grov('project', 'list', '--json'))).toEqual([]);
 });
 
+test.each([true, false])('no words are kept of work outside any project (transcript: %s)', (transcript) => {
+  const { box, shop } = setUp();
+  const session = hookedSession(box, { transcript });
+  session.turn('Rewrite my letter about the wombat', 'The wombat letter is shorter now.', (agent) => {
+    agent.write('letter.txt', 'Dear all\n');
+    agent.run('wc wombat.txt', 'no such file');
+  });
+  session.turn('go on', 'The wombat is in the last line too.');
+  expect(bytesUnder(box.path('.grov'))).not.toContain('wombat');
+  expect(JSON.parse(box.grov('proxy-status', '--json')).sessions).toEqual([]);
+  expect(JSON.parse(box.grov('drift', '--json'))).toEqual([]);
+
+  session.turn('yes, do it', 'Raised the tax to 0.2.', (agent) => agent.edit(shop.path('src/cart.js'), '0.1', '0.2'));
+  expect(storedMemories(shop)).toMatchObject([{ task: 'Raised the tax to 0.2.', freshness: 'current' }]);
+});
+
 test('a throwaway repository and an installed tool are not projects', () => {
   const { box, shop } = setUp();
   const trial = box.repo(`${box.env.TMPDIR}/trial`);
