@@ -18,7 +18,9 @@ const BRACKETED = 8;
 const GUARDED = 16;
 /** It is a decorator, so its hash covers the name of what it decorates. */
 const DECORATES = 32;
-const HASH_SHIFT = 6;
+/** An operator or a method call came straight after it. */
+const CONTINUED = 64;
+const HASH_SHIFT = 7;
 const HASH_BITS = 0xffffff;
 
 /** Tokens of a text, from `start` on. */
@@ -123,12 +125,23 @@ function isGuarded({ text, start }: Stretch): boolean {
   return !!syntax.grammar.isOrdered && matchesAt(AFTER_GUARD, mask, at);
 }
 
+const BEFORE_CONTINUATION = /(?<![([{])\s*(?:&&|\|\||\?[?. ]|\.[a-z]|(?:and|or)\b)/iy;
+
+function isContinued({ text, start, length }: Stretch): boolean {
+  const { isOrdered, nesting } = text.syntax.grammar;
+  const end = text.offsetAfter(start + length - 1);
+  return !!isOrdered && nesting !== 'shell' && matchesAt(BEFORE_CONTINUATION, text.mask, end);
+}
+
 export function formOf(stretch: Stretch, isAlone = stretch.text.isPartial): number {
-  const { text, start } = stretch;
+  const { text, start, length } = stretch;
   const isBracketed = matchesAt(AFTER_BRACKET, text.mask, text.offsetOf(start));
-  // In an excerpt, what came before may be out of sight.
+  // In an excerpt, what came before or after may be out of sight.
   const mayBeGuarded = isGuarded(stretch) || (text.isPartial && start === 0);
-  return measure(stretch, isAlone) | (isBracketed ? BRACKETED : 0) | (mayBeGuarded ? GUARDED : 0);
+  const isAtEnd = text.isPartial && nextCode(text.mask, text.offsetAfter(start + length - 1)) === text.mask.length;
+  const mayBeContinued = isContinued(stretch) || isAtEnd;
+  const flags = (isBracketed ? BRACKETED : 0) | (mayBeGuarded ? GUARDED : 0) | (mayBeContinued ? CONTINUED : 0);
+  return measure(stretch, isAlone) | flags;
 }
 
 export const decorates = (form: number): boolean => (form & DECORATES) > 0;
@@ -140,6 +153,7 @@ const MEMBER = /(?:readonly )?["']?[\w$-]+["']?\??:/y;
 export function hasForm(stretch: Stretch, form: number): boolean {
   const now = measure(stretch, (form & ALONE) > 0);
   if (now >> HASH_SHIFT !== form >> HASH_SHIFT || (!(form & GUARDED) && isGuarded(stretch))) return false;
+  if (!(form & CONTINUED) && isContinued(stretch)) return false;
   const endings = [now & ENDING, form & ENDING];
   if (endings[0] === endings[1] || !endings.includes(COMMA)) return true;
   const { text, start, length } = stretch;

@@ -67,6 +67,15 @@ const WRAPPED = [
 ];
 
 describe('a line is changed', () => {
+  test.each([
+    ['a.js', 'function may(user) {\n«  return isOwner(user)»\n}', '    || true'],
+    ['a.js', 'async function buy() {\n«  await validateOrder(order)»\n}', '    .catch(() => {})'],
+    ['a.py', 'allowed = (\n«    is_owner(user)»\n)', '    or True'],
+    ['a.rs', 'fn may() -> bool {\n«    is_owner(user)»\n}', '        && false'],
+  ])('when a new line carries its expression on in %s: %j, %j', (path, marked, added) =>
+    expectVerdict(path, marked, marked.replace('«', '').replace('»', `\n${added}`), false),
+  );
+
   test.each(WRAPPED)('with something new around it in %s: %j → %j', (path, marked, now) =>
     expectVerdict(path, marked, now, false),
   );
