@@ -89,3 +89,43 @@ test('a turn that moves a submodule is current until the pointer moves on', () =
   repo.git('-C', 'lib', 'checkout', '-q', versions[2]);
   expect(turns()).toMatchObject([{ freshness: 'changed' }]);
 });
+
+test('an equal line does not stand in for that of a commit that is learned after it has moved', () => {
+  const repo = sandbox().repo('shop', { 'src/users.js': users() });
+  repo.write('src/users.js', users(CHECK));
+  repo.commit('Let only admins remove users');
+  repo.write('src/users.js', users('', CHECK));
+  repo.grov('import', '--git');
+  expect(storedMemories(repo, '--commits')).toMatchObject([{ freshness: 'changed' }]);
+  repo.git('checkout', '.');
+  expect(storedMemories(repo, '--commits')).toMatchObject([{ freshness: 'current' }]);
+});
+
+test('a commit with a file too large to read again is pinned, and so are those before it', () => {
+  const long = `${'// A long line of filler. '.repeat(40)}\n`.repeat(600);
+  const repo = sandbox().repo('shop', { 'src/long.js': long });
+  repo.write('src/users.js', users(CHECK));
+  repo.commit('Add the users');
+  repo.write('src/long.js', `${long}export const handlingFee = 250;\n`);
+  repo.commit('Add a handling fee');
+  repo.grov('import', '--git');
+  expect(storedMemories(repo, '--commits').map(({ freshness }) => freshness)).toEqual(['current', 'current']);
+});
+
+test('an imported edit is pinned in the file as it was committed, not by the copies that its line has gained', () => {
+  const repo = sandbox().repo('shop', { 'src/users.js': users() });
+  const session = hookedSession(repo, { hooks: false });
+  const open = '  remove(user, id) {\n';
+  session.turn('Let only admins remove users', 'It checks the role.', () =>
+    session.edit('src/users.js', open, open + CHECK),
+  );
+  repo.commit('Check the role');
+  repo.write('src/users.js', users(CHECK, CHECK).replaceAll('load(id)', 'fetchRow(id)'));
+  repo.grov('import', session.path);
+  const freshness = (content) => repo.write('src/users.js', content) && storedMemories(repo)[0].freshness;
+  expect([users(CHECK), users(CHECK, CHECK), users('', CHECK)].map(freshness)).toEqual([
+    'current',
+    'current',
+    'changed',
+  ]);
+});

@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import type { Checkout } from '../../base/checkout';
 import { type CheckoutFile, locateFile, withExclusionsOf } from '../../base/checkout-finder';
-import type { FileChange, FileRead, SessionEvent, ToolUse } from '../../base/events';
+import type { FileChange, FileRead, Hunk, SessionEvent, ToolUse } from '../../base/events';
 import type { Place } from '../../base/place';
 import { redact } from '../../base/redact';
 import type { SimpleCommand } from '../../base/shell/command';
@@ -157,6 +157,7 @@ export async function toolStep(
   cwd: string,
   place: Place,
   files: CheckoutFiles | undefined,
+  at: number,
 ): Promise<ToolStep> {
   const { name, command, failed, background, reads = [], changes = [] } = tool;
   const folder = resolve(cwd, tool.folder ?? '');
@@ -164,15 +165,16 @@ export async function toolStep(
   const checkouts = usedCheckouts(place, tool, cwd, commands);
   if (touchesExcluded(withExclusionsOf(place, checkouts), tool, cwd))
     return { type: 'tool', name, reads: [], changes: [], excluded: true };
-  const currentFile = ({ checkout, path }: CheckoutFile): CurrentFile => {
+  const currentFile = ({ checkout, path }: CheckoutFile, hunks?: readonly Hunk[]): CurrentFile => {
     const working = files?.(checkout);
-    return { text: working?.(path), isLater: working?.isLater };
+    const text = hunks && working?.afterEdit ? working.afterEdit(path, hunks, at) : working?.(path);
+    return { text, isLater: working?.isLater };
   };
   const changeStep = ({ path, movedTo, hunks, deleted }: FileChange): ChangeStep[] => {
     const target = locateFile(place, cwd, movedTo ?? path);
     if (!target) return [];
     const { root } = target.checkout;
-    const edits = isPinnable(target.path) && !deleted ? pinHunks(target.path, hunks, currentFile(target)) : [];
+    const edits = isPinnable(target.path) && !deleted ? pinHunks(target.path, hunks, currentFile(target, hunks)) : [];
     const created = (hunks[0]?.start === 1 && hunks[0].lines.every((line) => line[0] === '+')) || undefined;
     const change = { path: target.path, root, created, deleted, edits };
     const source = movedTo ? locateFile(place, cwd, path) : undefined;
@@ -230,7 +232,7 @@ export async function toStep(event: SessionEvent, place: Place, files?: Checkout
     case 'beforeTool':
       return { ...when, type: 'call' };
     case 'afterTool':
-      return { ...when, ...(await toolStep(event.tool, event.cwd, place, files)) };
+      return { ...when, ...(await toolStep(event.tool, event.cwd, place, files, event.at)) };
     case 'rewind':
       return { ...when, type: 'rewind', turns: event.turns };
     case 'interrupt':

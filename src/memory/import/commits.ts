@@ -23,6 +23,7 @@ import {
 import { finishPins } from '../pins/pin-changes';
 import { filesForImport, type WorkingFiles } from '../pins/working-files';
 import { historyStamp, packsStamp, readLearned, saveLearned, shallowCommits } from './clone-state';
+import { committedFiles } from './committed-files';
 import { IMPORT_BATCH, readMark, saveMark } from './marks';
 import { type ReadCommit, readCommits } from './read-commits';
 import { listHistory } from './rev-list';
@@ -34,7 +35,9 @@ const SAYS_NOTHING =
 const TRAILER = /^(?:[\w-]+-by|Change-Id|Cc|Reviewed-on):.*$/gim;
 const REMEMBERED_TIPS = 20;
 
-async function commitToMemory(commit: ReadCommit, place: Place, files: WorkingFiles): Promise<Memory | undefined> {
+type FilesOf = (commit: ReadCommit) => Promise<WorkingFiles>;
+
+async function commitToMemory(commit: ReadCommit, place: Place, filesOf: FilesOf): Promise<Memory | undefined> {
   const { hash, author, email, time, changes, detail } = commit;
   // A commit whose files are not known may be about an excluded folder.
   const mayBeExcluded = place.excluded.some(
@@ -42,7 +45,14 @@ async function commitToMemory(commit: ReadCommit, place: Place, files: WorkingFi
   );
   if (detail === 'message' ? mayBeExcluded : !changes?.length) return undefined;
   if (BOT.test(author) || BOT.test(email) || SAYS_NOTHING.test(commit.message)) return undefined;
-  const step = await toolStep({ name: 'commit', changes }, place.root, { ...place, checkouts: undefined }, () => files);
+  const files = await filesOf(commit);
+  const step = await toolStep(
+    { name: 'commit', changes },
+    place.root,
+    { ...place, checkouts: undefined },
+    () => files,
+    time,
+  );
   if (step.excluded) return undefined;
   const task = blankTask({ id: derivedId(place.project, hash), project: place.project, startedAt: time });
   addTool(task, step);
@@ -87,21 +97,27 @@ async function learn(
   unpinned: ReadonlyMap<string, string>,
   progress: CommitImport['progress'],
 ) {
-  const files = filesForImport(place.root);
+  const today = filesForImport(place.root);
+  const committed = committedFiles(place.root, env);
+  const filesOf: FilesOf = async (commit) => (await committed.read(commit)) ?? today;
   const batch: Memory[] = [];
   let added = 0;
   let done = 0;
   let hasGaps = false;
-  for await (const commit of readCommits(place.root, env, hashes)) {
-    hasGaps ||= commit.detail !== 'diff';
-    // Remember bulk commits, because their diffs may take seconds to read and would be skipped again.
-    if (!commit.changes && commit.detail === 'diff') saveMark(db, `bulk ${commit.hash}`, '');
-    const memory = await commitToMemory(commit, place, files);
-    const stored = unpinned.has(commit.hash) && memoryById(db, unpinned.get(commit.hash) ?? '');
-    if (stored) relearn(db, stored, commit, memory);
-    else if (memory && !isForgotten(db, commitIdentity(memory))) batch.push(memory);
-    if (batch.length === IMPORT_BATCH / 2) added += addMemories(db, batch.splice(0)).length;
-    progress?.(++done, hashes.length);
+  try {
+    for await (const commit of readCommits(place.root, env, hashes)) {
+      hasGaps ||= commit.detail !== 'diff';
+      // Remember bulk commits, because their diffs may take seconds to read and would be skipped again.
+      if (!commit.changes && commit.detail === 'diff') saveMark(db, `bulk ${commit.hash}`, '');
+      const memory = await commitToMemory(commit, place, filesOf);
+      const stored = unpinned.has(commit.hash) && memoryById(db, unpinned.get(commit.hash) ?? '');
+      if (stored) relearn(db, stored, commit, memory);
+      else if (memory && !isForgotten(db, commitIdentity(memory))) batch.push(memory);
+      if (batch.length === IMPORT_BATCH / 2) added += addMemories(db, batch.splice(0)).length;
+      progress?.(++done, hashes.length);
+    }
+  } finally {
+    committed.close();
   }
   return { added: added + addMemories(db, batch).length, hasGaps };
 }

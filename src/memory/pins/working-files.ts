@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Checkout } from '../../base/checkout';
+import type { Hunk } from '../../base/events';
 import { type Env, relativeTo } from '../../base/paths';
 import { cloneFolder } from '../../base/project';
 import { CodeText } from './code-text';
@@ -8,6 +9,8 @@ import { submodulePointer } from './submodule';
 import { syntaxForPath } from './syntax';
 
 export const MAX_FILE_BYTES = 4 * 1024 * 1024;
+/** An import reads a file once for each of its versions, which would take too long for a larger one. */
+export const MAX_PAST_FILE_BYTES = 512 * 1024;
 const MAX_CACHED_LINES = 200_000;
 
 /** The current text of a file of the project; undefined if there is none. One too large to read counts as empty. */
@@ -15,6 +18,8 @@ export interface WorkingFiles {
   (path: string): CodeText | undefined;
   /** The work is being imported after the fact, so the files may have changed since. */
   isLater?: boolean;
+  /** A version of the file that is nearer than today's to an edit made at this time. */
+  afterEdit?(path: string, hunks: readonly Hunk[], at: number): CodeText | undefined;
 }
 
 function load(root: string, path: string, env?: Env): CodeText | undefined {
@@ -59,11 +64,13 @@ export const filesForImport = (root: string): WorkingFiles => Object.assign(work
 export type CheckoutFiles = (checkout: Checkout) => WorkingFiles;
 
 /** Opens each checkout once. For a worktree that is gone, its clone's files are the nearest that there is. */
-export function checkoutFiles(open: (root: string) => WorkingFiles = workingFiles): CheckoutFiles {
+export function checkoutFiles(openPast?: (root: string) => WorkingFiles): CheckoutFiles {
   const opened = new Map<string, WorkingFiles>();
   return (checkout) => {
     const { root, lost } = checkout;
-    const files = opened.get(root) ?? (lost ? filesForImport(cloneFolder(checkout)) : open(root));
+    const files =
+      opened.get(root) ??
+      (lost ? (openPast ?? filesForImport)(cloneFolder(checkout)) : (openPast ?? workingFiles)(root));
     opened.set(root, files);
     return files;
   };

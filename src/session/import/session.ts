@@ -9,7 +9,8 @@ import type { Task } from '../../memory/capture/task';
 import { type TurnBuilder, turnBuilder } from '../../memory/capture/turn-builder';
 import { withdrawTask } from '../../memory/capture/withdraw-task';
 import { isForgotten } from '../../memory/memory-store';
-import { checkoutFiles, filesForImport } from '../../memory/pins/working-files';
+import { pastFiles } from '../../memory/pins/past-files';
+import { checkoutFiles } from '../../memory/pins/working-files';
 import { checkoutProject } from '../clone-project';
 import { admitPastEvents, type PastSession } from '../gate';
 import type { Grove } from '../grove';
@@ -32,7 +33,7 @@ export async function importSession(
   const settings = grove.settings();
   const added = new Map<string, string>();
   let session: { builder: TurnBuilder; origin: Origin } | undefined;
-  const files = checkoutFiles(filesForImport);
+  const files = checkoutFiles((root) => pastFiles(root, env));
   const { readAgain, within } = options;
   const lost: Checkout[] = [];
   const all = readAgain ? noticeLostCheckouts(grove, events, { readAgain, lost, isForeign: !!within }) : events;
