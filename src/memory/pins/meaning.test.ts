@@ -453,3 +453,18 @@ test('marks from outside may hold any numbers', () => {
   });
   fc.assert(property, { numRuns: 200 });
 });
+
+test.each([
+  ['a.go', (name) => `\t"example.com/shop/${name}"`],
+  ['a.ts', (name) => `import { ${name} } from './${name}';`],
+  ['a.py', (name) => `from shop.${name} import ${name}`],
+  ['a.rs', (name) => `use shop::${name};`],
+  ['a.c', (name) => `#include "shop/${name}.h"`],
+])('an import that a formatter sorted before the turn ended holds until it is removed: %s', (path, line) => {
+  const [open, close] = path === 'a.go' ? ['import (\n', ')\n'] : ['', ''];
+  const file = (...names) => `${open}${names.map(line).join('\n')}\n${close}`;
+  const [before, sorted] = [file('orders', 'prices'), file('baskets', 'orders', 'prices')];
+  const edits = pinEdit(path, before, file('orders', 'baskets', 'prices'), { text: textOf(path, sorted) });
+  const blocks = received(path, applyEdits([], edits));
+  expect([sorted, before].map((content) => holdIn(path, content, blocks))).toEqual([true, false]);
+});

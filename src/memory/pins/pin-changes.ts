@@ -21,6 +21,9 @@ const BULK_INSERTION = 100;
 /** A line gets no pin if it is still not distinctive together with this many neighbours. */
 const MAX_NEIGHBOURS = 30;
 
+/** A file has each of its imports once, and formatters sort them. The last form is Go's. */
+const IMPORT = /^(?:(?:import|use|using|#include) |from \S+ import |\t(?:\w+ )?"[\w./-]+"\s*$)/;
+
 const UNPINNED_FILE =
   /(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum|[^/]*\.lock|\.env(\.(?!example|sample)[^/]*)?|[^/]*\.(min\.js|map|pem|key))$/;
 
@@ -133,8 +136,9 @@ function pinRun(
   // If the old text reappears with its context, the edit was reverted. Moving inserted lines elsewhere restores it too,
   // so for a pure insertion this check is added only when counting copies could not detect a revert.
   const oldText = coveringSpan(before, 0, before.lines.length);
+  const isImport = worded.length > 0 && worded.every((at) => IMPORT.test(after.lines[at] ?? ''));
   const mayHaveDuplicate =
-    parts.length < LONG_INSERTION && (!current || (isIn(current, added) && isIn(current, oldText)));
+    parts.length < LONG_INSERTION && !isImport && (!current || (isIn(current, added) && isIn(current, oldText)));
   const guard: TokenSpan | undefined = oldText && [
     ...oldText,
     ...after.lineHashes(from - above.length, to + CONTEXT_LINES),
