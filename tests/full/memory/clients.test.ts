@@ -216,3 +216,18 @@ describe.each(HOSTS)('%s', (host) => {
     });
   });
 });
+
+test('what Claude Code edits in a worktree is verified on main once it is merged, and not before', async () => {
+  const { box, repo } = wired();
+  repo.git('worktree', 'add', '-q', '-b', 'fix', '.worktrees/fix');
+  const worktree = box.at(repo.path('.worktrees/fix'));
+  await turn('claude', repo, TASK, scripted('claude', editSteps('claude', worktree)));
+  const verified = async () => verifiedPart((await turn('claude', repo, RELATED)).sent);
+  expect(await verified()).not.toContain(TASK);
+
+  worktree.commit('Round to cents');
+  repo.git('merge', '-q', 'fix');
+  repo.git('worktree', 'remove', worktree.dir);
+  expect(await verified()).toContain(`[Task: ${TASK}]`);
+  expect(memories(repo).find(({ task }) => task === TASK).files_touched).toEqual(['src/invoice.js']);
+});
