@@ -199,7 +199,11 @@ export class Database {
    * the log that commands leave behind small, since each must read all of it.
    */
   #emptyLargeWal(): void {
-    if ((statSync(`${this.path}-wal`, { throwIfNoEntry: false })?.size ?? 0) <= LARGE_WAL_BYTES) return;
+    if ((statSync(`${this.path}-wal`, { throwIfNoEntry: false })?.size ?? 0) > LARGE_WAL_BYTES) this.emptyWal();
+  }
+
+  /** Waits for nobody, so the log stays as it is while another process reads it. */
+  emptyWal(): void {
     try {
       const pages = this.get<{ log: number; checkpointed: number }>('PRAGMA wal_checkpoint(PASSIVE)');
       // While a server has the store open the file would stay large, and every command would checkpoint it again.

@@ -80,6 +80,8 @@ async function saveMemories(context: ProjectContext, event: SessionEvent, isHurr
   const findAuthor = () => findAuthorName(place.root, env, settings);
   const saved = await captureTurn(db, event, place, { env, findAuthor, addProject, read, isHurried });
   if (!saved) return false;
+  // The steps of work outside any project were just erased, but the write-ahead log still has them.
+  if (!place.project) db.emptyWal();
   // At a prompt, the goal on record is already that of the new turn.
   if (event.type !== 'prompt' && readCapture(db, event).tasks.at(-1)?.offRecord)
     eraseGoal(db, event.host, event.session);
