@@ -34,7 +34,10 @@ function addedLines({ start, lines }) {
   return lines.filter((line) => line[0] !== '-').flatMap((line, at) => (line[0] === '+' ? start + at : []));
 }
 
-/** Counts whole commits and single hunks, pinned straight after the commit (`live`) and by an import at HEAD. */
+/**
+ * Counts whole commits and single hunks, pinned in the commit's own files (`live`), as `grov import --git` does too, and
+ * in those of HEAD (`imported`), as an import does when it finds no earlier version.
+ */
 export function falseChanged(clone, maxCommits = Number.POSITIVE_INFINITY) {
   const { counts, count } = tally();
   const blamed = survivors(clone);
