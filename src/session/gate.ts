@@ -17,6 +17,7 @@ import { noteSkipped, readPauses } from './pauses';
 import { checkoutAt, isExcluded, placeAboveProjects, resolvePlace } from './places';
 import { lastSpooled } from './spool/files';
 import { type SpoolableWrite, writeOrSpool } from './spool/write';
+import { isDoubtfulRewind } from './terminals';
 
 /** False during a pause and in an excluded folder. */
 export const isActiveAt = (cwd: string, env: Env, settings: Settings): boolean =>
@@ -46,12 +47,17 @@ export function markIfPrivate(context: EventContext, event: SessionEvent): void 
   writeOrSpool(context, event, MARK_PRIVATE, undefined);
 }
 
-/** Reads a live session's transcript without the work done during a pause. Prompts stay, to show where tasks begin. */
-export function withoutPausedWork(read: TranscriptReader, env: Env): TranscriptReader {
-  const wasPaused = readPauses(env, false);
+/**
+ * Reads a live session's transcript without the work done during a pause, and without doubtful rewinds. Prompts stay,
+ * to show where tasks begin.
+ */
+export function admitTranscript(grove: Grove, read: TranscriptReader): TranscriptReader {
+  const wasPaused = readPauses(grove.env, false);
   return async function* (...where) {
-    for await (const event of read(...where))
+    for await (const event of read(...where)) {
+      if (isDoubtfulRewind(grove.db, event)) continue;
       if (event.type === 'prompt' || event.type === 'rewind' || !wasPaused(event)) yield event;
+    }
   };
 }
 
@@ -102,7 +108,7 @@ export async function* admitPastEvents(
       place = pastPlace(grove, settings, event, finder, place);
       cwd = event.cwd;
     }
-    if (!place) continue;
+    if (!place || isDoubtfulRewind(grove.db, event)) continue;
     if (ignorePauses || event.type === 'rewind' || !wasPaused(event)) yield { event, place };
     // Passing it on as a private prompt keeps its follow-ups off the record too.
     else if (event.type === 'prompt') yield { event: { ...event, text: '<private>' }, place };

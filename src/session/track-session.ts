@@ -14,6 +14,7 @@ import { checkoutAt, placeAboveProjects } from './places';
 import { lastSpooled } from './spool/files';
 import { livePlace } from './spool/stand-in';
 import { type SpoolableWrite, writeOrSpool } from './spool/write';
+import { noteTerminal, type Terminal, terminalOf } from './terminals';
 
 type KnownSession = Pick<LiveSession, 'project' | 'root' | 'branch' | 'seen_at'>;
 
@@ -22,13 +23,15 @@ interface SessionUpdate {
   goal?: string;
   /** Null drops the endpoint on record. */
   endpoint?: Endpoint | null;
+  terminal?: Terminal | null;
 }
 
 export const TOUCH_SESSION: SpoolableWrite<SessionUpdate> = {
   name: 'session',
-  apply({ grove: { db } }, event, { place, goal, endpoint }) {
+  apply({ grove: { db } }, event, { place, goal, endpoint, terminal }) {
     touchSession(db, event, place, goal);
     if (endpoint !== undefined) noteEndpoint(db, event, endpoint ?? undefined);
+    if (terminal !== undefined) noteTerminal(db, event, terminal);
   },
 };
 
@@ -76,6 +79,7 @@ export async function trackSession(context: EventContext, event: SessionEvent): 
   const update: SessionUpdate = {
     place: { project, root, branch },
     goal: project ? await taskSummary(event) : undefined,
+    terminal: terminalOf(event),
   };
   if (event.type === 'start' || (event.endpoint && !isToolCall))
     update.endpoint = event.endpoint && isSafeToStore(event.endpoint.baseUrl) ? event.endpoint : null;

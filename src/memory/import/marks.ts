@@ -8,5 +8,9 @@ export function saveMark(db: Database, source: string, mark: string): void {
   db.run('INSERT OR REPLACE INTO import_marks VALUES (?, ?)', source, mark);
 }
 
+export function deleteMark(db: Database, source: string): void {
+  db.run('DELETE FROM import_marks WHERE source = ?', source);
+}
+
 /** Imports write this many memories at a time, so that hooks never wait long for the write lock. */
 export const IMPORT_BATCH = 100;

@@ -7,6 +7,7 @@ import { changeWatch, readGoal, saveGoal } from '../../drift/drift-store';
 import { type UnconfirmedPrompt, undoLastPrompt } from '../../drift/goal';
 import type { ProjectContext } from '../context';
 import { type SpoolableWrite, writeOrSpool } from '../spool/write';
+import { isDoubtfulRewind } from '../terminals';
 import { APPLY_PROMPT, REWIND_GOAL, retitle, type StorablePrompt, storablePrompt } from './goal';
 
 /** A message that comes in the middle of a turn is written only once the running tool call has ended. */
@@ -14,14 +15,14 @@ const MAX_READS = 4;
 /** The host writes its transcript in batches. That is waited for only if the prompt has lifted a halt. */
 const WRITE_DELAY_MS = 300;
 
-async function findPrompt({ transcripts }: ProjectContext, event: SessionEvent, sought: UnconfirmedPrompt) {
+async function findPrompt({ grove, transcripts }: ProjectContext, event: SessionEvent, sought: UnconfirmedPrompt) {
   const { host, session, cwd } = event;
   const { transcript, offset, turn, length } = sought;
   const rewound: string[] = [];
   const read = await transcripts?.();
   try {
     for await (const past of read?.(transcript, { offset, torn: 0 }, { host, session, cwd }) ?? []) {
-      if (past.type === 'rewind') rewound.push(...past.turns);
+      if (past.type === 'rewind' && !isDoubtfulRewind(grove.db, past)) rewound.push(...past.turns);
       if (past.type !== 'prompt' || past.agent || past.text.trimStart().startsWith('<command-name>')) continue;
       if (length === undefined ? past.turn === turn : past.text.length === length) return { rewound, prompt: past };
     }

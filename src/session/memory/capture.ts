@@ -18,7 +18,7 @@ import {
 } from '../../memory/capture/step-log';
 import { checkoutProject } from '../clone-project';
 import { type ProjectContext, storableStep } from '../context';
-import { withoutPausedWork } from '../gate';
+import { admitTranscript } from '../gate';
 import { eraseGoal } from '../live-sessions';
 import { noticeLostCheckouts } from '../lost/notice-lost';
 import { queueRewrites } from '../model-jobs';
@@ -75,7 +75,7 @@ async function saveMemories(context: ProjectContext, event: SessionEvent, isHurr
     existsSync(used.root) ? [] : [{ lost: 'known', ...used }],
   );
   const place = withFinder(context.place, { env, exclude: settings.exclude, lost });
-  const read = transcripts && findingLost(context, withoutPausedWork(await transcripts(), env), lost);
+  const read = transcripts && findingLost(context, admitTranscript(grove, await transcripts()), lost);
   const addProject = (checkout: Checkout) => checkoutProject(db, checkout);
   const findAuthor = () => findAuthorName(place.root, env, settings);
   const saved = await captureTurn(db, event, place, { env, findAuthor, addProject, read, isHurried });
