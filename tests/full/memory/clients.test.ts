@@ -175,7 +175,7 @@ describe.each(HOSTS)('%s', (host) => {
       expect(box.run('grov', ['doctor']).stdout).toMatch(/FAIL {2}Memory store.*FAIL {2}Recent faults/s);
     });
 
-    test('with the store read-only, which is left as it is', async () => {
+    test('with the store read-only, which is left as it is until it can be written', async () => {
       const { box, repo, store } = withStore();
       const before = readFileSync(store);
       chmodSync(store, 0o400);
@@ -184,7 +184,9 @@ describe.each(HOSTS)('%s', (host) => {
       await editTurn(host, repo, { wrapper });
       expect(faults(box).join()).toContain('readonly');
       expect(readFileSync(store).equals(before)).toBe(true);
-      expect(memories(repo)).toMatchObject([{ kind: 'note' }]);
+      chmodSync(store, 0o600);
+      await eventually(() => memories(repo).length === 2);
+      expect(memories(repo)).toMatchObject(BOTH);
     });
 
     test('with the store locked, and the turn is remembered once it is free', async () => {
