@@ -164,6 +164,12 @@ describe("Claude Code's transcript", () => {
     ['a note before that prompt', [row('n2', 'a1', 'attachment'), prompt('p3', 'n2')], ['p2']],
     ['a new first prompt', [prompt('p3', null)], ['p1', 'p2']],
     ['a prompt that is numbered as the first', [prompt('p3', 'a2', { turnPosition: { turnIndex: 1 } })], ['p1', 'p2']],
+    [
+      'a second terminal, and a first one that goes on',
+      [prompt('p3', 'n1'), answer('a3', 'p3'), row('n2', 'a2', 'system'), prompt('p4', 'n2')],
+      [],
+    ],
+    ['a late answer to the rewound turn', [prompt('p3', 'n1'), answer('late', 'a2')], ['p2']],
     ['parallel tool calls', [answer('a3', 'a2'), result('r3', 'a3'), result('r2', 'a2'), prompt('p3', 'r3')], []],
     ['a compaction', [row('c', null, 'system'), prompt('s', 'c', { isCompactSummary: true }), prompt('p3', 's')], []],
     [

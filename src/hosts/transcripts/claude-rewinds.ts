@@ -11,7 +11,7 @@ const MAX_TURNS = 1000;
 /** Stands for the place before a conversation's first row. */
 const START = '';
 
-interface SeenTurn {
+export interface SeenTurn {
   id: string;
   row: string;
   session: unknown;
@@ -19,7 +19,7 @@ interface SeenTurn {
   follows: string[];
 }
 
-const isFirstTurn = (row: JsonObject) => asObject(row.turnPosition).turnIndex === 1;
+export const isFirstTurn = (row: JsonObject) => asObject(row.turnPosition).turnIndex === 1;
 
 /** Is given the main loop's rows in order. */
 export function createRewindFinder() {
@@ -42,7 +42,7 @@ export function createRewindFinder() {
   return {
     follows,
     /** The turns that a prompt's row takes back. */
-    takenBackBy(row: JsonObject): string[] {
+    takenBackBy(row: JsonObject): SeenTurn[] {
       if (isRepeated(row)) return [];
       const rows = follows(row);
       // Accepting a plan may start afresh in the same file. And a writer that links no rows says nothing with null.
@@ -50,7 +50,7 @@ export function createRewindFinder() {
       const at = turns.findIndex(
         (turn) => turn.session === row.sessionId && turn.follows.some((id) => rows.includes(id)),
       );
-      return at < 0 ? [] : turns.splice(at).map(({ id }) => id);
+      return at < 0 ? [] : turns.splice(at);
     },
     /** `turn` is given for a row that begins one. */
     add(row: JsonObject, turn?: string): void {

@@ -8,7 +8,7 @@ import type { TranscriptCursor, TranscriptReader } from '../../memory/capture/ca
 import { claudeTool, readReplacements } from '../dialects/claude-tools';
 import { setBounded } from './bounded-map';
 import { promptEvent } from './claude-prompts';
-import { createRewindFinder, offsetOfRow } from './claude-rewinds';
+import { createRewindFinder, isFirstTurn, offsetOfRow, type SeenTurn } from './claude-rewinds';
 import { isDelegation, openDelegations, subagentFile } from './claude-subagents';
 import { readRows, rowTime } from './rows';
 
@@ -87,6 +87,21 @@ async function catchUp(path: string, start: number, prompt: JsonObject, follows:
     rewinds.add(row, turnBegunBy(row, event));
   }
   return rewinds;
+}
+
+/** Whether a prompt after `prompt` goes on from the turns that it seemed to take back. Another terminal has them then. */
+async function goesOnLater(path: string, end: number, [first]: readonly SeenTurn[], prompt: JsonObject) {
+  const offset = first && (await offsetOfRow(path, first.row, end));
+  if (!first || offset === undefined) return false;
+  const branch = new Set<unknown>([first.row]);
+  let isLater = false;
+  for await (const { row } of readRows(path, { offset, torn: 0 })) {
+    const isOnBranch = !row.isSidechain && !branch.has(row.uuid) && branch.has(row.parentUuid) && !isFirstTurn(row);
+    if (isOnBranch && isLater && turnBegunBy(row, promptIn(row))) return true;
+    if (isOnBranch) branch.add(row.uuid);
+    isLater ||= row.uuid === prompt.uuid;
+  }
+  return false;
 }
 
 async function* readFile(
@@ -178,8 +193,9 @@ async function* readFile(
     if (isResumed && at > (known.at ?? at)) return;
     if (prompt) yield* readUnfinished(at);
     if (prompt?.type === 'prompt' && prompt.origin === 'human') delegations.notePrompt();
-    const turns = rewound.filter((id) => id !== turn);
-    if (turns.length > 0) yield { ...source, type: 'rewind', turns };
+    const turns = rewound.flatMap(({ id }) => (id === turn ? [] : id));
+    if (turns.length > 0 && !(await goesOnLater(path, cursor.offset, rewound, row)))
+      yield { ...source, type: 'rewind', turns };
     if (prompt) yield { ...source, ...prompt };
     if (reportsEnd(prompt)) yield* readSubagent(prompt.resumes, source);
     if (row.type === 'user') yield* readToolResults(row, toolResults, source);
