@@ -11,6 +11,7 @@ import { endsTurn, isPrompt, messageText, type RolloutRow, rolloutRows } from '.
 import { subagentsIn } from './rollout/subagents';
 
 const MAX_SUBAGENT_DEPTH = 4;
+const MAX_HELD_EVENTS = 2000;
 
 interface Reading {
   known: Partial<EventSource>;
@@ -71,8 +72,12 @@ async function* readFile(path: string, cursor: TranscriptCursor, reading: Readin
   let turnStart: number | undefined;
   let hasEnded = false;
   let lacksPrompt = false;
+  // A subagent's file is read when it reports back, but its parent may have edited the same lines again by then. So
+  // while one is at work, events wait here to be put in order.
+  const held: SessionEvent[] = [];
+  const release = () => held.splice(0).sort((a, b) => a.at - b.at);
 
-  async function* readSubagent(agent: string, parent: EventSource): AsyncGenerator<SessionEvent> {
+  async function readSubagent(agent: string, parent: EventSource): Promise<void> {
     working.delete(agent);
     const file = depth < MAX_SUBAGENT_DEPTH && findThreadFile(path, agent, parent.at);
     if (!file) return;
@@ -82,12 +87,14 @@ async function* readFile(path: string, cursor: TranscriptCursor, reading: Readin
       return isOfTurn && at <= parent.at && !turnsRead.has(key) && !!turnsRead.add(key);
     }
     const own = { offset: 0, torn: 0 };
-    yield* readFile(file, own, { known: { ...parent, agent }, depth: depth + 1, isPast, wants });
+    const events = readFile(file, own, { known: { ...parent, agent }, depth: depth + 1, isPast, wants });
+    for await (const event of events) held.push(event);
     cursor.torn += own.torn;
   }
 
   async function* readUnreported(): AsyncGenerator<SessionEvent> {
-    for (const agent of isPast ? working : []) if (source) yield* readSubagent(agent, source);
+    for (const agent of isPast ? working : []) if (source) await readSubagent(agent, source);
+    yield* release();
   }
 
   for await (const row of ownRows(path, cursor, reading)) {
@@ -106,7 +113,7 @@ async function* readFile(path: string, cursor: TranscriptCursor, reading: Readin
     source = { host: 'codex', session, agent: known.agent, turn, cwd, at, branch, remote };
 
     const turns = known.agent ? [] : await rewoundTurns(path, row, reading);
-    if (turns.length > 0) yield { ...source, type: 'rewind', turns };
+    if (turns.length > 0) yield* [...release(), { ...source, type: 'rewind', turns }];
     const body = toEventBody(row);
     // A command that ends between two turns would make the finished one look unfinished.
     const tools = hasEnded ? [] : readCalls(row);
@@ -116,11 +123,15 @@ async function* readFile(path: string, cursor: TranscriptCursor, reading: Readin
 
     for (const { thread, isDone } of subagentsIn(row)) {
       if (!isDone) working.add(thread);
-      else yield* readSubagent(thread, known.agent ? source : { ...source, turn: row.namedTurn ?? turn });
+      else await readSubagent(thread, known.agent ? source : { ...source, turn: row.namedTurn ?? turn });
     }
     if (hasEnded) yield* readUnreported();
-    if (body) yield { ...source, ...body };
-    for (const tool of tools) yield { ...source, type: 'afterTool', tool };
+    const isWaiting = working.size > 0 && !hasEnded && body?.type !== 'prompt' && held.length < MAX_HELD_EVENTS;
+    if (!isWaiting) yield* release();
+    const own: SessionEvent[] = body ? [{ ...source, ...body }] : [];
+    for (const tool of tools) own.push({ ...source, type: 'afterTool', tool });
+    if (isWaiting) held.push(...own);
+    else yield* own;
   }
   yield* readUnreported();
 }

@@ -257,6 +257,20 @@ test("a subagent's turns go to the turns that asked for them, once, even if nobo
   ]);
 });
 
+test("a subagent's edits come before those that its parent made later, while it had not reported back", async () => {
+  let child = header('child', { source: { subagent: { thread_spawn: { parent_thread_id: 'a' } } } });
+  const work = () => {
+    const before = call('spawn_agent', {}, '{"agent_id":"child"}') + addFile('first.js');
+    child += turn('c1', 'Write it', () => addFile('second.js'));
+    return before + addFile('third.js') + call('wait_agent', {}, '{"status":{"child":{"completed":"Done."}}}');
+  };
+  const box = sandbox();
+  const parent = box.write('sessions/2026/04/01/rollout-a.jsonl', header('a') + turn('t1', 'One', work));
+  box.write('archived_sessions/rollout-child.jsonl', child);
+  const paths = tools(await read(parent)).flatMap(({ changes = [] }) => changes.map(({ path }) => path));
+  expect(paths).toEqual(['first.js', 'second.js', 'third.js']);
+});
+
 test("a subagent's thread on the checkpoint branch is read with its parent", () => {
   const repo = sandbox().repo('shop', SHOP);
   const checkpoints = filesOf('0.125').map((file) => ({ session: { id: file.slice(-42, -6) }, text: textOf(file) }));
