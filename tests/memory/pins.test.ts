@@ -90,11 +90,18 @@ test('a turn that moves a submodule is current until the pointer moves on', () =
   expect(turns()).toMatchObject([{ freshness: 'changed' }]);
 });
 
+// The two methods are alike for more lines than a diff shows.
+const steps = (...names) => names.map((name) => `    ${name}Record(user, id);\n`).join('');
+const longMethod = (name, check) =>
+  `  ${name}(user, id) {\n${steps('open', 'lock', 'load')}${check}${steps('store', 'unlock', 'close')}  }\n`;
+const alike = (remove = '', rename = '') =>
+  `class Users {\n${longMethod('remove', remove)}${longMethod('rename', rename)}}\n`;
+
 test('an equal line does not stand in for that of a commit that is learned after it has moved', () => {
-  const repo = sandbox().repo('shop', { 'src/users.js': users() });
-  repo.write('src/users.js', users(CHECK));
+  const repo = sandbox().repo('shop', { 'src/users.js': alike() });
+  repo.write('src/users.js', alike(CHECK));
   repo.commit('Let only admins remove users');
-  repo.write('src/users.js', users('', CHECK));
+  repo.write('src/users.js', alike('', CHECK));
   repo.grov('import', '--git');
   expect(storedMemories(repo, '--commits')).toMatchObject([{ freshness: 'changed' }]);
   repo.git('checkout', '.');
@@ -113,17 +120,16 @@ test('a commit with a file too large to read again is pinned, and so are those b
 });
 
 test('an imported edit is pinned in the file as it was committed, not by the copies that its line has gained', () => {
-  const repo = sandbox().repo('shop', { 'src/users.js': users() });
+  const repo = sandbox().repo('shop', { 'src/users.js': alike() });
   const session = hookedSession(repo, { hooks: false });
-  const open = '  remove(user, id) {\n';
   session.turn('Let only admins remove users', 'It checks the role.', () =>
-    session.edit('src/users.js', open, open + CHECK),
+    session.write('src/users.js', alike(CHECK)),
   );
   repo.commit('Check the role');
-  repo.write('src/users.js', users(CHECK, CHECK).replaceAll('load(id)', 'fetchRow(id)'));
+  repo.write('src/users.js', alike(CHECK, CHECK).replaceAll('loadRecord', 'fetchRecord'));
   repo.grov('import', session.path);
   const freshness = (content) => repo.write('src/users.js', content) && storedMemories(repo)[0].freshness;
-  expect([users(CHECK), users(CHECK, CHECK), users('', CHECK)].map(freshness)).toEqual([
+  expect([alike(CHECK), alike(CHECK, CHECK), alike('', CHECK)].map(freshness)).toEqual([
     'current',
     'current',
     'changed',

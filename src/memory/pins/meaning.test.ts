@@ -463,8 +463,9 @@ test.each([
 ])('an import that a formatter sorted before the turn ended holds until it is removed: %s', (path, line) => {
   const [open, close] = path === 'a.go' ? ['import (\n', ')\n'] : ['', ''];
   const file = (...names) => `${open}${names.map(line).join('\n')}\n${close}`;
-  const [before, sorted] = [file('orders', 'prices'), file('baskets', 'orders', 'prices')];
-  const edits = pinEdit(path, before, file('orders', 'baskets', 'prices'), { text: textOf(path, sorted) });
+  const names = ['carts', 'fees', 'orders', 'prices', 'rates', 'taxes'];
+  const [before, sorted] = [file(...names), file('baskets', ...names)];
+  const edits = pinEdit(path, before, file(...names.toSpliced(4, 0, 'baskets')), { text: textOf(path, sorted) });
   const blocks = received(path, applyEdits([], edits));
   expect([sorted, before].map((content) => holdIn(path, content, blocks))).toEqual([true, false]);
 });

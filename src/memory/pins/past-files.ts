@@ -10,6 +10,8 @@ import { filesForImport, MAX_PAST_FILE_BYTES, type WorkingFiles } from './workin
 /** An edit is looked for in the commits of at least this long after it. */
 const WINDOW_MS = 7 * 86_400_000;
 const MAX_VERSIONS = 3;
+/** A version that agrees with this share of an edit's lines has the edit. The task may have changed the rest again. */
+const ENOUGH_AGREED = 0.75;
 const MAX_CACHED_VERSIONS = 30;
 const GIT_TIMEOUT_MS = 5000;
 
@@ -54,7 +56,7 @@ export function pastFiles(root: string, env: Env): WorkingFiles {
     return texts.get(key);
   }
 
-  /** The earliest version that agrees with the edit as well as any. The next commit may be another person's. */
+  /** The earliest version that has the edit, or else the one with most of it. The next commit may be another person's. */
   function afterEdit(path: string, hunks: readonly Hunk[], at: number): CodeText | undefined {
     if (!listed || at < listed.since || at > listed.since + WINDOW_MS)
       listed = { since: at, versions: listVersions(root, env, at) };
@@ -64,8 +66,10 @@ export function pastFiles(root: string, env: Env): WorkingFiles {
     const candidates: { text: CodeText | undefined; agreed: number }[] = [];
     for (const { blob } of later.slice(0, MAX_VERSIONS)) {
       const text = read(path, blob);
-      if (text) candidates.push({ text, agreed: agreement(text, changed) });
-      if (candidates.at(-1)?.agreed === changed.length) return text;
+      if (!text) continue;
+      const agreed = agreement(text, changed);
+      if (agreed >= ENOUGH_AGREED * changed.length) return text;
+      candidates.push({ text, agreed });
     }
     candidates.push({ text: today(path), agreed: agreement(today(path), changed) });
     return candidates.reduce((best, next) => (next.agreed > best.agreed ? next : best)).text;
