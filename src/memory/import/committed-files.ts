@@ -50,6 +50,7 @@ export function committedFiles(root: string, env: Env): CommittedFiles {
   async function read({ hash, changes = [] }: Commit): Promise<WorkingFiles | undefined> {
     const edited = changes.filter(({ deleted, hunks }) => !deleted && hunks.length > 0);
     const paths = edited.map(({ path, movedTo }) => movedTo ?? path).filter(isPinnable);
+    if (paths.length === 0) return () => undefined;
     if (paths.some((path) => /[\r\n]/.test(path))) return undefined;
     git ??= startGit(root, env);
     git.child.stdin.write(paths.map((path) => `${hash}:${path}\n`).join(''));
