@@ -86,32 +86,21 @@ function buildMemory(task: Task, origin: Origin): Memory | undefined {
   });
 }
 
-const contentKey = ({
-  goal,
-  request,
-  status,
-  reasoning_trace,
-  commands,
-  files,
-  pins,
-  keywords,
-  written_by,
-  trivial,
-  other_projects,
-}: Memory) =>
-  JSON.stringify([
-    goal,
-    request,
-    status,
-    reasoning_trace,
-    commands,
-    files,
-    pins,
-    keywords,
-    written_by,
-    trivial,
-    other_projects,
-  ]);
+const CONTENT = [
+  'goal',
+  'request',
+  'status',
+  'reasoning_trace',
+  'commands',
+  'files',
+  'pins',
+  'keywords',
+  'written_by',
+  'trivial',
+  'other_projects',
+] as const;
+
+const contentKey = (memory: Memory) => JSON.stringify(CONTENT.map((field) => memory[field]));
 
 /** Brings a stored memory up to date with its capture and its rewrite. False if it already was. */
 export function reviseMemory(db: Database, state: RewriteState): boolean {
