@@ -52,7 +52,7 @@ export function markIfPrivate(context: EventContext, event: SessionEvent): void 
  * to show where tasks begin.
  */
 export function admitTranscript(grove: Grove, read: TranscriptReader): TranscriptReader {
-  const wasPaused = readPauses(grove.env, false);
+  const wasPaused = readPauses(grove.env, false, true);
   return async function* (...where) {
     for await (const event of read(...where)) {
       if (isDoubtfulRewind(grove.db, event)) continue;

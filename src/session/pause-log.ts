@@ -1,4 +1,6 @@
-// The lines of pauses.log: `pause TIME`, `resume TIME`, and `turn ID TIME` for a prompt that was skipped.
+// The lines of pauses.log: `pause TIME`, `resume TIME`, `turn ID` for a prompt that was skipped, and `older BASE64`, a Bloom
+// filter of the turns that no longer have a line.
+import { createHash } from 'node:crypto';
 
 interface Span {
   from: number;
@@ -7,25 +9,37 @@ interface Span {
 
 interface Pauses {
   spans: Span[];
-  /** The time of each turn's prompt, oldest first. Release 0.1.0 noted none. */
-  turns: Map<string, number | undefined>;
+  /** Oldest first. */
+  turns: Set<string>;
+  older?: Buffer;
   /** The start of a pause that has not ended. */
   openSince?: number;
 }
 
-const MAX_ENTRIES = 1000;
 const TURNS_KEPT = 250;
 const SPANS_KEPT = 500;
-/** How far the time of a prompt in a transcript may be from that of its hook. */
-const MARGIN_MS = 60_000;
+/** With four bits a turn, it wrongly holds 0.1% of other turns once it has 20,000, and 2.5% once it has 50,000. */
+const FILTER_BYTES = 48 * 1024;
+
+function filterBits(turn: string): { byte: number; mask: number }[] {
+  const hash = createHash('sha256').update(turn).digest();
+  return [0, 4, 8, 12].map((at) => {
+    const bit = hash.readUInt32BE(at) % (8 * FILTER_BYTES);
+    return { byte: bit >>> 3, mask: 1 << (bit & 7) };
+  });
+}
+
+export const isInFilter = (filter: Buffer, turn: string): boolean =>
+  filterBits(turn).every(({ byte, mask }) => (filter[byte] ?? 0) & mask);
 
 export function parsePauses(text: string): Pauses {
-  const pauses: Pauses = { spans: [], turns: new Map() };
-  for (const [, kind, value = '', time] of text.matchAll(/^(\w+) (\S+)(?: (\d+))?/gm)) {
+  const pauses: Pauses = { spans: [], turns: new Set() };
+  for (const [, kind, value = ''] of text.matchAll(/^(\w+) (\S+)/gm)) {
     const from = pauses.openSince;
-    if (kind === 'turn') pauses.turns.set(value, time ? Number(time) : undefined);
+    if (kind === 'turn') pauses.turns.add(value);
+    if (kind === 'older') pauses.older = Buffer.from(value, 'base64');
     if (kind === 'resume' && from !== undefined) pauses.spans.push({ from, to: Number(value) });
-    if (kind !== 'turn') pauses.openSince = kind === 'pause' ? Number(value) : undefined;
+    if (kind === 'pause' || kind === 'resume') pauses.openSince = kind === 'pause' ? Number(value) : undefined;
   }
   return pauses;
 }
@@ -50,18 +64,19 @@ function joinNearest(spans: readonly Span[], count: number): Span[] {
 }
 
 /**
- * A shorter log that keeps out at least the same turns, or undefined if this one is short enough. A transcript may be
- * imported years later, so nothing can be dropped: old turns become pauses, and pauses that lie close together become one.
+ * A shorter log that keeps out at least the same turns. A transcript may be imported years later, so nothing can be
+ * dropped: old turns go into the filter, and pauses that lie close together become one.
  */
-export function foldPauses(text: string): string | undefined {
-  const { spans, turns, openSince } = parsePauses(text);
-  const timed = [...turns].flatMap(([id, at]) => (at === undefined ? [] : { id, at }));
-  if (spans.length + timed.length <= MAX_ENTRIES) return undefined;
-  const ofOldTurns = timed.slice(0, -TURNS_KEPT).map(({ at }) => ({ from: at - MARGIN_MS, to: at + MARGIN_MS }));
+export function foldPauses(text: string): string {
+  const { spans, turns, older, openSince } = parsePauses(text);
+  const filter = Buffer.alloc(FILTER_BYTES);
+  older?.copy(filter);
+  const all = [...turns];
+  for (const { byte, mask } of all.slice(0, -TURNS_KEPT).flatMap(filterBits)) filter[byte] = (filter[byte] ?? 0) | mask;
   const lines = [
-    ...[...turns].flatMap(([id, at]) => (at === undefined ? `turn ${id}` : [])),
-    ...joinNearest([...spans, ...ofOldTurns], SPANS_KEPT).flatMap(({ from, to }) => [`pause ${from}`, `resume ${to}`]),
-    ...timed.slice(-TURNS_KEPT).map(({ id, at }) => `turn ${id} ${at}`),
+    `older ${filter.toString('base64')}`,
+    ...joinNearest(spans, SPANS_KEPT).flatMap(({ from, to }) => [`pause ${from}`, `resume ${to}`]),
+    ...all.slice(-TURNS_KEPT).map((turn) => `turn ${turn}`),
     ...(openSince === undefined ? [] : [`pause ${openSince}`]),
   ];
   return `${lines.join('\n')}\n`;

@@ -15,9 +15,9 @@ import { errorCode } from '../base/errors';
 import type { SessionEvent } from '../base/events';
 import { readText } from '../base/files';
 import { type Env, grovHome } from '../base/paths';
-import { foldPauses, parsePauses } from './pause-log';
+import { foldPauses, isInFilter, parsePauses } from './pause-log';
 
-const MAX_BYTES = 64 * 1024;
+const MAX_BYTES = 128 * 1024;
 
 const logPath = (env: Env) => join(grovHome(env), 'pauses.log');
 
@@ -36,9 +36,7 @@ function shorten(path: string): void {
   try {
     const text = readFileSync(old, 'utf8');
     const end = text.lastIndexOf('\n') + 1;
-    const folded = foldPauses(text.slice(0, end));
-    if (folded === undefined) return;
-    writeFileSync(`${path}.new`, folded, { mode: 0o600, flush: true });
+    writeFileSync(`${path}.new`, foldPauses(text.slice(0, end)), { mode: 0o600, flush: true });
     renameSync(`${path}.new`, path);
     appendFileSync(path, readFileSync(old, 'utf8').slice(end));
   } finally {
@@ -62,16 +60,20 @@ export const notePause = (env: Env, edge: 'pause' | 'resume', at: number): void 
 const encodeTurn = (turn: string) => encodeURIComponent(turn.toWellFormed());
 
 /** Records the turn itself, since `GROV_DISABLE` and a pause written into the config file leave no times in the log. */
-export function noteSkipped(env: Env, { type, turn, transcript, at }: SessionEvent): void {
-  if (type === 'prompt' && turn && transcript) appendLine(env, `turn ${encodeTurn(turn)} ${at}`);
+export function noteSkipped(env: Env, { type, turn, transcript }: SessionEvent): void {
+  if (type === 'prompt' && turn && transcript) appendLine(env, `turn ${encodeTurn(turn)}`);
 }
 
 export type IsPaused = (event: Pick<SessionEvent, 'at' | 'turn'>) => boolean;
 
-/** A pause whose end was not noted counts only while Grove is still `paused`. */
-export function readPauses(env: Env, paused: boolean): IsPaused {
-  const { spans, turns, openSince } = parsePauses(readText(logPath(env)) ?? '');
+/**
+ * A pause whose end was not noted counts only while Grove is still `paused`. With `isRecent`, the turns asked about are
+ * too new to be in the filter, so none is taken for an older one.
+ */
+export function readPauses(env: Env, paused: boolean, isRecent = false): IsPaused {
+  const { spans, turns, older, openSince } = parsePauses(readText(logPath(env)) ?? '');
   if (paused && openSince !== undefined) spans.push({ from: openSince, to: Number.POSITIVE_INFINITY });
-  return ({ at, turn = '' }) =>
-    spans.some(({ from, to }) => from <= at && at <= to) || (turns.size > 0 && turns.has(encodeTurn(turn)));
+  const wasSkipped = (turn: string) => turns.has(turn) || (!isRecent && !!older && isInFilter(older, turn));
+  return ({ at, turn }) =>
+    spans.some(({ from, to }) => from <= at && at <= to) || (!!turn && wasSkipped(encodeTurn(turn)));
 }
