@@ -20,6 +20,7 @@ const setting = <Value>(value: Value, about: string, variable?: string): Setting
 
 export const DRIFT_LEVELS = ['nudge', 'correct', 'intervene', 'halt'] as const;
 const SPEND_ANSWERS = ['on', 'off', 'ask'] as const;
+const NETWORK_ANSWERS = ['on', 'off', 'approved'] as const;
 
 export const SETTINGS = {
   memory: setting(true, 'Capture finished turns and brief sessions'),
@@ -61,6 +62,17 @@ export const SETTINGS = {
     choices: SPEND_ANSWERS,
   },
   dailyCap: setting(0.5, "US dollars a day for all of Grove's own model calls"),
+  'sandbox.read': setting<string[]>([], "More files and folders that gro's tools may read"),
+  'sandbox.write': setting<string[]>([], "More files and folders that gro's tools may write"),
+  'sandbox.hide': setting<string[]>([], "More files and folders to hide from gro's tools"),
+  'sandbox.env': setting<string[]>([], "More variables that gro's commands get; * matches any text"),
+  'sandbox.network': {
+    ...setting<(typeof NETWORK_ANSWERS)[number]>(
+      'approved',
+      "Whether gro's commands can use the network: on, off, or approved for when a person approves them",
+    ),
+    choices: NETWORK_ANSWERS,
+  },
   'proxy.port': setting(8080, 'Where the proxy listens; PROXY_PORT overrides it'),
   'proxy.anthropic': setting(
     'https://api.anthropic.com',
@@ -107,7 +119,8 @@ export function parseSetting(name: SettingName, value: unknown, where: string = 
     if (choices && !choices.includes(value)) throw refuse(`one of ${choices.join(', ')}`);
     return value;
   }
-  if (!Array.isArray(value) || value.some((item) => typeof item !== 'string')) throw refuse('a list of paths');
+  if (!Array.isArray(value) || value.some((item) => typeof item !== 'string'))
+    throw refuse(name === 'sandbox.env' ? 'a list of names' : 'a list of paths');
   return value;
 }
 

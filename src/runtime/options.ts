@@ -59,6 +59,10 @@ export interface AgentOptions extends ModelChoice {
   bash?: boolean;
   /** False runs the shell with no OS sandbox. */
   sandbox?: boolean;
+  /** Whether commands in the sandbox can use the network. By default they can, unless `unattended` is set. */
+  network?: boolean;
+  /** Whether commands run with no person approving them. The shell then refuses to open without a working sandbox. */
+  unattended?: boolean;
   /** Folders outside the project that the tools may use. */
   addDirs?: readonly string[];
   /** Each a file's path, or JSON, in the usual `mcpServers` form. */

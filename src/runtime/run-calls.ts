@@ -52,7 +52,8 @@ async function runCall(session: Session, call: ToolCall, limits: CallLimits, adv
     if (context) advice.push(context);
     if (deny) throw new Error(deny);
     await unlessAborted(limits.signal, () => requireApproval(session, tool, request));
-    const result = await unlessAborted(limits.signal, () => tool.run(request.input, limits));
+    const run = () => tool.run(request.input, limits);
+    const result = await (tool.stopsOnAbort ? run() : unlessAborted(limits.signal, run));
     return typeof result === 'string' ? { text: result } : result;
   } catch (error) {
     limits.signal.throwIfAborted();
@@ -93,6 +94,7 @@ export async function runCalls(session: Session, calls: readonly ToolCall[], sig
     // An interrupt rejects them all but only the first is awaited, which would leave unhandled rejections.
     for (const { outcome } of running) outcome.catch(() => {});
     for (const { call, outcome } of running) await storeResult(call, await outcome);
+    signal.throwIfAborted();
     at = end;
   }
   context.note(advice.join('\n'));

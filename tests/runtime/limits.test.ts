@@ -2,13 +2,10 @@ import { truncateSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { readSavedText } from '../../src/runtime/saved-text';
 import { connectServers } from '../../src/runtime/tools/mcp-tools';
-import { openShell } from '../../src/runtime/tools/shell-tool';
-import { openWorkspace } from '../../src/runtime/tools/workspace';
 import { CAPPED, stated } from '../support/limits.mjs';
 import { sandbox } from '../support/test-sandbox.mjs';
 import { rig } from './rig';
-
-const limits = { signal: new AbortController().signal, tokens: Infinity };
+import { shellIn } from './shell-rig';
 
 function stopTime() {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
@@ -28,21 +25,20 @@ test('instructions and MCP servers', async () => {
 });
 
 test('a shell command', async () => {
-  const [bytes, usual, longest] = stated('A shell command in `gro`');
-  const { dir, env } = sandbox();
-  const { tool, close } = openShell(openWorkspace(dir, env), env, false);
-  onTestFinished(close);
-  const printing = (size) => tool.run({ command: `head -c ${size} /dev/zero` }, limits);
-  expect((await printing(bytes)).text.length).toBe(bytes);
-  expect((await printing(bytes + 1)).text.slice(-40)).toMatch(/Stopped after 8 MB/);
+  const [usual, longest] = stated('A shell command in `gro`');
+  const [characters] = stated("A shell command's output");
+  const { run } = await shellIn(sandbox().at('shop'), { sandbox: false });
+  const printing = (size) => run(`head -c ${size} /dev/zero`);
+  expect((await printing(characters)).length).toBe(characters);
+  expect((await printing(characters + 1)).slice(-300)).toMatch(/The middle is left out/);
   stopTime();
   for (const [timeout, seconds] of [
     [undefined, usual],
     [longest + 1, longest],
   ]) {
-    const result = tool.run({ command: 'sleep 600', timeout }, limits);
-    vi.advanceTimersByTime(seconds * 1000);
-    expect((await result).text).toBe(`[Stopped after ${seconds} s.]`);
+    const result = run('sleep 600', { timeout });
+    await vi.advanceTimersByTimeAsync(seconds * 1000);
+    expect(await result).toBe(`[Stopped after ${seconds} s.]`);
   }
 });
 

@@ -117,7 +117,10 @@ test('the shell gets no key, reports failure, and keeps long output reachable', 
     COPY: 'dummy-key-for-openai',
     MINE: 'kept',
   });
-  const { use } = await withTools({}, (setup) => ({ bash: true, env: env(setup) }));
+  const { use } = await withTools({}, (setup) => {
+    setup.box.write('.grov/config.json', { memory: false, 'sandbox.env': ['MINE', 'CO*'] });
+    return { bash: true, env: env(setup) };
+  });
   const variables = await use('bash', { command: 'env' });
   expect([variables.includes('MINE=kept'), variables.includes('dummy-key')]).toEqual([true, false]);
   expect(await use('bash', { command: 'cat; echo oops >&2; exit 3' })).toBe('oops\n[Exit code 3.]');

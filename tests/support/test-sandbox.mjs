@@ -4,7 +4,7 @@ import { createSandbox, realProcesses } from './sandbox.mjs';
 
 /**
  * A sandbox for a whole file, which must remove it. In the quick suite its commands run in reused processes, and it may be
- * under /dev/shm. gro's shell sandbox hides all of /dev, so a test that uses that asks for `onDisk`.
+ * under /dev/shm. A test that needs a real disk asks for `onDisk`.
  */
 export const sharedSandbox = ({ onDisk = false } = {}) =>
   createSandbox({

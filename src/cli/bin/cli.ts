@@ -1,3 +1,4 @@
+import { refuseInGroSandbox } from '../../base/gro-sandbox';
 import { VERSION } from '../../base/version';
 import { COMMAND_GROUPS, COMMANDS } from '../grov/commands';
 import { didYouMean } from '../near-miss';
@@ -33,5 +34,6 @@ runProgram('grov', async function main([name = 'help', ...argv]): Promise<void> 
     const advice = name.startsWith('-') ? ' Options go after the command; see `grov --help`.' : ' See `grov --help`.';
     throw new Error(`Unknown command "${name}".${hint || advice}`);
   }
+  refuseInGroSandbox('grov', process.env);
   await (await load()).command(`grov ${name}`, argv);
 });

@@ -1,4 +1,5 @@
 import { errorMessage } from '../../base/errors';
+import { refuseInGroSandbox } from '../../base/gro-sandbox';
 import { VERSION } from '../../base/version';
 import { columns } from '../command';
 import { splitArguments } from '../grpvn/arguments';
@@ -32,5 +33,6 @@ runProgram('grpvn', async function main(argv): Promise<void> {
   const verb = VERBS.find(({ names }) => names.includes(typed ?? 'check'));
   const known = VERBS.flatMap(({ names }) => names[0] ?? []);
   if (!verb) throw new Error(`Unknown verb "${typed}".${didYouMean(typed ?? '', known) || ' See `grpvn --help`.'}`);
+  refuseInGroSandbox('grpvn', process.env);
   await (await verb.load()).command(`grpvn ${verb.names[0]}`, [...options, '--', ...words]).catch(explainSandbox);
 });

@@ -9,7 +9,7 @@ import { hunkBetween, splitLines } from '../../base/hunks';
 import { escapeRegExp, estimateTokens, plural } from '../../base/text';
 import { defineAgentTool, type ParsedInput } from './define-agent-tool';
 import type { AgentTool } from './tool';
-import { resolveInWorkspace, type Workspace } from './workspace';
+import { resolveInWorkspace, type Workspace, whyProtected } from './workspace';
 
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
 const DEFAULT_LINES = 2000;
@@ -74,7 +74,7 @@ function defineWritingTool<Shape extends z.ZodRawShape>(
   rewrite: (input: ParsedInput<Shape>, real: string) => { before: string; after: string },
 ): AgentTool {
   const plan = (input: ParsedInput<Shape>) => {
-    const real = resolveInWorkspace(workspace, getPath(input));
+    const real = resolveInWorkspace(workspace, getPath(input), 'write');
     // A hook or config written into .git would later be run by git, outside any sandbox.
     if (/[\\/]\.git([\\/]|$)/i.test(real)) throw new Error(`${getPath(input)} is one of git's own files. Use git.`);
     const { before, after } = rewrite(input, real);
@@ -82,7 +82,7 @@ function defineWritingTool<Shape extends z.ZodRawShape>(
   };
   return defineAgentTool({
     ...tool,
-    preview: (input) => ({ changes: plan(input).changes }),
+    preview: (input) => ({ changes: plan(input).changes, needsPerson: whyProtected(workspace, getPath(input)) }),
     async run(input) {
       const { real, after, changes } = plan(input);
       mkdirSync(dirname(real), { recursive: true });

@@ -5,9 +5,10 @@ import type { Pages } from '../paging/pages';
 import { fileTools } from './file-tools';
 import { pageTools } from './page-tools';
 import { searchTools } from './search-tools';
-import { openShell } from './shell-tool';
+import { openShell } from './shell';
+import { shellTools } from './shell-tool';
 import type { AgentTool } from './tool';
-import type { Workspace } from './workspace';
+import { NO_PROJECT, type Workspace } from './workspace';
 
 interface Sources {
   options: AgentOptions;
@@ -22,11 +23,22 @@ export async function gatherTools({ options, workspace, pages, host, emit }: Sou
   const { env, mcpConfigs = [] } = options;
   const notice = (text: string) => emit({ type: 'notice', text });
   const tools: AgentTool[] = [...fileTools(workspace), ...searchTools(workspace), ...pageTools(pages), ...host.tools];
+  if (workspace.roots.length === 0) notice(NO_PROJECT);
   if (options.bash) {
-    const shell = openShell(workspace, { ...env, GRO_SESSION_ID: pages.run.id }, options.sandbox ?? true);
+    const settings = host.grove.settings();
+    const unattended = options.unattended ?? false;
+    const shell = await openShell(workspace, {
+      env: { ...env, GRO_SESSION_ID: pages.run.id },
+      variables: settings['sandbox.env'],
+      sandbox: options.sandbox ?? true,
+      network:
+        options.network ??
+        (settings['sandbox.network'] === 'approved' ? !unattended : settings['sandbox.network'] === 'on'),
+      unattended,
+      notice,
+    });
     cleanups.push(shell.close);
-    tools.push(shell.tool);
-    if (shell.unconfined) notice(`The shell runs with no sandbox: ${shell.unconfined}.`);
+    tools.push(...shellTools(shell, workspace));
   }
   if (mcpConfigs.length > 0) {
     const servers = await (await import('./mcp-tools')).connectServers(mcpConfigs, workspace.cwd, env, notice);

@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { relative, sep } from 'node:path';
 import picomatch from 'picomatch';
-import { resolveInWorkspace, type Workspace } from './workspace';
+import { isWithin } from '../sandbox/access';
+import { canRead, resolveInWorkspace, type Workspace } from './workspace';
 
 const MAX_LINES = 20_000;
 const TIMEOUT_MS = 60_000;
@@ -29,6 +30,7 @@ export async function ripgrep(
   const relativePath = (folder: string, file: string) =>
     (file.startsWith(folder + sep) ? file.slice(folder.length + 1) : relative(folder, file)).replaceAll(sep, '/');
   const matches = picomatch(glob || '**', { dot: true, basename: !glob?.includes('/') });
+  const hasHiddenParts = workspace.rules.some((rule) => rule.access === 'hidden' && isWithin(target, rule.path));
   const args = ['--no-config', '--null', '--hidden', '--glob=!.git', '--no-require-git', ...flags, '--', target];
   const child = spawn(ripgrepPath(), args, {
     cwd,
@@ -48,7 +50,7 @@ export async function ripgrep(
       const name = relativePath(cwd, file);
       const isWanted = !glob || matches(relativePath(target, file) || name) || matches(name) || matches(file);
       const rest = typeof line === 'string' ? `:${line.replace(/\r$/, '')}` : '';
-      if (isWanted && found.length <= MAX_LINES)
+      if (isWanted && (!hasHiddenParts || canRead(workspace, file)) && found.length <= MAX_LINES)
         found.push({ file: /\p{Cc}/u.test(name) ? JSON.stringify(name) : name, rest });
       return '';
     });
@@ -62,5 +64,5 @@ export async function ripgrep(
     .map(({ file, rest }) => file + rest);
   if (child.killed || found.length > MAX_LINES) lines.push('[The search was stopped early. Narrow it.]');
   // Unparsed output is a message from ripgrep, such as "binary file matches".
-  return lines.join('\n') || unparsed.trim() || 'Nothing matches.';
+  return lines.join('\n') || (hasHiddenParts ? '' : unparsed.trim()) || 'Nothing matches.';
 }

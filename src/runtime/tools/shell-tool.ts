@@ -1,117 +1,129 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+// The `bash` tool, and `job` for the commands that it leaves running.
 import * as z from 'zod';
-import { realPath } from '../../base/files';
-import type { Env } from '../../base/paths';
-import { PROVIDERS } from '../../models/providers';
+import { clip, oneLine } from '../../base/text';
 import { defineAgentTool } from './define-agent-tool';
-import { sandboxCommand, sandboxPolicy } from './sandbox';
-import type { AgentTool } from './tool';
-import type { Workspace } from './workspace';
+import type { Command, Shell } from './shell';
+import type { AgentTool, ToolOutcome } from './tool';
+import { requireNoCommands, type Workspace } from './workspace';
 
 const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 3600;
-const MAX_OUTPUT_BYTES = 8 * 1024 * 1024;
+const MAX_JOBS = 16;
+/** Long enough for a background command to fail at once, or for a server to say where it listens. */
+const START_SECONDS = 1;
 
-/** Kills the command's process group when file descriptor 3 closes. That also happens if gro itself is killed. */
-const WATCHDOG = '{ read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & exec "$@" 3<&- 2>&1';
+const NETWORK_ERROR =
+  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|resolve host|name resolution|no such host|dial [tu][cd]p|proxy/i;
+const FILE_ERROR = /read-only file system|EROFS|resource busy|could not (lock|write) config file/i;
 
-/** Removes the providers' key variables, and any other variable whose value contains one of those keys. */
-function withoutKeys(env: Env): Env {
-  const providerVariables = Object.values(PROVIDERS).flatMap(({ keyVariables }) => keyVariables);
-  const names = [
-    ...providerVariables,
-    'ANTHROPIC_AUTH_TOKEN',
-    'CLAUDE_CODE_OAUTH_TOKEN',
-    'GOOGLE_GENERATIVE_AI_API_KEY',
-  ];
-  const keys = names.flatMap((name) => env[name]?.trim() ?? []).filter((key) => key.length > 15);
-  const isSafe = ([name, value]: [string, string?]) =>
-    !names.includes(name) && !keys.some((key) => value?.includes(key));
-  return Object.fromEntries(Object.entries(env).filter(isSafe));
+/** Whether the command ended before the time was up and before the signal aborted. */
+function endsWithin({ ended }: Command, seconds: number, signal: AbortSignal): Promise<boolean> {
+  return new Promise((resolve) => {
+    const settle = (hasEnded: boolean) => {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', giveUp);
+      resolve(hasEnded);
+    };
+    const giveUp = () => settle(false);
+    const timer = setTimeout(giveUp, Math.min(seconds, MAX_SECONDS) * 1000);
+    signal.addEventListener('abort', giveUp);
+    const done = () => settle(true);
+    ended.then(done, done);
+  });
 }
 
-async function execute(argv: string[], cwd: string, env: Env, seconds: number, signal: AbortSignal) {
-  const child = spawn('sh', ['-c', WATCHDOG, 'sh', ...argv], {
-    cwd,
-    env,
-    detached: true,
-    stdio: ['ignore', 'pipe', 'ignore', 'pipe'],
-  });
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  let stopped: string | undefined;
-  const stop = (why: string) => {
-    stopped ??= why;
-    child.stdio[3]?.destroy();
-    // The watchdog may itself have been killed by the command.
-    child.kill('SIGKILL');
-  };
-  child.stdout?.on('data', (chunk: Buffer) => {
-    bytes += chunk.length;
-    if (bytes <= MAX_OUTPUT_BYTES) chunks.push(chunk);
-    else stop('Stopped after 8 MB of output');
-  });
-  const interrupt = () => stop('Stopped by the user');
-  const timer = setTimeout(stop, seconds * 1000, `Stopped after ${seconds} s`);
-  signal.addEventListener('abort', interrupt);
-  child.on('exit', () => {
-    child.stdio[3]?.destroy();
-    // A daemon that left the group can hold the pipe open for ever.
-    setTimeout(() => child.stdout?.destroy(), 500).unref();
-  });
-  try {
-    const [status, exitSignal] = await once(child, 'close');
-    const ending =
-      stopped ?? (status === 0 ? undefined : exitSignal ? `Ended by ${exitSignal}` : `Exit code ${status}`);
-    const text = [Buffer.concat(chunks).toString().trimEnd(), ending && `[${ending}.]`].filter(Boolean).join('\n');
-    return { text, failed: ending !== undefined };
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener('abort', interrupt);
+/** Says what the sandbox has to do with a failure. Told only then, it costs nothing at other steps. */
+function sandboxHints(shell: Shell, output: string): string[] {
+  const end = output.slice(-4000);
+  return [
+    shell.isOffline && NETWORK_ERROR.test(end) && 'The network is off. The user can allow it with --network.',
+    shell.isSandboxed &&
+      FILE_ERROR.test(end) &&
+      "The sandbox writes only in the project and $TMPDIR. To change git's hooks or config, or an editor's or agent's settings, set unprotect, which asks the user.",
+  ].filter((hint) => typeof hint === 'string');
+}
+
+function report(shell: Shell, command: Command, status: string | undefined, failed: boolean): ToolOutcome {
+  const output = command.output.take();
+  const setAside = shell.takeNotes();
+  const notes = [...setAside, ...(failed ? sandboxHints(shell, output) : []), ...(status ? [`${status}.`] : [])];
+  const text = [output, ...notes.map((note) => `[${note}]`)].filter(Boolean).join('\n');
+  return { text, failed: failed || setAside.length > 0 };
+}
+
+export function shellTools(shell: Shell, workspace: Workspace): AgentTool[] {
+  const jobs = new Map<number, Command>();
+  let lastJob = 0;
+  let running = 0;
+
+  async function reportJob(id: number, command: Command, seconds: number, signal: AbortSignal): Promise<ToolOutcome> {
+    if (!(await endsWithin(command, seconds, signal)))
+      return { ...report(shell, command, `Job ${id} is running`, false), waiting: true };
+    const ending = await command.ended;
+    const failed = ending !== undefined && ending !== 'Stopped';
+    return report(shell, command, `Job ${id} has ended. ${ending ?? 'Exit code 0'}`, failed);
   }
-}
 
-export interface Shell {
-  tool: AgentTool;
-  /** Why commands run with no sandbox, although one was wanted. */
-  unconfined?: string;
-  close(): void;
-}
-
-export function openShell(workspace: Workspace, parentEnv: Env, wantsSandbox: boolean): Shell {
-  if (process.platform === 'win32') throw new Error('The shell tool needs a Unix system. On Windows, run gro in WSL.');
-  const scratch = realPath(mkdtempSync(join(parentEnv.TMPDIR || tmpdir(), 'gro-')));
-  const baseEnv = {
-    ...withoutKeys(parentEnv),
-    PAGER: 'cat',
-    GIT_PAGER: 'cat',
-    GIT_TERMINAL_PROMPT: '0',
-    NO_COLOR: '1',
-  };
-  const { prefix, missing } = wantsSandbox
-    ? sandboxCommand(sandboxPolicy(workspace, parentEnv, scratch), baseEnv)
-    : { prefix: [] };
-  // The user's caches are read-only in the sandbox, and package managers fail without one.
-  const caches = { TMPDIR: scratch, XDG_CACHE_HOME: join(scratch, 'cache'), npm_config_cache: join(scratch, 'npm') };
-  const env = prefix.length > 0 ? { ...baseEnv, ...caches, DBUS_SESSION_BUS_ADDRESS: undefined } : baseEnv;
-  const tool = defineAgentTool({
+  const bash = defineAgentTool({
     name: 'bash',
-    description: `Run a command in a new bash. timeout is in seconds (${DEFAULT_SECONDS}). Background jobs end with it.${
-      prefix.length > 0 ? ' It can write only in the project and $TMPDIR.' : ''
+    description: `Run a command in a new bash. timeout is in seconds (${DEFAULT_SECONDS}). What it starts ends with it; \
+set background for a server.${shell.isSandboxed ? ' It can write only in the project and $TMPDIR; ~ is hidden.' : ''}${
+      shell.isOffline ? ' No network but localhost.' : ''
     }`,
-    input: { command: z.string(), timeout: z.number().optional() },
-    preview: ({ command }) => ({ command }),
-    async run({ command, timeout }, { signal }) {
-      const seconds = timeout && timeout > 0 ? Math.min(timeout, MAX_SECONDS) : DEFAULT_SECONDS;
+    input: {
+      command: z.string(),
+      timeout: z.number().optional(),
+      background: z.boolean().optional(),
+      unprotect: z.boolean().optional(),
+    },
+    stopsOnAbort: true,
+    preview({ command, background, unprotect }) {
+      if (!unprotect || !shell.isSandboxed) return { command };
+      if (background) throw new Error('A background command cannot have unprotect.');
+      requireNoCommands(workspace);
       return {
         command,
-        ...(await execute([...prefix, 'bash', '-c', '--', command], workspace.cwd, env, seconds, signal)),
+        needsPerson: "This command may change git's hooks and config, and editors' and agents' settings.",
       };
     },
+    async run({ command: text, timeout, background, unprotect }, { signal }) {
+      await shell.ready;
+      signal.throwIfAborted();
+      if (background && running >= MAX_JOBS) throw new Error(`${MAX_JOBS} jobs are running. Stop one first.`);
+      const command = shell.start(text, { background, unprotect });
+      if (background) {
+        jobs.set(++lastJob, command);
+        running++;
+        command.ended.catch(() => {}).then(() => running--);
+        // Starting one job again and again is a loop, so this is not `waiting`.
+        const { waiting, ...outcome } = await reportJob(lastJob, command, START_SECONDS, signal);
+        return { ...outcome, command: text };
+      }
+      const seconds = timeout && timeout > 0 ? Math.min(timeout, MAX_SECONDS) : DEFAULT_SECONDS;
+      if (!(await endsWithin(command, seconds, signal)))
+        command.stop(signal.aborted ? 'Stopped by the user' : `Stopped after ${seconds} s`);
+      const ending = await command.ended;
+      return { ...report(shell, command, ending, ending !== undefined), command: text };
+    },
   });
-  return { tool, unconfined: missing, close: () => rmSync(scratch, { recursive: true, force: true }) };
+
+  const job = defineAgentTool({
+    name: 'job',
+    description: "Read a background command's new output, or stop it. wait is the most seconds to wait for its end.",
+    input: { id: z.number(), wait: z.number().optional(), stop: z.boolean().optional() },
+    trusted: true,
+    stopsOnAbort: true,
+    run({ id, wait, stop }, { signal }) {
+      const command = jobs.get(id);
+      if (!command) {
+        const known = [...jobs].map(([number, { text }]) => `\n${number}: ${clip(oneLine(text), 80)}`);
+        throw new Error(`There is no job ${id}. Jobs end when gro exits.${known.join('')}`);
+      }
+      if (stop) command.stop('Stopped');
+      // A short wait by default keeps a model that polls from spending a call on each instant.
+      const seconds = stop ? DEFAULT_SECONDS : (wait ?? (command.output.hasUnread ? 0 : START_SECONDS));
+      return reportJob(id, command, Math.max(0, seconds), signal);
+    },
+  });
+  return [bash, job];
 }

@@ -9,6 +9,8 @@ export interface ToolOutcome extends Effects {
   text: string;
   failed?: boolean;
   copied?: CopySource;
+  /** The call only waited for something that is still going on, so repeating it is no loop. */
+  waiting?: boolean;
   /** Called once the result is stored in the session, for work such as marking messages read. */
   onStored?(): void;
 }
@@ -28,8 +30,10 @@ export interface AgentTool<Input = JsonObject> {
   readOnly?: boolean;
   /** Needs no approval although it changes something. */
   trusted?: boolean;
+  /** `run` returns soon after its signal aborts, with what it has so far, and that result is stored. */
+  stopsOnAbort?: boolean;
   /** What the call would do. If this throws, the user is not asked. */
-  preview?(input: Input): Effects;
+  preview?(input: Input): Effects & { needsPerson?: string };
   /** What it throws goes to the model as the result. */
   run(input: Input, limits: CallLimits): string | ToolOutcome | Promise<string | ToolOutcome>;
 }

@@ -1,33 +1,76 @@
-import { lstatSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { existsSync, lstatSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { type Checkout, findCheckout } from '../../base/checkout';
 import { realPath } from '../../base/files';
-import { type Env, relativeTo } from '../../base/paths';
+import { type Env, homeDir } from '../../base/paths';
+import { loadSettings } from '../../base/settings';
+import { type AccessRule, accessRules, accessTo } from '../sandbox/access';
+import { type GitConfig, projectGitConfig } from '../sandbox/git-config';
+import { isProtectedFile } from '../sandbox/protected-paths';
 
 /** Where the tools may work. Symbolic links in all these paths are resolved. */
 export interface Workspace extends Checkout {
   cwd: string;
-  /** The project's root, and the folders that the user added. */
+  home: string;
+  /** The project's root, and the folders that the user added. The home folder, or one above it, is no project. */
   roots: string[];
+  rules: AccessRule[];
+  /** Read at its first use, since that starts git. */
+  gitConfig(): GitConfig;
+  /** How many commands are running in the sandbox. */
+  sandboxedCommands: number;
 }
+
+export const NO_PROJECT =
+  'gro was started in the home folder or above it, so its tools have no files to work on. Start it in a project, or name a folder with --add-dir.';
 
 export function openWorkspace(folder: string, env: Env, added: readonly string[] = []): Workspace {
   const cwd = realPath(folder);
-  const checkout = findCheckout(cwd, env) ?? { root: cwd };
-  const roots = [checkout.root, ...added.map((path) => realPath(resolve(cwd, path)))];
-  const missing = roots.find((root) => !statSync(root, { throwIfNoEntry: false })?.isDirectory());
+  const home = realPath(homeDir(env));
+  const checkout = findCheckout(cwd, env);
+  const roots = [...(checkout ? [checkout.root] : []), ...added.map((path) => realPath(resolve(cwd, path)))];
+  const missing = [cwd, ...roots].find((root) => !statSync(root, { throwIfNoEntry: false })?.isDirectory());
   if (missing) throw new Error(`${missing} is not a folder.`);
-  return { ...checkout, cwd, roots };
+  // A project's own files say where its git folder is, so they could name any folder.
+  const gitDirs = [checkout?.git?.commonDir ?? []]
+    .flat()
+    .filter((path) => ['HEAD', 'objects', 'refs'].every((name) => existsSync(join(path, name))));
+  const root = checkout?.root ?? cwd;
+  let gitConfig: GitConfig | undefined;
+  return {
+    ...checkout,
+    root,
+    cwd,
+    home,
+    roots,
+    rules: accessRules([...roots, ...gitDirs], env, loadSettings(env)),
+    gitConfig() {
+      gitConfig ??= projectGitConfig(root, env, home);
+      return gitConfig;
+    },
+    sandboxedCommands: 0,
+  };
 }
 
-export const contains = ({ roots }: Workspace, real: string): boolean =>
-  roots.some((root) => relativeTo(root, real) !== undefined);
+/** Whether the file tools may read this. Unlike a command, they have no need of the system's own files. */
+export const canRead = ({ rules }: Workspace, real: string): boolean =>
+  (accessTo(rules, real) ?? 'hidden') !== 'hidden';
 
-/** The real path of what the model named, if that lies inside the workspace. */
-export function resolveInWorkspace(workspace: Workspace, path: string): string {
-  const real = realPath(resolve(workspace.cwd, path));
-  if (!contains(workspace, real))
-    throw new Error(`${path} is outside the project. The user can allow it with --add-dir.`);
+const absolute = ({ cwd, home }: Workspace, path: string) =>
+  resolve(
+    cwd,
+    path.replace(/^~(?=$|\/)/, () => home),
+  );
+
+/** The real path of what the model named, if the tools may use that. */
+export function resolveInWorkspace(workspace: Workspace, path: string, use: 'read' | 'write' = 'read'): string {
+  const real = realPath(absolute(workspace, path));
+  if (!canRead(workspace, real)) {
+    if (workspace.roots.length === 0) throw new Error(NO_PROJECT);
+    throw new Error(`${path} is outside the project, or hidden. The user can allow it with --add-dir.`);
+  }
+  if (use === 'write' && accessTo(workspace.rules, real) !== 'write')
+    throw new Error(`${path} is outside the project, and read-only. The user can allow it with --add-dir.`);
   // `realPath` leaves a dangling link unresolved, and writing through one could create a file outside the workspace.
   for (let part = real; part !== dirname(part); part = dirname(part)) {
     const stats = lstatSync(part, { throwIfNoEntry: false });
@@ -35,4 +78,18 @@ export function resolveInWorkspace(workspace: Workspace, path: string): string {
     if (stats) break;
   }
   return real;
+}
+
+/** A running command's sandbox was made for the protected files as they were, and would not cover a new one. */
+export function requireNoCommands({ sandboxedCommands }: Workspace): void {
+  if (sandboxedCommands > 0)
+    throw new Error('A file that other programs run cannot be changed while a background command runs. Stop it first.');
+}
+
+/** Why writing this file needs a person's yes. Undefined if it does not. */
+export function whyProtected(workspace: Workspace, path: string): string | undefined {
+  const typed = absolute(workspace, path);
+  if (!isProtectedFile(workspace, workspace.gitConfig().named, typed, realPath(typed))) return undefined;
+  requireNoCommands(workspace);
+  return `Other programs run what ${path} says, outside the sandbox.`;
 }

@@ -47,6 +47,7 @@ function asWorker(options: AgentOptions, name: string, { allowed, log }: WorkerO
     maxTurns: options.maxTurns ?? MAX_TURNS,
     bash: granted.has('bash'),
     forPeers: true,
+    unattended: true,
     approve(request) {
       if (options.approve) return options.approve(request);
       if (granted.has(request.name)) return 'yes';

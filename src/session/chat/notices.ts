@@ -38,6 +38,8 @@ export function introduction(db: Database, presence: Presence, me: Participant, 
   const elsewhere = others.length - here.length;
   const unread = describeUnread(db, me);
   const command = presence.host in SESSION_VARIABLES ? 'grpvn' : `grpvn --as ${safeName(me.name)}`;
+  // gro's sandbox hides the store from commands.
+  const inShell = presence.host === 'gro' ? '' : ` or \`${command}\` (r read, s send, q ask, who)`;
   const sentences = [
     `You are @${safeName(me.name)} in this machine's chat between agents`,
     `You follow ${shortList(me.follow.map(safeName), 2 * MAX_NAMES) || 'no channel'}`,
@@ -45,7 +47,7 @@ export function introduction(db: Database, presence: Presence, me: Participant, 
     here.length > 0 ? `Also here: ${shortList(here.map(label))}` : 'No other agent is here now',
     elsewhere > 0 && `${plural(elsewhere, 'agent')} in other projects`,
     unread ? `Unread: ${unread}` : 'Nothing is unread',
-    `When the work calls for it, use the chat_* tools or \`${command}\` (r read, s send, q ask, who)`,
+    `When the work calls for it, use the chat_* tools${inShell}`,
     'You are told when a message arrives, so do not poll',
   ];
   return tagged(`${sentences.filter(Boolean).join('. ')}.`);

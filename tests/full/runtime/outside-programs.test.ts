@@ -30,7 +30,7 @@ test.runIf(process.platform === 'linux')(
       'echo x > ../outside.txt': /Read-only file system/,
       'echo x > .git/hooks/pre-commit': /Read-only file system/,
       'cat ~/.ssh/note': /No such file/,
-      'ls -A ~/.grov': /^\(no output\)$/,
+      'ls -A ~/.grov': /No such file/,
       [`test -e /proc/${process.pid}`]: /Exit code 1/,
     };
     script(...Object.keys(commands).map((command) => call('bash', { command })));
