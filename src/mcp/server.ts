@@ -13,6 +13,7 @@ import { reportEnd } from '../hosts/unreported-end';
 import { withGrpvnNames } from '../older/aliases';
 import { openGrove } from '../session/grove';
 import { CHAT_TOOLS } from '../tools/chat-tools';
+import { decodeJson } from '../tools/loose-input';
 import { MEMORY_TOOLS } from '../tools/memory-tools';
 import type { ToolContext } from '../tools/tool';
 
@@ -144,6 +145,13 @@ export function serveMcp(env: Env, cwd: string, options: McpOptions): void {
   const onerror = ({ message }: Error) =>
     message.includes('maximum size') && logFault(env, 'mcp', 'A message was over 64 MB, so the server ended.');
   serveStdio(createServer, { transport, onerror });
+  const { onmessage } = transport;
+  // The SDK refuses a call whose arguments are JSON in a string, or null, before any tool sees it.
+  transport.onmessage = (message) => {
+    if ('method' in message && message.method === 'tools/call' && message.params)
+      message.params.arguments = decodeJson(message.params.arguments) ?? {};
+    onmessage?.(message);
+  };
   // Hosts do not start a crashed server again, and would report a failed hook at every tool call.
   process.on('uncaughtException', (error) => logFault(env, 'mcp', error));
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, exit);

@@ -7,6 +7,7 @@ import type { Reply } from '../models/call-model';
 import { classifyFailure, type ModelFailure, modelFailure } from '../models/failure';
 import type { ReplyPart } from '../models/read-reply';
 import { promptTokens } from '../models/usage';
+import { decodeJson } from '../tools/loose-input';
 import type { LiveContext } from './context';
 import { MIN_REPLY_TOKENS } from './model-caller';
 import { MAX_OUTPUT_TOKENS, type Session } from './session';
@@ -25,10 +26,11 @@ function normaliseToolCalls(parts: readonly ReplyPart[], { callIds }: LiveContex
       /^[\w-]{1,40}$/.test(part.toolCallId) && !used.has(part.toolCallId) && !callIds.has(part.toolCallId);
     const toolCallId = isUsableId ? part.toolCallId : `call_${randomUUID().slice(-12)}`;
     used.add(toolCallId);
+    const input = decodeJson(part.input);
     return {
       ...part,
       toolCallId,
-      input: isObject(part.input) ? part.input : { [INVALID_JSON_KEY]: String(part.input) },
+      input: isObject(input) ? input : { [INVALID_JSON_KEY]: String(part.input) },
     };
   });
 }

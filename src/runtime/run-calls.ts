@@ -1,6 +1,7 @@
 // Runs the tool calls of one reply: read-only calls in parallel, and the others one at a time, after approval.
 import { errorMessage } from '../base/errors';
 import { asObject } from '../base/json';
+import { understandInput } from '../tools/loose-input';
 import { INVALID_JSON_KEY } from './ask-model';
 import type { ToolRequest } from './options';
 import type { Session } from './session';
@@ -38,8 +39,8 @@ async function requireApproval({ parts, allowed }: Session, tool: AgentTool, req
 async function runCall(session: Session, call: ToolCall, limits: CallLimits, advice: string[]): Promise<ToolOutcome> {
   const { tools, host, emit } = session.parts;
   const { toolCallId: id, toolName: name } = call;
-  const request = { id, name, input: asObject(call.input) };
   const tool = tools.find((known) => known.name === name);
+  const request = { id, name, input: asObject(understandInput(tool?.inputSchema ?? {}, call.input)) };
   let isShown = false;
   try {
     if (!tool) throw new Error(`There is no tool "${name}".`);

@@ -26,6 +26,19 @@ const SCHEMA = `
     key INTEGER PRIMARY KEY, run INTEGER NOT NULL, page INTEGER NOT NULL, part INTEGER NOT NULL, text TEXT NOT NULL,
     UNIQUE (run, page, part));`;
 
+/** What the model knows of one version of a file. */
+export interface SeenFile {
+  hash: string;
+  /** The lines that it has seen, each range from one index up to another. */
+  lines: [number, number][];
+  /** The reply that last read new lines. Its other calls were made without them. */
+  readIn?: number;
+  /** The index of a line that was too long to show whole. */
+  clipped?: number;
+  /** If the model made the file, a hash of the encoding and line endings that it gave it. */
+  own?: string;
+}
+
 /** What a resumed session needs besides its steps. It is stored as JSON, and refers to steps by their `seq`. */
 export interface RunState {
   /** The user's choices, which hold until the user makes others. */
@@ -50,6 +63,8 @@ export interface RunState {
   prepared?: { cut: number; summary: string };
   /** The provider's token count divided by gro's estimate of it. */
   scale: number;
+  /** By real path, the most recently used last. */
+  seen?: Record<string, SeenFile>;
 }
 
 export interface SessionInfo {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Grove } from '../session/grove';
+import { understandInput } from './loose-input';
 
 /** Who is calling, as far as the adapter can tell. */
 export interface ToolContext {
@@ -38,7 +39,7 @@ export function toolInput<Shape extends z.ZodRawShape>(shape: Shape) {
   return {
     inputSchema: { ...inputSchema, type: 'object' as const },
     check(given: unknown) {
-      const parsed = schema.safeParse(given ?? {});
+      const parsed = schema.safeParse(understandInput(inputSchema, given));
       if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
       return parsed.data;
     },

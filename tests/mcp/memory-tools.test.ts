@@ -87,3 +87,12 @@ test("the Codex plugin's server never takes its own folder for the project", asy
   await call('memory_remember', note);
   expect(storedMemories(repo, '--all')).toMatchObject([{ task: note.text, project_name: 'shop' }]);
 });
+
+test('sloppy arguments are understood, and text stays text', async () => {
+  const { call } = await serve();
+  const note = { text: '{"retries": 3}', files: '["src/cart.js"]', private: 'false' };
+  await call('memory_remember', JSON.stringify(note));
+  expect(await call('memory_file', { path: 'src/cart.js' })).toContain('"retries": 3');
+  expect(await call('chat_read', { target: null })).toBe('no unread messages');
+  expect(await call('chat_wait', { timeout: '0.01' })).toContain('timeout');
+});

@@ -32,7 +32,7 @@ test('an edit keeps line endings, the byte-order mark and the mode, and refuses 
   expect(await use('edit', { path: 'w.sh', old: 'o.e', new: '2' })).toMatch(/does not occur/);
   await use('edit', { path: 'w.sh', old: 'one\ntwo', new: '$& 1\n2' });
   expect([repo.read('w.sh'), statSync(repo.path('w.sh')).mode & 0o777]).toEqual(['\ufeff$& 1\r\n2\r\ntwo\r\n', 0o755]);
-  expect(await use('edit', { path: 'latin.txt', old: 'caf', new: 'x' })).toMatch(/not UTF-8/);
+  expect(await use('edit', { path: 'latin.txt', old: 'caf', new: '→' })).toMatch(/not UTF-8/);
   expect(readFileSync(repo.path('latin.txt'))).toEqual(latin);
   await use('write', { path: 'new/deep/file.txt', content: 'hi' });
   expect(repo.read('new/deep/file.txt')).toBe('hi');

@@ -40,11 +40,12 @@ const tool = (name, input, check, row) => ({
   after: (_, { agent }) => agent.close(),
 });
 
-const scratchFile = ({ repo, unique }) => repo.write(`${SCRATCH}/${unique('file')}.js`, 'export const rate = 1;\n');
+const scratchPath = ({ unique }) => `${SCRATCH}/${unique('file')}.js`;
+const scratchFile = (world) => world.repo.write(scratchPath(world), 'export const rate = 1;\n');
 
 export const GRO_TOOL_ROWS = [
   tool('read', { path: sourcePath(7) }, /compute\(/),
-  tool('write', (world) => ({ path: scratchFile(world), content: 'export const rate = 2;\n' }), /file-\d+\.js/),
+  tool('write', (world) => ({ path: scratchPath(world), content: 'export const rate = 2;\n' }), /file-\d+\.js/),
   tool('edit', (world) => ({ path: scratchFile(world), old: '1', new: '2' }), /file-\d+\.js/),
   tool(
     'glob',

@@ -22,7 +22,12 @@ interface Sources {
 export async function gatherTools({ options, workspace, pages, host, emit }: Sources, cleanups: Cleanup[]) {
   const { env, mcpConfigs = [] } = options;
   const notice = (text: string) => emit({ type: 'notice', text });
-  const tools: AgentTool[] = [...fileTools(workspace), ...searchTools(workspace), ...pageTools(pages), ...host.tools];
+  const tools: AgentTool[] = [
+    ...fileTools(workspace, pages.run),
+    ...searchTools(workspace),
+    ...pageTools(pages),
+    ...host.tools,
+  ];
   if (workspace.roots.length === 0) notice(NO_PROJECT);
   if (options.bash) {
     const settings = host.grove.settings();
