@@ -52,6 +52,7 @@ test.each([
     'f:\n    if a:\n        for c:\n            b\n',
   ],
   ['one shallow line', 'f:\n    a\n', '  a', '  a\n  b', 'f:\n    a\n    b\n'],
+  ['a short first indent', '\t\t"a"\n\t\tb\n', '\t“a”\n\t\tb', '\tz\n\t\t\ty\n\t\tb', '\t\tz\n\t\t\ty\n\t\tb\n'],
   ['a bare first line', 'f:\n    a \n    b\n', 'a\n    b', 'z\n    a\n    b', 'f:\n    z\n    a\n    b\n'],
   ['straight quotes', 'He said “it’s one”.\n', 'said "it\'s one"', 'said "it\'s two"', 'He said “it’s two”.\n'],
   ['curly quotes', 'x = "a";\n', 'x = “a”', 'x = “b” + “c”', 'x = "b" + "c";\n'],

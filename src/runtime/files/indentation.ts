@@ -29,13 +29,28 @@ function depthOf(indent: string, unit: number): number {
 }
 
 /**
+ * If the quote is the file's text moved sideways, or not at all, returns the function that moves a line back. One depth
+ * alone cannot tell a move from another unit of indentation.
+ */
+function findMove(pairs: readonly IndentPair[]): ((indent: string) => string | undefined) | undefined {
+  if (pairs.every(({ given, actual }) => given === actual)) return (indent) => indent;
+  const [base] = pairs.toSorted((a, b) => a.given.length - b.given.length);
+  if (!base || pairs.every(({ given }) => given === base.given || given === `${base.given} `)) return undefined;
+  const move = (indent: string) =>
+    indent.startsWith(base.given) ? base.actual + indent.slice(base.given.length) : undefined;
+  return pairs.every(({ given, actual }) => move(given) === actual) ? move : undefined;
+}
+
+/**
  * Returns a function that gives the file's form of an indentation in `newLines`. Its `near` is the quoted line that
  * the new line replaces or follows.
  */
 export function indentTranslator(pairs: readonly IndentPair[], newLines: readonly string[], file: readonly string[]) {
+  const move = findMove(pairs);
   const fileIndents = indentsOf(file);
-  const local = pairs.map(({ actual }) => actual).filter(Boolean);
-  const sample = local.length > 0 ? local : fileIndents.filter(Boolean);
+  const isIndented = (indent: string) => indent !== '' && indent !== ' ';
+  const local = pairs.map(({ actual }) => actual).filter(isIndented);
+  const sample = local.length > 0 ? local : fileIndents.filter(isIndented);
   const usesTabs = sample.filter((indent) => indent.startsWith('\t')).length * 2 > sample.length;
   const fileUnit = usesTabs ? undefined : spacesPerLevel(fileIndents);
   const guessed = spacesPerLevel(indentsOf(newLines));
@@ -50,11 +65,11 @@ export function indentTranslator(pairs: readonly IndentPair[], newLines: readonl
   const unit = rescaled ?? [fileUnit ?? [], units].flat().find(isEven) ?? fileUnit ?? guessed ?? 4;
 
   return (indent: string, near: IndentPair | undefined): string => {
+    const moved = move?.(indent);
+    if (moved !== undefined) return moved;
     const from = near?.given === indent ? near : (pairs.find(({ given }) => given === indent) ?? near ?? pairs[0]);
     if (!from) return indent;
     if (from.given === indent) return from.actual;
-    if (pairs.every(({ given, actual }) => given === actual) && (local.length > 0 || sample.length === 0))
-      return indent;
     const depth = Math.max(
       0,
       depthOf(from.actual, fileUnit ?? unit) + depthOf(indent, unit) - depthOf(from.given, unit),

@@ -90,10 +90,12 @@ export function fitReplacement(lines: readonly string[], match: LooseMatch, old:
     const showsIndent = (text.trim() || (text && at === quoted.length - 1)) && (at > 0 || column === 0);
     return showsIndent ? { given: indentOf(text), actual: indentOf(pieces[at] ?? '') } : undefined;
   });
-  // A quote often begins after its first line's indentation, which then says nothing about the other lines.
+  // A quote often begins within or after its first line's indentation, which then says nothing about the other lines.
   const later = pairs.slice(1).filter((pair) => pair !== undefined);
   const [first] = pairs;
-  const isBare = first?.given === '' && later.length > 0 && later.every((pair) => pair.given === pair.actual);
+  const isBare =
+    first?.actual.endsWith(first.given) && later.length > 0 && later.every((pair) => pair.given === pair.actual);
+  const unquoted = first && isBare ? first.actual.slice(first.given.length) : '';
   const usable = first && !isBare ? [first, ...later] : later;
   const translate = indentTranslator(usable, isBare ? wanted.slice(1) : wanted, lines);
 
@@ -104,15 +106,11 @@ export function fitReplacement(lines: readonly string[], match: LooseMatch, old:
     const [isFirst, isLast] = [at === 0, at === wanted.length - 1];
     const isSamePlace = (origin === 0) === isFirst || (column === 0 && !isBare);
     if (text === was && isSamePlace && (text.trim() || (origin === quoted.length - 1) === isLast)) return piece;
+    if (!text.trim() && isFirst && isBare) return unquoted + text;
     if (!text.trim()) return isLast && text && pairs.at(-1) ? translate(text, pairs.at(-1)) : '';
     const near = pairs.slice(isBare ? 1 : 0, origin + 1).findLast(Boolean);
     const given = indentOf(text);
-    const indent =
-      isFirst && column > 0
-        ? given
-        : isFirst && isBare && !given
-          ? first.actual
-          : translate(given, isFirst && first && !isBare ? first : near);
+    const indent = isFirst && (column > 0 || isBare) ? unquoted + given : translate(given, isFirst ? first : near);
     const body = restoreQuotes(was.trim(), piece.trim(), text.trim());
     return indent + body + (hasPadded ? '' : trailingSpace(text));
   });

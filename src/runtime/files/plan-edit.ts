@@ -1,8 +1,9 @@
 // Decides where in a file an edit applies.
+import { indentOf } from './indentation';
 import { findLoosely, fitReplacement } from './loose-match';
 import { nearestLines } from './nearest-lines';
 import { countNewlines, type Replacement } from './revise';
-import { plainText, type TextFile } from './text-file';
+import { plainText, type TextFile, withoutBom } from './text-file';
 
 const MAX_LISTED_PLACES = 10;
 
@@ -30,12 +31,20 @@ function listLines<Place>(places: Place[], lineOf: (place: Place) => number): st
   return `${listed.join(', ')}${places.length > listed.length ? ', …' : ''}`;
 }
 
+/** A line that was quoted with too little indentation still occurs, but the lines added to it would be misplaced. */
+function isTooShallow(text: string, start: number, old: string, next: string): boolean {
+  const unquoted = text.slice(text.lastIndexOf('\n', start) + 1, start);
+  const [first = '', second] = next.split('\n').filter((line) => line.trim());
+  if (!second || !/^[ \t]+\S[^\n]*\n?$/.test(old) || !/^[ \t]+$/.test(unquoted)) return false;
+  const step = indentOf(second).length - indentOf(unquoted + first).length;
+  if (/[:{([]\s*$/.test(first)) return step <= 0;
+  return step < 0 && indentOf(second) === indentOf(first) && !/^\s*([})\]]|<\/)/.test(second);
+}
+
 export function planEdit(file: TextFile, edit: Edit): EditPlan {
   const { path, all } = edit;
   // The model reads LF and no byte-order mark, whatever the file has.
-  const [old = '', next = ''] = [edit.old, edit.new].map((text) =>
-    (file.hasBom ? text.replace(/^\ufeff/, '') : text).replaceAll('\r\n', '\n'),
-  );
+  const [old = '', next = ''] = [edit.old, edit.new].map((text) => withoutBom(file, text).replaceAll('\r\n', '\n'));
   if (!old) throw new Error('old is empty. Use write to create a file.');
   const text = plainText(file);
   // Two occurrences that overlap are as ambiguous as any others.
@@ -46,18 +55,12 @@ export function planEdit(file: TextFile, edit: Edit): EditPlan {
   }
   const exact = { replacements: starts.map((start) => ({ start, end: start + old.length, text: next })) };
   const [start] = starts;
-  // A line that was quoted with too little indentation still occurs, but the lines added to it would be misplaced.
-  const isShallow =
-    !all &&
-    /^[ \t]+\S[^\n]*\n?$/.test(old) &&
-    next.trimEnd().includes('\n') &&
-    /^[ \t]+$/.test(text.slice(text.lastIndexOf('\n', start) + 1, start));
-  if (start !== undefined && !isShallow) return exact;
+  if (start !== undefined && (all || !isTooShallow(text, start, old, next))) return exact;
 
   const matches = findLoosely(file.lines, old);
   const [match, other] = matches;
   if (match && !other) return { replacements: [fitReplacement(file.lines, match, old, next)], looseAt: match.line + 1 };
-  if (start !== undefined && !match) return exact;
+  if (start !== undefined) return exact;
   const nearest = nearestLines(file.lines, old);
   const problem = match
     ? `old does not occur exactly in ${path}, and nearly matches at lines ${listLines(matches, ({ line }) => line)}. Quote one exactly, with context.`

@@ -1,7 +1,7 @@
 // Works out a file's new lines, and which old line each of them comes from.
 import { diffArrays } from 'diff';
 import { splitLines } from '../../base/hunks';
-import { plainText, type Revision, type TextFile } from './text-file';
+import { plainText, type Revision, type TextFile, withoutBom } from './text-file';
 
 const DIFF_TIMEOUT_MS = 1000;
 
@@ -35,7 +35,7 @@ export function alignLines(before: string[], after: string[]): number[] {
 
 /** `content` in place of all of the file's text. */
 export function reviseWhole(file: TextFile, content: string): Revision {
-  const lines = splitLines(file.hasBom ? content.replace(/^\ufeff/, '') : content);
+  const lines = splitLines(withoutBom(file, content));
   const isUniform = file.legacy.size === 0 && new Set(file.endings.filter(Boolean)).size <= 1;
   return {
     lines,

@@ -81,6 +81,10 @@ export function decodeFile(bytes: Buffer): TextFile | undefined {
 export const plainText = ({ lines }: Pick<TextFile, 'lines'>): string =>
   lines.length > 0 ? `${lines.join('\n')}\n` : '';
 
+/** A model may send a byte-order mark, which the file keeps anyway. */
+export const withoutBom = ({ hasBom, lines }: TextFile, text: string): string =>
+  hasBom && !lines[0]?.startsWith('\ufeff') ? text.replace(/^\ufeff/, '') : text;
+
 function encodeLegacy(line: string): Buffer {
   const bytes = line.replace(/[^\0-\x7f\xa0-\xff]/gu, (character) => {
     const at = WINDOWS_1252.indexOf(character);
