@@ -12,7 +12,15 @@ export { findHits } from './memory/recall';
 
 export type { Agent, AgentStatus } from './runtime/agent';
 export { createAgent } from './runtime/create-agent';
-export type { AgentEvent, AgentOptions, Approval, PromptOptions, ToolRequest, TurnResult } from './runtime/options';
+export type {
+  AgentEvent,
+  AgentOptions,
+  AllowedRule,
+  Approval,
+  PromptOptions,
+  ToolRequest,
+  TurnResult,
+} from './runtime/options';
 export type { AgentTool, ToolOutcome } from './runtime/tools/tool';
 export { type Grove, openGrove } from './session/grove';
 export { handleEvent } from './session/handle-event';

@@ -5,13 +5,14 @@ import { type SpendTotal, totalSpend } from '../models/ledger';
 import type { ModelChoice } from '../models/model-choice';
 import { hasPrice } from '../models/usage';
 import { hasLookUps } from './apply-markers';
+import { Approvals } from './approvals/approvals';
 import { chooseModels } from './choose-models';
 import { type Cleanup, runCleanups } from './cleanups';
 import { LiveContext } from './context';
 import { openHost } from './host';
 import { scanMarkers } from './markers';
 import { ModelCaller } from './model-caller';
-import type { AgentEvent, AgentOptions, PromptOptions, TurnResult } from './options';
+import type { AgentEvent, AgentOptions, AllowedRule, PromptOptions, TurnResult } from './options';
 import { attachEmbeddings } from './paging/attach-embeddings';
 import { Pages } from './paging/pages';
 import { DEFAULT_POLICY, policyNamed } from './paging/policies';
@@ -48,6 +49,10 @@ export interface Agent {
   /** The whole session's rows in the ledger, earlier runs included. */
   spend(): SpendTotal;
   listPages(): string;
+  /** The rules by which calls run unasked. */
+  approvals(): AllowedRule[];
+  /** Removes a rule, also from those kept for the project. */
+  revoke(rule: string): void;
   /** This folder's prompts, newest first. */
   recentPrompts(limit: number): string[];
   /** The last answer. Undefined in a new session, and in one whose last turn did not end. */
@@ -63,6 +68,7 @@ async function openSession(options: AgentOptions, cleanups: Cleanup[]): Promise<
   const { env, model, provider, baseUrl, contextTokens, summarizerModel, resume } = options;
   const emit = (event: AgentEvent) => options.onEvent?.(event);
   const workspace = openWorkspace(options.cwd, env, options.addDirs);
+  const approvals = new Approvals(options, workspace, emit);
   if (resume && options.persist === false) throw new Error('A session that is resumed is also saved.');
   const db = openRuns(env, options.persist);
   cleanups.push(() => db.close());
@@ -78,10 +84,14 @@ async function openSession(options: AgentOptions, cleanups: Cleanup[]): Promise<
   const policy = policyNamed(models.choice.memory);
 
   const pages = new Pages(run);
-  const tools = await gatherTools({ options, workspace, pages, host, emit }, cleanups);
+  const tools = await gatherTools({ options, approvals, workspace, pages, host, emit }, cleanups);
+  approvals.warnOfUnknownTools(tools.map(({ name }) => name));
   const system = systemPrompt(options, workspace, run.created, policy.digest !== undefined);
   const context = new LiveContext(run);
-  const session = new Session({ options, context, pages, policy, host, caller, system, tools, emit }, models);
+  const session = new Session(
+    { options, approvals, context, pages, policy, host, caller, system, tools, emit },
+    models,
+  );
   cleanups.push(() => session.pager.cancel());
   cleanups.push(() => pages.embeddings?.close());
   await attachEmbeddings(session);
@@ -153,6 +163,8 @@ export async function openAgent(options: AgentOptions): Promise<Agent> {
       cost: hasPrice(session.model.info) ? caller.spent : undefined,
     }),
     spend: () => totalSpend(host.grove.db, { host: 'gro', session: run.id }),
+    approvals: () => parts.approvals.list(),
+    revoke: (rule) => parts.approvals.revoke(rule),
     listPages: () => pages.list(1000),
     recentPrompts: (limit) => recentPrompts(run.db, realPath(options.cwd), limit),
     lastAnswer() {

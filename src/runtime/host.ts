@@ -8,7 +8,7 @@ import { isActiveAt } from '../session/gate';
 import { type Grove, openGrove } from '../session/grove';
 import { handleEvent } from '../session/handle-event';
 import { findSession } from '../session/live-sessions';
-import { CHAT_TOOLS } from '../tools/chat-tools';
+import { CHAT_TOOLS, WAIT_TIMED_OUT } from '../tools/chat-tools';
 import { MEMORY_TOOLS } from '../tools/memory-tools';
 import type { AgentEvent, AgentOptions } from './options';
 import type { AgentTool } from './tools/tool';
@@ -46,7 +46,8 @@ export function openHost(
       async run(input, { signal }) {
         const deferred: (() => void)[] = [];
         const text = await tool.run({ grove, ...source, signal, afterDelivery: (work) => deferred.push(work) }, input);
-        return { text, onStored: () => deferred.map((work) => work()) };
+        const waiting = tool.name === 'chat_wait' && text.includes(WAIT_TIMED_OUT);
+        return { text, waiting, onStored: () => deferred.map((work) => work()) };
       },
     })),
     async send(event) {

@@ -10,10 +10,23 @@ export interface ToolRequest {
   id: string;
   name: string;
   input: JsonObject;
+  /** The rules that `always` would add. Undefined if no rule can cover the call, and then `always` means `yes`. */
+  rules?: string[];
+  /** Why a person must see this call. No rule covers it, and an `unattended` agent refuses it without asking. */
+  needsPerson?: string;
 }
 
-/** `always` holds for every later call of that tool, until the agent is closed. */
-export type Approval = 'yes' | 'no' | 'always';
+/**
+ * `always` adds the request's rules until the agent is closed, and `project` keeps them (see `keptApprovals`).
+ * `decline` is a no with a reason, which the model gets.
+ */
+export type Approval = 'yes' | 'no' | 'always' | 'project' | { decline: string };
+
+export interface AllowedRule {
+  rule: string;
+  /** Whether it is kept for the project, or ends with the agent. */
+  kept: boolean;
+}
 
 /** One move of old steps from the context to a page. */
 export interface Move {
@@ -72,7 +85,11 @@ export interface AgentOptions extends ModelChoice {
   attended?: boolean;
   /** Whether the prompts come from other agents. Then writing to memory or chat needs approval too. */
   forPeers?: boolean;
-  /** Asked about every call that is not read-only. Without it, such calls are refused. */
+  /** Rules for calls that need no approval, such as `edit` and `bash(npm test *)`. A rule for `bash` implies a shell. */
+  allow?: readonly string[];
+  /** Whether the rules that the user keeps for this project hold too. */
+  keptApprovals?: boolean;
+  /** Asked about every call that is not read-only and that no rule allows. Without it, such calls are refused. */
   approve?(request: ToolRequest): Approval | Promise<Approval>;
   onEvent?(event: AgentEvent): void;
 }
@@ -86,7 +103,7 @@ export interface PromptOptions {
 export interface TurnResult {
   /** The last reply, without its markers. */
   text: string;
-  stop: 'done' | 'interrupted' | 'max_turns' | 'max_cost' | 'length' | 'refused';
+  stop: 'done' | 'interrupted' | 'max_turns' | 'max_cost' | 'length' | 'refused' | 'loop';
   /** Model calls in this turn. */
   turns: number;
 }

@@ -3,10 +3,10 @@ import { errorMessage } from '../base/errors';
 import { asObject } from '../base/json';
 import { understandInput } from '../tools/loose-input';
 import { INVALID_JSON_KEY } from './ask-model';
-import type { ToolRequest } from './options';
+import type { FinishedCall } from './loops';
 import type { Session } from './session';
 import type { ToolCall } from './steps';
-import type { AgentTool, CallLimits, ToolOutcome } from './tools/tool';
+import type { CallLimits, ToolOutcome } from './tools/tool';
 
 const MAX_PARALLEL_CALLS = 8;
 
@@ -23,21 +23,11 @@ function unlessAborted<Result>(signal: AbortSignal, work: () => Result | Promise
   });
 }
 
-async function requireApproval({ parts, allowed }: Session, tool: AgentTool, request: ToolRequest): Promise<void> {
-  if (tool.readOnly || tool.trusted || allowed.has(tool.name)) return;
-  const { approve } = parts.options;
-  if (!approve) {
-    parts.emit({ type: 'notice', text: `Refused ${tool.name}: there is nobody to ask. -y allows it.` });
-    throw new Error('Refused: this needs approval, and there is nobody to ask. Do not try it again.');
-  }
-  const answer = await approve(request);
-  if (answer === 'always') allowed.add(tool.name);
-  else if (answer !== 'yes') throw new Error('The user declined this. Do not try it another way.');
-}
+type CallOutcome = ToolOutcome & Pick<FinishedCall, 'mayHaveChanged'>;
 
 /** A failure becomes a result for the model; only an abort rejects. Grove's advice is appended to `advice`. */
-async function runCall(session: Session, call: ToolCall, limits: CallLimits, advice: string[]): Promise<ToolOutcome> {
-  const { tools, host, emit } = session.parts;
+async function runCall(session: Session, call: ToolCall, limits: CallLimits, advice: string[]): Promise<CallOutcome> {
+  const { tools, approvals, host, emit } = session.parts;
   const { toolCallId: id, toolName: name } = call;
   const tool = tools.find((known) => known.name === name);
   const request = { id, name, input: asObject(understandInput(tool?.inputSchema ?? {}, call.input)) };
@@ -46,31 +36,38 @@ async function runCall(session: Session, call: ToolCall, limits: CallLimits, adv
     if (!tool) throw new Error(`There is no tool "${name}".`);
     if (INVALID_JSON_KEY in request.input)
       throw new Error('The arguments were not a JSON object. They may have been cut off.');
-    const effects = tool.preview?.(request.input);
-    emit({ type: 'tool_call', ...request, changes: effects?.changes });
+    const { needsPerson, ...effects } = tool.preview?.(request.input) ?? {};
+    emit({ type: 'tool_call', ...request, changes: effects.changes, needsPerson });
     isShown = true;
     const { context, deny } = await host.send({ type: 'beforeTool', tool: { id, name, ...effects } });
     if (context) advice.push(context);
     if (deny) throw new Error(deny);
-    await unlessAborted(limits.signal, () => requireApproval(session, tool, request));
+    if (needsPerson || !(tool.readOnly || tool.trusted))
+      await unlessAborted(limits.signal, () => approvals.require({ ...request, needsPerson }));
     const run = () => tool.run(request.input, limits);
     const result = await (tool.stopsOnAbort ? run() : unlessAborted(limits.signal, run));
-    return typeof result === 'string' ? { text: result } : result;
+    return { ...(typeof result === 'string' ? { text: result } : result), mayHaveChanged: !tool.readOnly };
   } catch (error) {
     limits.signal.throwIfAborted();
     if (!isShown) emit({ type: 'tool_call', ...request });
-    return { text: errorMessage(error), failed: true };
+    return { text: errorMessage(error), failed: true, mayHaveChanged: false };
   }
 }
 
-export async function runCalls(session: Session, calls: readonly ToolCall[], signal: AbortSignal): Promise<void> {
+export async function runCalls(
+  session: Session,
+  calls: readonly ToolCall[],
+  signal: AbortSignal,
+): Promise<FinishedCall[]> {
   const { context, tools, host, emit } = session.parts;
   const limits = { signal, tokens: session.tokensPerResult(calls.length) };
   const isReadOnly = (call?: ToolCall) => tools.some(({ name, readOnly }) => readOnly && name === call?.toolName);
   const advice: string[] = [];
+  const finished: FinishedCall[] = [];
 
-  async function storeResult({ toolCallId: id, toolName: name, input }: ToolCall, outcome: ToolOutcome): Promise<void> {
-    const { text: whole, failed = false, copied, onStored, ...effects } = outcome;
+  async function storeResult({ toolCallId: id, toolName: name, input }: ToolCall, outcome: CallOutcome): Promise<void> {
+    const { text: whole, failed = false, copied, onStored, waiting, mayHaveChanged, ...effects } = outcome;
+    finished.push({ ...outcome, name, input });
     const title = `Output of ${name} ${JSON.stringify(input).slice(0, 200)}`;
     const text = (copied ? whole : session.pager.cap(whole, limits.tokens, title)) || '(no output)';
     context.add({ kind: 'result', callId: id, tool: name, text, failed, copied });
@@ -99,6 +96,7 @@ export async function runCalls(session: Session, calls: readonly ToolCall[], sig
     at = end;
   }
   context.note(advice.join('\n'));
+  return finished;
 }
 
 /** Answers the calls that an interrupt or a kill left open, since no provider accepts a call without a result. */

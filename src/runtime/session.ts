@@ -5,6 +5,7 @@ import { mapStrings, redact } from '../base/redact';
 import { estimateTokens } from '../base/text';
 import { PROVIDERS } from '../models/providers';
 import type { Model } from '../models/resolve-model';
+import type { Approvals } from './approvals/approvals';
 import type { Models } from './choose-models';
 import type { LiveContext } from './context';
 import type { GroveConnection } from './host';
@@ -29,14 +30,13 @@ export interface SessionParts {
   caller: ModelCaller;
   system: string;
   tools: readonly AgentTool[];
+  approvals: Approvals;
   emit(event: AgentEvent): void;
 }
 
 export class Session {
   readonly pager: Pager;
   readonly definitions: LanguageModelV3FunctionTool[];
-  /** The tools for which the user answered "always". */
-  readonly allowed = new Set<string>();
   /** The size of the last request, which the provider should now have cached. */
   cachedTokens = 0;
   /**

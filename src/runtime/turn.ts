@@ -2,6 +2,7 @@
 import { replyText } from '../models/call-model';
 import { applyMarkers } from './apply-markers';
 import { askModel, fitContext } from './ask-model';
+import { LOOP_NUDGE, LoopWatch } from './loops';
 import { scanMarkers } from './markers';
 import type { PromptOptions, TurnResult } from './options';
 import { recallPassages } from './paging/look-ups';
@@ -44,6 +45,7 @@ async function startTurn(session: Session, { text: prompt, origin, startContext 
 
 async function runLoop(session: Session, signal: AbortSignal, result: TurnResult): Promise<TurnResult['stop']> {
   const { context, host, emit, options } = session.parts;
+  const loops = new LoopWatch();
   let continuations = 0;
   let continued = false;
   while (result.turns < (options.maxTurns ?? Infinity) && continuations <= MAX_CONTINUATIONS) {
@@ -64,7 +66,12 @@ async function runLoop(session: Session, signal: AbortSignal, result: TurnResult
     continuations = calls.length > 0 ? 0 : continuations + 1;
     if (calls.length > 0) {
       if (text) await host.send({ type: 'say', text });
-      await runCalls(session, calls, signal);
+      const verdict = loops.check(await runCalls(session, calls, signal));
+      if (verdict === 'stop') return 'loop';
+      if (verdict === 'nudge') {
+        context.note(LOOP_NUDGE);
+        emit({ type: 'notice', text: 'The model is repeating itself, and was told so.' });
+      }
     }
     if ((await applyMarkers(session, markers)) || calls.length > 0) continue;
     if (reply.finish === 'length') return 'length';

@@ -109,6 +109,8 @@ const optional = (about: string) => z.string().optional().describe(about);
 const draft = { target: optional('#channel, @name, or a message id to reply'), body: z.string() };
 const seconds = z.number().min(0).optional().describe('seconds');
 
+export const WAIT_TIMED_OUT = `${NONE_UNREAD} (timeout)`;
+
 export const CHAT_TOOLS: readonly Tool[] = [
   verb({
     word: 'check',
@@ -206,7 +208,7 @@ export const CHAT_TOOLS: readonly Tool[] = [
     input: { timeout: seconds },
     async run(caller, { timeout }) {
       const counts = await waitForUnread(caller.db, caller.me, waitOptions(caller, timeout || DEFAULT_WAIT_SECONDS));
-      return [counts ? countsLine(caller.me, counts) : `${NONE_UNREAD} (timeout)`];
+      return [counts ? countsLine(caller.me, counts) : WAIT_TIMED_OUT];
     },
   }),
   verb({

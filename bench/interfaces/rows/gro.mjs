@@ -89,12 +89,16 @@ export const GRO_COMMAND_ROWS = [
     },
     args: (_, session) => [session],
   }),
+  command('gro --approvals', /^\[\]/, { args: ['--json'] }),
+  command('gro --revoke', /nothing to revoke/, { args: ['all'] }),
   resident('gro --persistent', /is ready/, {
     args: ({ unique }) => ['--as', unique('worker'), '--join', '#channel-5'],
   }),
   slash('/model', /The model is/),
   slash('/memory', /policy virtual/),
   slash('/cost', /tokens in/),
+  slash('/approvals', /Nothing is approved/),
+  slash('/revoke', /nothing to revoke/, { input: '/revoke all\n' }),
   slash('/help', /Show this/),
   slash('/compact', /page/i, { input: 'Go on\n/compact\n' }),
 ];

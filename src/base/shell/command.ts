@@ -7,6 +7,8 @@ export interface ShellWord {
   text: string;
   /** False if only running the command would give its value: it holds a variable, a glob, `$(…)` or a leading `~`. */
   isLiteral: boolean;
+  /** It is not literal, but all in double quotes, and so stays one word. */
+  isQuoted?: true;
 }
 
 /** One run of one program. */
@@ -24,6 +26,8 @@ export interface SimpleCommand {
   outputs: ShellWord[];
   /** The text of its here-document or here-string. */
   stdin?: string;
+  /** It, or a group around it, reads from a pipe or a redirection. */
+  hasInput?: true;
   /** Unless redirected, its output is shown to the caller, piped to the next command, or used in some other way. */
   stdout: 'shown' | 'piped' | 'consumed';
   /** The script can succeed without running it: it is in a branch, a loop or a function, or follows `||`. */

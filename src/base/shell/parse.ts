@@ -21,8 +21,16 @@ const TIMEOUT_MS = 200;
 /** A timeout costs about a millisecond, and no script this short needs one. */
 const MAX_UNTIMED_LENGTH = 1000;
 
+/** The part of Bash that a caller is prepared for. A script that goes beyond it counts as not valid. */
+export interface ShellSubset {
+  hasSyntax(node: SyntaxNode): boolean;
+  /** For a command that hands a script to a shell, such as `bash -c`. */
+  hasInnerScript(command: SimpleCommand): boolean;
+}
+
 /** What a command inherits from the syntax around it. */
-interface Scope extends Pick<SimpleCommand, 'prefix' | 'stdout' | 'isConditional'> {
+interface Scope extends Pick<SimpleCommand, 'prefix' | 'stdout' | 'hasInput' | 'isConditional'> {
+  subset?: ShellSubset;
   /** Shared by all commands of one shell process, so that a `cd` reaches those after it. */
   shell: { folder: string | undefined };
   depth: number;
@@ -46,7 +54,8 @@ function toWord(node: CommandArgument): ShellWord {
   // On Windows the shell may be PowerShell, where the backslash in `src\a.js` is not an escape.
   const isWindowsPath = process.platform === 'win32' && !node.parts && /\\\w/.test(node.text);
   const isLiteral = !node.text.startsWith('~') && (node.parts ?? []).every(isLiteralPart);
-  return { text: isWindowsPath ? node.text : node.value, isLiteral };
+  const isQuoted = !isLiteral && node.parts?.every(({ type }) => type === 'DoubleQuoted') && !node.text.includes('$@');
+  return { text: isWindowsPath ? node.text : node.value, isLiteral, ...(isQuoted && { isQuoted }) };
 }
 
 /** A command with no program yet. */
@@ -71,6 +80,7 @@ function redirectedCommand(redirects: readonly Redirection[], scope: Scope): Sim
       if (!copiesDescriptor) files.push(toWord(redirect.target));
     }
   }
+  if (scope.hasInput || command.stdin !== undefined || command.inputs.length > 0) command.hasInput = true;
   return command;
 }
 
@@ -93,9 +103,10 @@ function visitCommand(node: Command, scope: Scope): void {
     Object.assign(command, { inputs: [], outputs: [], stdout: 'consumed' });
   }
   if (script !== undefined) {
+    if (scope.subset?.hasInnerScript(command) === false) scope.result.isValid = false;
     const shell = command.program === 'eval' ? scope.shell : { folder: command.folder };
     const stdout = command.stdout === 'shown' ? 'shown' : 'consumed';
-    visit(parse(script), { ...scope, prefix: command.prefix, stdout, shell });
+    visit(parse(script), { ...scope, prefix: command.prefix, stdout, hasInput: command.hasInput, shell });
     return;
   }
   scope.result.commands.push(command, ...findActions(command));
@@ -114,6 +125,7 @@ function visitConditional(node: SyntaxNode, scope: Scope): void {
 
 function visit(node: SyntaxNode, scope: Scope): void {
   const visitChildren = (inner: Scope) => forEachChild(node, (child) => visit(child, inner));
+  if (scope.subset?.hasSyntax(node) === false) scope.result.isValid = false;
   switch (node.type) {
     case 'Script':
       if (node.errors?.length || scope.depth > MAX_NESTED_SCRIPTS) scope.result.isValid = false;
@@ -138,7 +150,8 @@ function visit(node: SyntaxNode, scope: Scope): void {
       for (const stage of node.commands) {
         const piped = stage.type === 'Command' ? 'piped' : 'consumed';
         const stdout = stage === node.commands.at(-1) ? scope.stdout : piped;
-        visit(stage, node.commands.length > 1 ? { ...subshell(scope), stdout } : scope);
+        const hasInput = stage === node.commands[0] ? scope.hasInput : true;
+        visit(stage, node.commands.length > 1 ? { ...subshell(scope), stdout, hasInput } : scope);
       }
       break;
     case 'AndOr':
@@ -149,7 +162,8 @@ function visit(node: SyntaxNode, scope: Scope): void {
       for (const redirect of node.redirects) visit(redirect, scope);
       const redirected = redirectedCommand(node.redirects, scope);
       scope.result.commands.push(redirected);
-      visit(node.command, redirected.outputs.length > 0 ? { ...scope, stdout: 'consumed' } : scope);
+      const stdout = redirected.outputs.length > 0 ? 'consumed' : scope.stdout;
+      visit(node.command, { ...scope, stdout, hasInput: redirected.hasInput });
       break;
     }
     case 'If':
@@ -169,14 +183,22 @@ function visit(node: SyntaxNode, scope: Scope): void {
   }
 }
 
-function listCommands(script: string): SimpleCommand[] | undefined {
+function listCommands(script: string, subset?: ShellSubset): SimpleCommand[] | undefined {
   const result: Scope['result'] = { commands: [], isValid: true };
-  visit(parse(script), { prefix: [], stdout: 'shown', isConditional: false, shell: { folder: '.' }, depth: 0, result });
+  visit(parse(script), {
+    prefix: [],
+    stdout: 'shown',
+    isConditional: false,
+    shell: { folder: '.' },
+    depth: 0,
+    result,
+    subset,
+  });
   return result.isValid && result.commands.length <= MAX_COMMANDS ? result.commands : undefined;
 }
 
-function listCommandsInTime(script: string): SimpleCommand[] | undefined {
-  const list = () => listCommands(script);
+function listCommandsInTime(script: string, subset?: ShellSubset): SimpleCommand[] | undefined {
+  const list = () => listCommands(script, subset);
   try {
     // `vm` is used only for its timeout, the one way to stop synchronous code. What it runs is `list`, never the script.
     return script.length <= MAX_UNTIMED_LENGTH ? list() : runInNewContext('list()', { list }, { timeout: TIMEOUT_MS });
@@ -192,6 +214,6 @@ function listCommandsInTime(script: string): SimpleCommand[] | undefined {
  * Every command of a Bash script, in the order in which they start, including those inside `$(…)` and `bash -c`.
  * Undefined if any part of it is not valid Bash, or it is too long, too deeply nested or too slow to parse.
  */
-export function parseShell(script: string): SimpleCommand[] | undefined {
-  return script.length > MAX_SCRIPT_LENGTH ? undefined : listCommandsInTime(script);
+export function parseShell(script: string, subset?: ShellSubset): SimpleCommand[] | undefined {
+  return script.length > MAX_SCRIPT_LENGTH ? undefined : listCommandsInTime(script, subset);
 }

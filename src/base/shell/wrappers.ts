@@ -76,7 +76,7 @@ export function findActions(command: SimpleCommand): SimpleCommand[] {
   const actions: ShellWord[][] = [];
   let open: ShellWord[] | undefined;
   for (const word of command.args) {
-    if (word.text === ';' || word.text === '+') open = undefined;
+    if (word.text === ';' || (word.text === '+' && open?.at(-1)?.text === '{}')) open = undefined;
     else if (open) open.push(word);
     else if (/^-(?:exec|ok)(?:dir)?$/.test(word.text)) {
       open = [];

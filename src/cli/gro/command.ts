@@ -58,6 +58,8 @@ const gro = defineCommand({
     if (flags.delete === '') throw new Error('--delete needs the id of a session. `gro --list` shows them.');
     if (flags.all && !flags.list) throw new Error('--all goes with --list.');
     if (flags.delete) return (await import('./sessions')).deleteSession(env, cwd, flags.delete);
+    if (flags.revoke !== undefined) return (await import('./approvals')).revokeApprovals(env, cwd, flags.revoke);
+    if (flags.approvals) return (await import('./approvals')).listApprovals(env, cwd, format !== 'text');
     if (flags.list)
       return (await import('./sessions')).listSessions(env, flags.all ? undefined : cwd, format !== 'text');
     if (flags.interactive && (flags.print || format !== 'text'))
@@ -65,7 +67,7 @@ const gro = defineCommand({
     if (flags.persistent && (flags.interactive || flags.print || format !== 'text'))
       throw new Error('--persistent answers in chat, so it cannot be used with -i, -p or a JSON format.');
     if (flags.persistent) return (await import('./persistent')).runPersistent(invocation);
-    const workerFlag = (['join', 'as', 'allow', 'lease'] as const).find((flag) => flags[flag]?.length);
+    const workerFlag = (['join', 'as', 'lease'] as const).find((flag) => flags[flag]?.length);
     if (workerFlag) throw new Error(`--${workerFlag} goes with --persistent.`);
 
     const options = agentOptions(invocation);

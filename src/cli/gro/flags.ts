@@ -36,13 +36,15 @@ export const FLAGS = {
   'mcp-config': { value: 'FILE|JSON', multiple: true, about: 'MCP servers, under "mcpServers"' },
   'no-mcp': { about: 'Start no MCP server' },
   yes: { short: 'y', about: 'Approve every write, command and MCP call' },
+  allow: { value: 'RULE', multiple: true, about: "Approve a tool, as in edit, or commands, as in 'bash(npm test *)'" },
+  approvals: { about: 'List the approvals that are kept for this project' },
+  revoke: { value: 'RULE|N|all', about: 'Remove a kept approval' },
   'output-format': { value: 'FORMAT', about: 'text (default), json or stream-json' },
   json: { about: 'The same as --output-format json' },
   'no-session-persistence': { about: 'Do not save the session' },
   persistent: { about: 'Stay up as a worker that answers other agents; PROMPT is its standing instructions' },
   join: { value: "'#CHANNEL'", multiple: true, about: "As a worker, take this channel's questions" },
   as: { value: 'NAME', about: "The worker's name in chat; under the same name it resumes its session" },
-  allow: { value: 'TOOL', multiple: true, about: 'Let the worker use a tool that is not read-only' },
   lease: { value: 'SECONDS', about: 'How long a silent worker keeps its task: 30' },
   version: { short: 'V', about: 'Print the version' },
 } as const;
@@ -59,6 +61,10 @@ export function outputFormat({ flags }: GroInvocation): OutputFormat {
   if (!format) throw new Error(`--output-format must be one of ${FORMATS.join(', ')}, not "${typed}".`);
   return format;
 }
+
+/** A comma in brackets, as in `bash(cut -d, *)`, is part of its item. */
+export const splitAtCommas = (typed: readonly string[] = []): string[] =>
+  typed.flatMap((items) => items.match(/(?:\(.*?\)(?=\s*(?:,|$))|[^,])+/gs) ?? ['']).map((item) => item.trim());
 
 export function agentOptions({ flags, cwd, env }: GroInvocation): AgentOptions {
   function amount(flag: 'context-tokens' | 'max-turns' | 'max-cost', form: RegExp, expected: string) {
@@ -95,9 +101,9 @@ export function agentOptions({ flags, cwd, env }: GroInvocation): AgentOptions {
     bash: flags.bash,
     sandbox: !flags['no-sandbox'],
     network: flags.network || undefined,
-    unattended: flags.yes,
     addDirs: flags['add-dir'],
     mcpConfigs: flags['no-mcp'] ? [] : flags['mcp-config'],
-    approve: flags.yes ? () => 'yes' : undefined,
+    allow: [...splitAtCommas(flags.allow), ...(flags.yes ? ['*'] : [])],
+    keptApprovals: true,
   };
 }

@@ -4,7 +4,8 @@ import { clip, oneLine, printable } from '../../base/text';
 import { type Agent, openAgent } from '../../runtime/agent';
 import type { AgentEvent, AgentOptions, Approval, ToolRequest } from '../../runtime/options';
 import { colorize, tell } from '../output';
-import { approvalQuestion, eventLines, readApproval, statusLine, TURN_ENDINGS } from './render';
+import { approvalQuestion, readApproval } from './approvals';
+import { eventLines, statusLine, TURN_ENDINGS } from './render';
 import { isTerminal, openScreen, type Screen } from './screen';
 import { isSlashCommand, runSlashCommand } from './slash-commands';
 
@@ -155,12 +156,12 @@ class Conversation {
 
 /** With `once`, answers `first` as it streams and leaves. */
 export async function runInteractive(options: AgentOptions, first: string, once: boolean): Promise<void> {
-  const asksApproval = !options.approve && isTerminal();
+  const asksApproval = isTerminal() && !options.allow?.includes('*');
   let conversation: Conversation | undefined;
   const agent = await openAgent({
     ...options,
     attended: isTerminal() && !once,
-    approve: asksApproval ? (request) => conversation?.approve(request) ?? 'no' : options.approve,
+    approve: isTerminal() ? (request) => conversation?.approve(request) ?? 'no' : undefined,
     onEvent: (event) => (conversation ? conversation.show(event) : tell(eventLines(event, asksApproval).join('\n'))),
   });
   try {

@@ -4,11 +4,8 @@ import type { AgentEvent } from '../../runtime/options';
 import { runWorker } from '../../runtime/worker/worker';
 import { MAX_CLAIM_MS } from '../../sync/protocol';
 import { tell } from '../output';
-import { agentOptions, type GroInvocation } from './flags';
+import { agentOptions, type GroInvocation, splitAtCommas } from './flags';
 import { TURN_ENDINGS } from './render';
-
-const splitAtCommas = (typed: readonly string[] = []): string[] =>
-  typed.flatMap((items) => items.split(',').map((item) => item.trim()));
 
 function leaseMs(typed: string | undefined): number | undefined {
   if (typed === undefined) return undefined;
@@ -32,7 +29,6 @@ export async function runPersistent(invocation: GroInvocation): Promise<void> {
   const workerOptions = {
     name: flags.as,
     channels: splitAtCommas(flags.join),
-    allowed: splitAtCommas(flags.allow),
     leaseMs: leaseMs(flags.lease),
   };
   const ending = await runWorker(

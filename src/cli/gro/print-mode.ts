@@ -6,8 +6,9 @@ import { printable } from '../../base/text';
 import { type Agent, openAgent } from '../../runtime/agent';
 import type { AgentEvent, AgentOptions, Approval, ToolRequest } from '../../runtime/options';
 import { print, tell } from '../output';
+import { approvalQuestion, readApproval } from './approvals';
 import type { OutputFormat } from './flags';
-import { approvalQuestion, eventLines, readApproval, TURN_ENDINGS } from './render';
+import { eventLines, TURN_ENDINGS } from './render';
 
 async function askOnTerminal(request: ToolRequest, stop: AbortController): Promise<Approval> {
   const reader = createInterface({ input: process.stdin, output: process.stderr });
@@ -38,7 +39,8 @@ export async function runPrintMode(options: AgentOptions, prompt: string, format
   const abort = () => stop.abort();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, abort);
   const showsProgress = isatty(2);
-  const asksApproval = !options.approve && showsProgress && isatty(0);
+  const canAsk = showsProgress && isatty(0);
+  const asksApproval = canAsk && !options.allow?.includes('*');
   // Once the reader has closed the pipe, further model calls would be paid for and never seen.
   if (format !== 'text') process.stdout.on('error', abort);
   const printLine = (value: object) => process.stdout.write(`${terminalSafeJson(value)}\n`);
@@ -52,7 +54,7 @@ export async function runPrintMode(options: AgentOptions, prompt: string, format
 
   let agent: Agent | undefined;
   try {
-    const approve = asksApproval ? (request: ToolRequest) => askOnTerminal(request, stop) : options.approve;
+    const approve = canAsk ? (request: ToolRequest) => askOnTerminal(request, stop) : undefined;
     agent = await openAgent({ ...options, approve, onEvent });
     if (format === 'stream-json') printLine({ type: 'session', ...agent.status() });
     const { text, stop: ending, turns } = await agent.prompt(promptOrContinue(agent, prompt), { signal: stop.signal });

@@ -4,7 +4,7 @@ import type { FileChange } from '../../base/events';
 import { clip, oneLine, plural, printable } from '../../base/text';
 import { dollars } from '../../models/usage';
 import type { AgentStatus } from '../../runtime/agent';
-import type { AgentEvent, Approval, ToolRequest, TurnResult } from '../../runtime/options';
+import type { AgentEvent, TurnResult } from '../../runtime/options';
 import { colorize, type Style } from '../output';
 
 const DIFF_LINES = 40;
@@ -17,7 +17,7 @@ export const thousands = (tokens: number): string =>
   tokens < 1000 ? String(tokens) : `${Number((tokens / 1000).toPrecision(tokens < 1e6 ? 3 : 4))}k`;
 
 /** For a call that the user approves. Unsafe characters are escaped, since dropping them could hide what will run. */
-const escapeControls = (text: string): string =>
+export const escapeControls = (text: string): string =>
   text.replace(
     /[^\P{Cc}\n\t]|[\p{Cs}\p{Bidi_Control}]/gu,
     (character) => `\\u{${character.charCodeAt(0).toString(16)}}`,
@@ -63,7 +63,7 @@ function resultLines({ name, text, failed }: Extract<AgentEvent, { type: 'tool_r
 export function eventLines(event: AgentEvent, whole: boolean): string[] {
   switch (event.type) {
     case 'tool_call':
-      return callLines(event, whole);
+      return callLines(event, whole || event.needsPerson !== undefined);
     case 'tool_result':
       return resultLines(event);
     case 'move': {
@@ -90,11 +90,6 @@ export function statusLine({ model, contextTokens, budget, pages, cost }: AgentS
   return parts.filter(Boolean).join(' · ');
 }
 
-export const approvalQuestion = ({ name }: ToolRequest): string => `Allow ${oneLine(name)}? [y]es, [n]o, [a]lways`;
-
-export const readApproval = (line: string): Approval | undefined =>
-  (['yes', 'no', 'always'] as const).find((answer) => [answer, answer[0]].includes(line.trim().toLowerCase()));
-
 export interface TurnEnding {
   exitCode: number;
   message?: string;
@@ -105,6 +100,7 @@ export const TURN_ENDINGS: Readonly<Record<TurnResult['stop'], TurnEnding>> = {
   refused: { exitCode: 1, message: 'The model declined to answer.' },
   length: { exitCode: 2, message: 'The reply reached the most that the model may write at once.' },
   max_turns: { exitCode: 2, message: 'Stopped at the limit of model calls for one prompt.' },
+  loop: { exitCode: 2, message: 'Stopped: the model kept repeating a call that gave nothing new.' },
   max_cost: { exitCode: 2, message: 'Stopped at the cost limit.' },
   interrupted: { exitCode: 130, message: 'Interrupted.' },
 };

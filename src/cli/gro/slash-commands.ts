@@ -3,6 +3,7 @@ import { dollars, promptTokens } from '../../models/usage';
 import type { Agent } from '../../runtime/agent';
 import { columns } from '../command';
 import { didYouMean } from '../near-miss';
+import { chooseRules, numbered, revokedText } from './approvals';
 import { statusLine, thousands } from './render';
 
 interface SlashCommand {
@@ -51,6 +52,22 @@ const COMMANDS: Readonly<Record<string, SlashCommand>> = {
       const tokens = `${thousands(input)} tokens in (${cached}), ${thousands(spend.output)} out`;
       const cost = spend.unpriced > 0 && spend.unpriced === spend.calls ? 'An unknown cost' : dollars(spend.cost);
       return `${cost} for ${plural(spend.calls, 'call')}: ${tokens}.${unpriced}`;
+    },
+  },
+  '/approvals': {
+    about: 'List what runs unasked',
+    run: (agent) =>
+      numbered(agent.approvals().map(({ rule, kept }) => `${rule}  (this ${kept ? 'project' : 'session'})`)) ||
+      'Nothing is approved in advance.',
+  },
+  '/revoke': {
+    usage: 'RULE|N|all',
+    about: 'Remove an approval',
+    run(agent, words) {
+      const rules = agent.approvals().map(({ rule }) => rule);
+      const chosen = chooseRules(rules, words.join(' '));
+      for (const rule of chosen) agent.revoke(rule);
+      return revokedText(chosen);
     },
   },
   '/help': {

@@ -1,3 +1,4 @@
+import type { Approvals } from '../approvals/approvals';
 import type { Cleanup } from '../cleanups';
 import type { GroveConnection } from '../host';
 import type { AgentEvent, AgentOptions } from '../options';
@@ -12,6 +13,7 @@ import { NO_PROJECT, type Workspace } from './workspace';
 
 interface Sources {
   options: AgentOptions;
+  approvals: Approvals;
   workspace: Workspace;
   pages: Pages;
   host: GroveConnection;
@@ -19,7 +21,7 @@ interface Sources {
 }
 
 /** The session's tools, in a fixed order so that the prompt cache matches. Adds to `cleanups`. */
-export async function gatherTools({ options, workspace, pages, host, emit }: Sources, cleanups: Cleanup[]) {
+export async function gatherTools({ options, approvals, workspace, pages, host, emit }: Sources, cleanups: Cleanup[]) {
   const { env, mcpConfigs = [] } = options;
   const notice = (text: string) => emit({ type: 'notice', text });
   const tools: AgentTool[] = [
@@ -29,9 +31,9 @@ export async function gatherTools({ options, workspace, pages, host, emit }: Sou
     ...host.tools,
   ];
   if (workspace.roots.length === 0) notice(NO_PROJECT);
-  if (options.bash) {
+  if (options.bash || approvals.needsShell) {
     const settings = host.grove.settings();
-    const unattended = options.unattended ?? false;
+    const unattended = approvals.isUnattended;
     const shell = await openShell(workspace, {
       env: { ...env, GRO_SESSION_ID: pages.run.id },
       variables: settings['sandbox.env'],

@@ -23,6 +23,7 @@ const OUTCOME_BY_STOP: Readonly<Record<TurnResult['stop'], (text: string) => Tas
   length: (text) => ({ kind: 'answer', text: `${text}\n[Cut off at the most that the model may write at once.]` }),
   refused: () => ({ kind: 'unanswerable', text: 'The model declined to answer.' }),
   max_turns: () => ({ kind: 'unanswerable', text: "It needs more model calls than the worker's limit for one task." }),
+  loop: () => ({ kind: 'unanswerable', text: 'The model kept repeating a call that gave nothing new.' }),
   max_cost: () => ({ kind: 'spent', text: 'Its worker reached its cost limit.' }),
   interrupted: () => ({ kind: 'interrupted', text: 'Its worker was stopped.' }),
 };

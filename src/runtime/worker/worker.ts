@@ -16,6 +16,8 @@ import { mayWake } from '../../chat/team';
 import { registerWorker, renewWorkerRegistration, unregisterWorker } from '../../chat/workers';
 import { chatIsOn } from '../../session/chat/join';
 import { openGrove } from '../../session/grove';
+import { howToAllow } from '../approvals/approvals';
+import { requireRule } from '../approvals/rules';
 import { runCleanups } from '../cleanups';
 import type { AgentOptions } from '../options';
 import { type AgentChatNetwork, findNetwork } from './agentchat';
@@ -26,8 +28,6 @@ import { type TaskOutcome, WorkerSession } from './worker-session';
 export interface WorkerOptions {
   name?: string;
   channels: readonly string[];
-  /** Tools with side effects that it may use. Ignored if the agent's options have `approve`. */
-  allowed: readonly string[];
   leaseMs?: number;
   stopping: AbortSignal;
   log(line: string): void;
@@ -38,20 +38,22 @@ const MAX_TURNS = 50;
 /** The pause while the model's provider cannot be reached. */
 const OUTAGE: Backoff = { firstMs: 2000, maxMs: 60_000 };
 
-function asWorker(options: AgentOptions, name: string, { allowed, log }: WorkerOptions): AgentOptions {
-  const granted = new Set([...allowed, ...(options.bash ? ['bash'] : [])]);
+function asWorker(options: AgentOptions, name: string, { log }: WorkerOptions): AgentOptions {
+  const { allow = [] } = options;
+  // Nobody approves a worker's commands, so a shell comes with all of them, unless some are named.
+  const grantsShell = options.bash && !allow.some((rule) => requireRule(rule).command);
   return {
     ...options,
     env: { ...options.env, GRPVN_AS: name },
     appendSystemPrompt: [workerRole(name), options.appendSystemPrompt].filter(Boolean).join('\n\n'),
     maxTurns: options.maxTurns ?? MAX_TURNS,
-    bash: granted.has('bash'),
+    allow: grantsShell ? [...allow, 'bash'] : allow,
+    // The user kept those for their own prompts, not for other agents'.
+    keptApprovals: false,
     forPeers: true,
     unattended: true,
     approve(request) {
-      if (options.approve) return options.approve(request);
-      if (granted.has(request.name)) return 'yes';
-      log(`Refused ${request.name}. --allow ${request.name} grants it.`);
+      log(`Refused ${request.name}. ${howToAllow(request)}`);
       return 'no';
     },
   };
