@@ -54,7 +54,7 @@ test('every command and subcommand of grov and grpvn has a row', async () => {
 test('every mode of gro has a row, and every one of its slash commands', async () => {
   // These only shape a run.
   const settings = `all model provider base-url system-prompt system-prompt-file append-system-prompt
-    append-system-prompt-file context-tokens gro-memory summarizer-model no-prompt-caching max-turns max-cost
+    append-system-prompt-file context-tokens gro-memory summarizer-model no-prompt-caching max-turns max-cost network
     bash no-sandbox add-dir mcp-config no-mcp yes output-format json no-session-persistence join as allow lease`.split(
     /\s+/,
   );

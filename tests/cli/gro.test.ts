@@ -76,7 +76,9 @@ test('--no-session-persistence writes no session', async () => {
 });
 
 test('limits stop a run with exit code 2, before the cost is passed', async () => {
-  const { gro, turns } = await rig({ reply: () => ({ ...call('page'), outputTokens: 1000 }) });
+  let asked = 0;
+  const reply = () => ({ ...call('glob', { pattern: `${asked++}` }), outputTokens: 1000 });
+  const { gro, turns } = await rig({ reply });
   expect(await gro(['--max-turns', '3', 'go'])).toMatchObject({
     status: 2,
     stdout: '',

@@ -190,6 +190,8 @@ export const LIBRARY_ROWS = [
   ),
   // The large session has more pages, and as many are listed as fit.
   method('listPages', (agent) => agent.listPages(), /\bp\d+\b/, { before: pagedAgent }),
+  method('approvals', (agent) => JSON.stringify(agent.approvals()), /^\[\]$/),
+  method('revoke', (agent) => agent.revoke('bash(ls *)') ?? JSON.stringify(agent.approvals()), /^\[\]$/),
   method('untilWoken', (agent) => agent.untilWoken(AbortSignal.timeout(5000)), /writer/, {
     async before(world) {
       world.repo.grov('config', 'wake', 'on');

@@ -5,8 +5,9 @@ import { call, providerEnv } from '../../support/gro.mjs';
 import { eventually, program } from '../../support/sandbox.mjs';
 import { hasTerminal } from '../../support/terminal.mjs';
 
-test.runIf(hasTerminal)('interactive mode asks, queues, pastes, stops, remembers and wakes', async () => {
-  const { box, repo, provider, script, turns, lastText } = await rig();
+async function inTerminal(...flags) {
+  const rigged = await rig();
+  const { box, repo, provider } = rigged;
   const options = {
     cwd: repo.dir,
     env: { ...repo.env, ...providerEnv(provider.url), TERM: 'xterm' },
@@ -16,10 +17,26 @@ test.runIf(hasTerminal)('interactive mode asks, queues, pastes, stops, remembers
   const screen = () => tmux('capture-pane', '-pJ', '-S', '-200');
   const shows = (text) => eventually(() => screen().match(text)).catch(() => expect(screen()).toMatch(text));
   const enter = (line) => tmux('send-keys', '-l', `${line}\r`);
-  tmux('new', '-d', '-x', '80', '-y', '24', 'sh', '-c', 'node "$0"; echo "left with $?"; read x', program('gro'));
+  tmux(
+    'new',
+    '-d',
+    '-x',
+    '80',
+    '-y',
+    '24',
+    'sh',
+    '-c',
+    'node "$0" "$@"; echo "left with $?"; read x',
+    program('gro'),
+    ...flags,
+  );
   onTestFinished(() => void tmux('kill-server'));
   await shows(/of 200k tokens · \$0\.00/);
+  return { ...rigged, tmux, shows, enter };
+}
 
+test.runIf(hasTerminal)('interactive mode asks, queues, pastes, stops, remembers and wakes', async () => {
+  const { repo, script, turns, lastText, tmux, shows, enter } = await inTerminal();
   script(call('edit', { path: 'a.txt', old: 'alpha', new: 'beta' }), { text: 'Edited. @@important@@' });
   enter('Change it');
   await shows(/-alpha\n +\+beta\nAllow edit\?/);
@@ -60,4 +77,42 @@ test.runIf(hasTerminal)('interactive mode asks, queues, pastes, stops, remembers
   expect(turns()).toHaveLength(before + 1);
   tmux('send-keys', 'C-d');
   await shows('left with 0');
+});
+
+test.runIf(hasTerminal)('a command is approved by its prefix, kept, revoked, and declined with a reason', async () => {
+  const { script, lastText, gro, shows, enter } = await inTerminal('--bash');
+  const bash = (command) => call('bash', { command });
+  script(bash('ls'), bash('ls -a | wc -l'), bash('ls; rm -rf .git'), { text: 'Left it.' });
+  enter('Tidy up');
+  await shows(/Allow bash\?.* for bash\(ls \*\):/);
+  enter('a');
+  await shows(/for bash\(wc \*\):/);
+  enter('p');
+  await shows(/for bash\(rm -rf \.git\):/);
+  enter('no, I need the history');
+  await shows('Left it.');
+  expect(lastText()).toContain('and said: I need the history');
+  expect((await gro(['--approvals'])).stdout).toBe(' 1  bash(wc *)\n');
+
+  enter('/approvals');
+  await shows(/1 {2}bash\(wc \*\) {2}\(this project\)\n 2 {2}bash\(ls \*\) {2}\(this session\)/);
+  enter('/revoke 1');
+  await shows(/Revoked bash\(wc/);
+  expect((await gro(['--approvals', '--json'])).stdout.trim()).toBe('[]');
+
+  script(...Array(5).fill(bash('ls')), { text: 'Still here.' });
+  enter('Again');
+  await shows('Stopped: the model kept repeating');
+  enter('Hello');
+  await shows('Still here.');
+});
+
+test.runIf(hasTerminal)('with -y, a file that other programs run still asks', async () => {
+  const { script, repo, shows, enter } = await inTerminal('-y');
+  script(call('write', { path: 'b.txt', content: '' }), call('write', { path: '.mcp.json', content: '{}' }));
+  enter('Set it up');
+  await shows(/Other programs run.*\nAllow write\? \[y\]es, \[n\]o and why, then Enter/);
+  enter('y');
+  await shows('Done.');
+  expect(repo.read('.mcp.json')).toBe('{}');
 });
