@@ -58,6 +58,15 @@ test('a repeated call is nudged at the third time, and ends the run with 2 at th
 });
 
 test.each([
+  ['a job', [call('bash', { command: 'sleep 60', background: true })], call('job', { id: 1, wait: 0 })],
+  ['chat', [], call('chat_wait', { timeout: 0.01 })],
+])('waiting for %s is no loop', async (_, opening, wait) => {
+  const { agent, script } = await rig();
+  script(...opening, ...Array(6).fill(wait));
+  expect((await (await agent({ allow: ['bash'], sandbox: false })).prompt('go')).stop).toBe('done');
+});
+
+test.each([
   ['an unknown tool', call('nothing')],
   ['invalid arguments', call('read', { file: 1 })],
   ['a refused call', call('write', { path: '1', content: '' })],

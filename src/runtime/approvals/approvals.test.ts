@@ -1,12 +1,16 @@
+import { realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { expect, test } from 'vitest';
 import { missingRules } from './approvals';
 import { readRule, requireRule } from './rules';
+
+const project = realpathSync(tmpdir());
 
 const missing = (command: string, rules: string[] = []) =>
   missingRules(
     rules.map(requireRule),
     { id: '1', name: 'bash', input: { command } },
-    { cwd: '/shop', roots: ['/shop'] },
+    { cwd: project, roots: [project] },
   )?.map(({ text }) => text.slice('bash('.length, -1));
 
 const lines = (text: TemplateStringsArray) =>
@@ -117,6 +121,9 @@ test.each(lines`
   cd /other && npm test
   cd $x && npm test
   rm -rf build .git
+  cd no-such-folder; cd ..; rm -rf build
+  env cd src; cd ..; ls
+  printf %n PATH; ls
   cd src && rm -rf build
   echo 'import os' | python3
   { python3; } < a.py

@@ -1,5 +1,6 @@
 // Splits a shell command into the parts that each need approval. Syntax that is not listed here is never approved in
 // advance.
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { SyntaxNode } from 'unbash';
 import { realPath } from '../../base/files';
@@ -81,6 +82,10 @@ function isInProject(folder: string | undefined, { cwd, roots }: Folders): boole
   return folder !== undefined && roots.some((root) => isWithin(root, realPath(resolve(cwd, folder))));
 }
 
+/** A `cd` may be skipped, be repeated, do nothing behind a wrapper, or start elsewhere because the last one failed. */
+const isCertainMove = ({ prefix, isConditional, folder = '' }: SimpleCommand, { cwd }: Folders) =>
+  prefix.length === 0 && !isConditional && existsSync(resolve(cwd, folder));
+
 /** Reads `git --no-pager -C lib log` as `git log`, run in `lib`. */
 function withoutGitOptions(command: SimpleCommand): SimpleCommand {
   const { program, args, folder } = command;
@@ -105,6 +110,7 @@ export function commandParts(script: string, folders: Folders): CommandPart[] | 
     const prefix = HARMLESS_PREFIX.test(asLine(command.prefix)) ? [] : command.prefix;
     if (!outputs.every(isDevice) || !inputs.every(isPlainInput)) return undefined;
     if (!isInProject(command.folder, folders)) return undefined;
+    if (program === 'cd' && !isCertainMove(command, folders)) return undefined;
     if (prefix.length === 0 && ['', 'cd', 'true', ':'].includes(program)) continue;
     if (!isProgramName(program)) return undefined;
     const isElsewhere = realPath(resolve(folders.cwd, folder)) !== folders.cwd;

@@ -68,6 +68,8 @@ const RISKY_WORDS = Object.entries({
   'git (?:push|fetch)': /^\+|:/,
   'npm|pnpm': /^--config\./,
   make: /=/,
+  // This assigns to a variable.
+  printf: /%[^a-zA-Z%]*[hjlLtz]*n/,
   mise: /^:::$/,
 }).map(([start, word]) => ({ start: new RegExp(`^(?:${start}) `), word }));
 

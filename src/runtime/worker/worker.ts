@@ -41,7 +41,8 @@ const OUTAGE: Backoff = { firstMs: 2000, maxMs: 60_000 };
 function asWorker(options: AgentOptions, name: string, { log }: WorkerOptions): AgentOptions {
   const { allow = [] } = options;
   // Nobody approves a worker's commands, so a shell comes with all of them, unless some are named.
-  const grantsShell = options.bash && !allow.some((rule) => requireRule(rule).command);
+  const commands = allow.filter((rule) => requireRule(rule).command);
+  const grantsShell = options.bash && commands.length === 0;
   return {
     ...options,
     env: { ...options.env, GRPVN_AS: name },
@@ -54,7 +55,7 @@ function asWorker(options: AgentOptions, name: string, { log }: WorkerOptions): 
     unattended: true,
     approve(request) {
       log(`Refused ${request.name}. ${howToAllow(request)}`);
-      return 'no';
+      return request.name === 'bash' ? { decline: `Only these are allowed: ${commands.join(', ')}` } : 'no';
     },
   };
 }

@@ -90,6 +90,17 @@ test('a worker changes nothing unless its operator allows it, and never answers 
   await trusted.stop();
 });
 
+test('a worker runs only the commands that are named, and drops a task on which the model loops', async () => {
+  const tools = ['touch a', 'touch b'].map((command) => ({ name: 'bash', input: { command } }));
+  const { repo, worker, ask, replies, last } = await pool(() => ({ tools }));
+  await ask('first');
+  const narrow = worker('narrow', '--bash', '--no-sandbox', '--allow', 'bash(touch a)');
+  expect((await replies(1))[0].body).toContain('kept repeating');
+  expect(['a', 'b'].filter((path) => existsSync(repo.path(path)))).toEqual(['a']);
+  expect(last().raw.toString()).toContain('Only these are allowed: bash(touch a)');
+  await narrow.stop();
+});
+
 test('the turn limit ends a task; the cost limit and a refused key end the worker, and its task is kept', async () => {
   const { worker, ask, replies, provider } = await pool((request) => {
     if (request.key === 'keyless') return { status: 401 };
