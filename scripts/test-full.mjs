@@ -3,11 +3,12 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { CLIENTS, installClient } from '../tests/support/clients.mjs';
 import { installCodeServer } from '../tests/support/code-server.mjs';
-import { FILE_SERVER } from '../tests/support/gro.mjs';
+import { EVERYTHING_SERVER, FILE_SERVER } from '../tests/support/gro.mjs';
 import { npm, root } from './npm.mjs';
 
 for (const name of Object.keys(CLIENTS)) installClient(name);
 installClient('files', FILE_SERVER);
+installClient('everything', EVERYTHING_SERVER);
 
 // The editor is large, so a run of other files does without it.
 const filters = process.argv.slice(2).filter((arg, at, all) => !arg.startsWith('-') && !/^-[^=]+$/.test(all[at - 1]));

@@ -41,5 +41,7 @@ export const KINDS = [
 /** What has no row, and why. */
 export const UNTIMED = {
   'gro --set-key': "it writes to the system's keychain, which a sandbox cannot replace",
+  'gro --mcp-login': 'it waits for a person in a browser',
+  'gro --mcp-logout': 'it needs a sign-in, and then waits for the authorisation server',
   'library VERSION': 'it is a constant',
 };

@@ -9,6 +9,7 @@ import type { Effort } from './adapter';
 import { OWN_CALL_HEADER } from './daily-cap';
 import { explainFailure, type ModelFailure, modelFailure } from './failure';
 import { httpFetch } from './http-fetch';
+import { estimateRequestTokens } from './images';
 import { requireKey } from './keys';
 import { recordSpend, type Spend, type SpendAccount } from './ledger';
 import { PROVIDERS } from './providers';
@@ -50,7 +51,7 @@ export const replyText = (parts: readonly ReplyPart[]): string =>
   parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 
 function estimateUsage({ prompt, tools, cachedTokens = 0 }: ModelRequest, partial: PartialReply): Usage {
-  const input = Math.max(0, estimateTokens(JSON.stringify([prompt, tools])) - cachedTokens);
+  const input = Math.max(0, estimateRequestTokens([prompt, tools]) - cachedTokens);
   return { input, cacheWrite: 0, cacheRead: cachedTokens, output: estimateTokens(JSON.stringify(partial.parts)) };
 }
 
@@ -61,7 +62,11 @@ export async function callModel(model: Model, request: ModelRequest, context: Ca
   const apiKey = await requireKey(model.provider, env);
   const { adapter } = await PROVIDERS[model.provider].load();
   const client = adapter.open(model.id, { baseURL: model.baseUrl, apiKey, fetch: httpFetch(env) });
-  const tools = call.tools?.map((tool) => ({ ...tool, ...adapter.toolFields }));
+  const tools = call.tools?.map((tool) => ({
+    ...tool,
+    ...adapter.toolFields,
+    ...(adapter.toolSchema && tool.type === 'function' && { inputSchema: adapter.toolSchema({ ...tool.inputSchema }) }),
+  }));
   const providerOptions = adapter.options({ effort: model.info.effort ? effort : undefined, cacheKey });
   const headers = {
     [OWN_CALL_HEADER]: account.purpose,

@@ -21,6 +21,8 @@ export interface ModelInfo {
   longOutput?: number;
   /** Whether a request may set the reasoning effort. */
   effort?: boolean;
+  /** Whether it takes images. By default, those of Anthropic, OpenAI, Google and xAI do. */
+  images?: boolean;
   /** Needed only where the provider cannot be inferred from the model's name. */
   provider?: string;
   baseUrl?: string;
@@ -90,6 +92,7 @@ const FIELDS: Readonly<Record<keyof ModelInfo, string>> = {
   longInput: 'number',
   longOutput: 'number',
   effort: 'boolean',
+  images: 'boolean',
   provider: 'string',
   baseUrl: 'string',
 };

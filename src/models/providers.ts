@@ -11,6 +11,8 @@ export interface Provider {
   defaultModel?: string;
   /** For summaries and other background work. */
   smallModel?: string;
+  /** The most tools in one request. */
+  maxTools?: number;
   load(): Promise<{ adapter: Adapter }>;
 }
 
@@ -39,6 +41,7 @@ const TABLE = {
     keyVariables: ['OPENAI_API_KEY'],
     defaultModel: 'gpt-6.1-sol',
     smallModel: 'gpt-6-luna',
+    maxTools: 128,
     load: () => import('./adapters/openai'),
   },
   google: {
@@ -48,6 +51,7 @@ const TABLE = {
     keyVariables: ['GOOGLE_API_KEY', 'GEMINI_API_KEY'],
     defaultModel: 'gemini-3.8-flash',
     smallModel: 'gemini-3.5-flash-lite',
+    maxTools: 512,
     load: () => import('./adapters/google'),
   },
   xai: {
@@ -57,6 +61,7 @@ const TABLE = {
     keyVariables: ['XAI_API_KEY'],
     defaultModel: 'grok-4.7',
     smallModel: 'grok-4.3',
+    maxTools: 200,
     load: () => import('./adapters/xai'),
   },
   groq: {
@@ -66,6 +71,7 @@ const TABLE = {
     keyVariables: ['GROQ_API_KEY'],
     defaultModel: 'openai/gpt-oss-120b',
     smallModel: 'openai/gpt-oss-20b',
+    maxTools: 128,
     load: () => import('./adapters/groq'),
   },
   local: {

@@ -12,7 +12,7 @@ import { LiveContext } from './context';
 import { openHost } from './host';
 import { scanMarkers } from './markers';
 import { ModelCaller } from './model-caller';
-import type { AgentEvent, AgentOptions, AllowedRule, PromptOptions, TurnResult } from './options';
+import type { AgentEvent, AllowedRule, PromptOptions, SessionOptions, TurnResult } from './options';
 import { attachEmbeddings } from './paging/attach-embeddings';
 import { Pages } from './paging/pages';
 import { DEFAULT_POLICY, policyNamed } from './paging/policies';
@@ -64,7 +64,7 @@ export interface Agent {
   close(): Promise<void>;
 }
 
-async function openSession(options: AgentOptions, cleanups: Cleanup[]): Promise<Session> {
+async function openSession(options: SessionOptions, cleanups: Cleanup[]): Promise<Session> {
   const { env, model, provider, baseUrl, contextTokens, summarizerModel, resume } = options;
   const emit = (event: AgentEvent) => options.onEvent?.(event);
   const workspace = openWorkspace(options.cwd, env, options.addDirs);
@@ -85,20 +85,20 @@ async function openSession(options: AgentOptions, cleanups: Cleanup[]): Promise<
 
   const pages = new Pages(run);
   const tools = await gatherTools({ options, approvals, workspace, pages, host, emit }, cleanups);
-  approvals.warnOfUnknownTools(tools.map(({ name }) => name));
-  const system = systemPrompt(options, workspace, run.created, policy.digest !== undefined);
+  const system = systemPrompt(options, workspace, run.created, policy.digest !== undefined, tools.servers);
   const context = new LiveContext(run);
   const session = new Session(
     { options, approvals, context, pages, policy, host, caller, system, tools, emit },
     models,
   );
+  approvals.warnOfUnknownTools(tools.current.map(({ name }) => name));
   cleanups.push(() => session.pager.cancel());
   cleanups.push(() => pages.embeddings?.close());
   await attachEmbeddings(session);
   return session;
 }
 
-export async function openAgent(options: AgentOptions): Promise<Agent> {
+export async function openAgent(options: SessionOptions): Promise<Agent> {
   const cleanups: Cleanup[] = [];
   const close = () => runCleanups(cleanups);
   const session = await openSession(options, cleanups).catch(async (error: unknown) => {

@@ -53,7 +53,7 @@ const contextFullError = ({ model }: Session, cause?: unknown) =>
 function recoverFrom(session: Session, error: unknown): void {
   const { pager, parts } = session;
   const { chosen } = session.models;
-  const { context, policy, emit } = parts;
+  const { context, policy, tools, emit } = parts;
   const failure = classifyFailure(error);
   if (failure === 'overflow') {
     if (!policy.digest) throw contextFullError(session, error);
@@ -72,6 +72,12 @@ function recoverFrom(session: Session, error: unknown): void {
     context.note(`[gro] ${session.model.id} is not available, so the model is ${chosen.id} again.`);
     emit({ type: 'notice', text: `${session.model.id} is not available. Back to ${chosen.id}.` });
     session.use(chosen);
+  } else if (failure === 'request' && tools.leaveOutRefused(errorMessage(error))) {
+    session.cachedTokens = 0;
+  } else if (failure === 'request' && /image|vision|multimodal/i.test(errorMessage(error)) && context.hideImages()) {
+    // The image is in a stored step, so it would fail every later request too.
+    session.cachedTokens = 0;
+    emit({ type: 'notice', text: `The images so far are no longer sent. ${errorMessage(error)}` });
   } else {
     // Thinking signatures are tied to an account, so the provider may reject them after the API key changes.
     const isSignature = failure === 'request' && /signature|encrypted.content/i.test(errorMessage(error));
@@ -88,12 +94,15 @@ interface ModelAnswer extends Reply {
 /** Undefined if the cost limit does not allow the call. */
 export async function askModel(session: Session, signal: AbortSignal): Promise<ModelAnswer | undefined> {
   const { pager, parts } = session;
-  const { context, caller, system, policy, options } = parts;
+  const { context, caller, system, policy, options, tools } = parts;
   const caching = options.caching ?? true;
   for (let recoveries = 0; ; recoveries++) {
+    await tools.servers?.refresh(signal);
+    if (context.fitImages()) session.cachedTokens = 0;
+    session.updateTools();
     await fitContext(session, signal);
     if (!policy.digest && pager.size > pager.budget) throw contextFullError(session);
-    const { model, cachedTokens, definitions } = session;
+    const { model, cachedTokens } = session;
     const affordableTokens = caller.affordableTokens(model, pager.size, cachedTokens);
     if (affordableTokens < MIN_REPLY_TOKENS) return undefined;
     const isCostLimited = affordableTokens < (session.maxOutputTokens ?? MAX_OUTPUT_TOKENS);
@@ -104,7 +113,7 @@ export async function askModel(session: Session, signal: AbortSignal): Promise<M
     try {
       const reply = await caller.reply(
         model,
-        { prompt, tools: definitions, maxOutputTokens, effort: state.effort, ...cache },
+        { prompt, tools: tools.definitions, maxOutputTokens, effort: state.effort, ...cache },
         signal,
       );
       pager.calibrate(promptTokens(reply.usage));

@@ -1,14 +1,16 @@
 // The steps that are in the model's context, rendered as the messages of a request. Between two moves to a page,
 // messages are only appended, so that the provider's prompt cache keeps matching.
 
-import type { LanguageModelV3Message, LanguageModelV3Prompt } from '@ai-sdk/provider';
-import { estimateTokens } from '../base/text';
+import type { LanguageModelV3Message, LanguageModelV3Prompt, LanguageModelV3ToolResultOutput } from '@ai-sdk/provider';
+import { plural } from '../base/text';
+import { estimateRequestTokens, type ImageSupport } from '../models/images';
 import type { ReplyPart } from '../models/read-reply';
+import { loadImage } from './images';
 import { withoutEphemeral } from './markers';
 import type { CopySource } from './paging/copy-source';
 import { renderHead } from './paging/head';
 import type { Run, RunState } from './run-store';
-import { type RunStep, type RunStepBody, type ToolCall, toolCallsIn } from './steps';
+import { type ImageRef, type RunStep, type RunStepBody, type StepImages, type ToolCall, toolCallsIn } from './steps';
 
 type PromptMessage = Exclude<LanguageModelV3Message, { role: 'system' }>;
 
@@ -19,7 +21,13 @@ export interface LiveStep {
 
 const CACHE_BREAKPOINT = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
+/** As base64 this is 16 MB, and Gemini takes a request of 20 MB. */
+const MAX_IMAGE_BYTES_PER_REQUEST = 12 * 2 ** 20;
+
 const fromUser = (text: string): PromptMessage => ({ role: 'user', content: [{ type: 'text', text }] });
+
+const shownText = ({ seq, text }: { seq: number; text: string }, state: RunState): string =>
+  state.dropped.includes(seq) ? '[gro] The page that was shown here has been released.' : text;
 
 function sendableParts(parts: readonly ReplyPart[], seq: number, state: RunState): ReplyPart[] {
   const signed = seq > state.unsigned;
@@ -31,19 +39,51 @@ function sendableParts(parts: readonly ReplyPart[], seq: number, state: RunState
   });
 }
 
-function toMessage(step: RunStep, state: RunState): PromptMessage | undefined {
-  if (step.kind === 'reply') {
-    const content = sendableParts(step.parts, step.seq, state);
-    return content.some(({ type }) => type !== 'reasoning') ? { role: 'assistant', content } : undefined;
-  }
-  const text = state.dropped.includes(step.seq) ? '[gro] The page that was shown here has been released.' : step.text;
-  if (step.kind !== 'result') return fromUser(text);
-  const output = { type: step.failed ? 'error-text' : 'text', value: text } as const;
-  return { role: 'tool', content: [{ type: 'tool-result', toolCallId: step.callId, toolName: step.tool, output }] };
+function toMessage(step: Exclude<RunStep, { kind: 'result' }>, state: RunState): PromptMessage[] {
+  if (step.kind !== 'reply') return [fromUser(shownText(step, state))];
+  const content = sendableParts(step.parts, step.seq, state);
+  return content.some(({ type }) => type !== 'reasoning') ? [{ role: 'assistant', content }] : [];
 }
 
-const estimateMessageTokens = (message: PromptMessage | undefined): number =>
-  message ? estimateTokens(JSON.stringify(message)) : 0;
+/** The images of a step that a request holds. */
+function shownImages(step: RunStep, state: RunState, support?: ImageSupport): ImageRef[] {
+  if (step.kind !== 'result' || step.seq <= (state.imagesHidden ?? 0)) return [];
+  return step.images?.filter(({ mediaType }) => support?.types.includes(mediaType)) ?? [];
+}
+
+/** Tells the model that it does not see every image that the result's text names. */
+function imageNote({ images = [], moreImages }: StepImages, shown: number, support?: ImageSupport): string {
+  if (images.some(({ mediaType }) => !support?.types.includes(mediaType)))
+    return `\n[gro] This model cannot be shown images${support ? ` other than ${support.types.join(', ')}` : ''}.`;
+  if (shown < images.length) return '\n[gro] Not shown here any more.';
+  return moreImages ? `\n[gro] Only the first ${plural(shown, 'image')} can be shown here.` : '';
+}
+
+/** The tool's message, and after it the user's, for a provider that takes images only from the user. */
+function resultMessages(step: Extract<RunStep, { kind: 'result' }>, run: Run, support?: ImageSupport): PromptMessage[] {
+  const images = shownImages(step, run.state, support).flatMap(({ id, mediaType }) => {
+    const data = loadImage(run, id);
+    return data ? { mediaType, data: Buffer.from(data).toString('base64') } : [];
+  });
+  const text = shownText(step, run.state) + imageNote(step, images.length, support);
+  const result = (output: LanguageModelV3ToolResultOutput): PromptMessage => ({
+    role: 'tool',
+    content: [{ type: 'tool-result', toolCallId: step.callId, toolName: step.tool, output }],
+  });
+  const textOnly = result({ type: step.failed ? 'error-text' : 'text', value: text });
+  if (images.length === 0) return [textOnly];
+  if (support?.inResults) {
+    const parts = images.map((image) => ({ type: 'image-data' as const, ...image }));
+    return [
+      result({ type: 'content', value: [{ type: 'text', text: step.failed ? `Failed: ${text}` : text }, ...parts] }),
+    ];
+  }
+  const heading = { type: 'text', text: `[gro] From the result of ${step.tool}, not from the user:` } as const;
+  return [
+    textOnly,
+    { role: 'user', content: [heading, ...images.map((image) => ({ type: 'file' as const, ...image }))] },
+  ];
+}
 
 export class LiveContext {
   live: LiveStep[] = [];
@@ -54,6 +94,7 @@ export class LiveContext {
   /** The estimated tokens of the head and the live steps together. */
   tokens = 0;
   #messages: PromptMessage[] = [];
+  #imageSupport?: ImageSupport;
 
   constructor(readonly run: Run) {
     this.rebuild(run.liveSteps());
@@ -75,7 +116,7 @@ export class LiveContext {
     this.live = [];
     this.callIds.clear();
     this.#messages = head ? [fromUser(head)] : [];
-    this.tokens = this.headTokens = estimateMessageTokens(this.#messages[0]);
+    this.tokens = this.headTokens = head ? estimateRequestTokens(this.#messages[0]) : 0;
     for (const step of steps) if (step.seq >= this.run.state.firstLive) this.#include(step);
   }
 
@@ -88,6 +129,43 @@ export class LiveContext {
     this.run.state.unsigned = this.lastSeq;
     this.rebuild();
     this.run.save();
+  }
+
+  /** Sets how the model takes images. Undefined if it takes none. */
+  showImages(support: ImageSupport | undefined): void {
+    this.#imageSupport = support;
+    if (this.live.some(({ step }) => 'images' in step)) this.rebuild();
+  }
+
+  /** Leaves out, from now on, the images of the steps up to `seq`. Returns whether any were shown. */
+  hideImages(seq = this.lastSeq): boolean {
+    const { state } = this.run;
+    if (!this.live.some(({ step }) => step.seq <= seq && shownImages(step, state, this.#imageSupport).length > 0))
+      return false;
+    state.imagesHidden = seq;
+    this.stripThinking();
+    return true;
+  }
+
+  /**
+   * If a request would hold too many images, hides the oldest, and returns true. That misses the cache, so it hides
+   * enough to leave half of the room free.
+   */
+  fitImages(): boolean {
+    let count = 0;
+    let bytes = 0;
+    let hideUpTo: number | undefined;
+    for (const { step } of this.live.toReversed()) {
+      const images = shownImages(step, this.run.state, this.#imageSupport);
+      if (images.length === 0) continue;
+      const isNewest = count === 0;
+      count += images.length;
+      for (const image of images) bytes += image.bytes;
+      const share = Math.max(count / (this.#imageSupport?.perRequest ?? 1), bytes / MAX_IMAGE_BYTES_PER_REQUEST);
+      if (share > (isNewest ? 1 : 0.5)) hideUpTo ??= step.seq;
+      if (share > 1) return this.hideImages(hideUpTo);
+    }
+    return false;
   }
 
   /** The calls of the last reply that have no result. */
@@ -114,12 +192,20 @@ export class LiveContext {
   }
 
   #include(step: RunStep): void {
-    const message = toMessage(step, this.run.state);
-    const tokens = estimateMessageTokens(message);
+    const messages =
+      step.kind === 'result' ? resultMessages(step, this.run, this.#imageSupport) : toMessage(step, this.run.state);
+    const tokens = messages.reduce((sum, message) => sum + estimateRequestTokens(message), 0);
     this.live.push({ step, tokens });
     this.tokens += tokens;
     if (step.kind === 'reply') for (const { toolCallId } of toolCallsIn(step.parts)) this.callIds.add(toolCallId);
-    if (!message) return;
+    // The images of an earlier result must stay behind all the results of its reply.
+    const isBehindImages =
+      step.kind === 'result' && this.#messages.at(-1)?.role === 'user' && this.#messages.at(-2)?.role === 'tool';
+    if (isBehindImages) messages.splice(1, 0, ...this.#messages.splice(-1));
+    for (const message of messages) this.#append(message);
+  }
+
+  #append(message: PromptMessage): void {
     // Gemini wants the results of parallel calls together, and many local models want the roles to alternate.
     const before = this.#messages.at(-1)?.role === message.role ? this.#messages.pop() : undefined;
     this.#messages.push(

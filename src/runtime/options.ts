@@ -4,7 +4,7 @@ import type { JsonObject } from '../base/json';
 import type { Env } from '../base/paths';
 import type { ModelChoice } from '../models/model-choice';
 import type { Usage } from '../models/usage';
-import type { AgentTool } from './tools/tool';
+import type { AgentTool, ToolServers } from './tools/tool';
 
 export interface ToolRequest {
   id: string;
@@ -92,6 +92,12 @@ export interface AgentOptions extends ModelChoice {
   /** Asked about every call that is not read-only and that no rule allows. Without it, such calls are refused. */
   approve?(request: ToolRequest): Approval | Promise<Approval>;
   onEvent?(event: AgentEvent): void;
+}
+
+/** Not part of the library. */
+export interface SessionOptions extends AgentOptions {
+  /** MCP servers that the caller has connected and will close, in place of `mcpConfigs`. */
+  servers?: ToolServers;
 }
 
 export interface PromptOptions {

@@ -46,7 +46,7 @@ function fillGaps(db: Database, run: number, firstLive: number): void {
 
 function rebuild(db: Database, losses: ReadonlyMap<string, Loss>): string[] {
   db.write(() => {
-    for (const table of ['steps', 'pages', 'passages'])
+    for (const table of ['steps', 'pages', 'passages', 'images'])
       db.run(`DELETE FROM ${table} WHERE run NOT IN (SELECT key FROM runs)`);
     db.run("INSERT OR IGNORE INTO pages SELECT run, page, 'A page', max(part) FROM passages GROUP BY run, page");
     // Only the old index knows which passages were left out of it, as copies of others.
@@ -76,7 +76,12 @@ export const RUN_STORE: StoreKind = {
   derived: /^search_|^pages$/,
   json: { runs: 'state', steps: 'body', passages: 'text' },
   garbled: GARBLED_INDEX,
-  nouns: { runs: ['session', 'sessions'], steps: ['step', 'steps'], passages: ['part of a page', 'parts of pages'] },
+  nouns: {
+    runs: ['session', 'sessions'],
+    steps: ['step', 'steps'],
+    passages: ['part of a page', 'parts of pages'],
+    images: ['image', 'images'],
+  },
   complete: {
     runs: ({ updated = 0n }) => ({ title: 'A repaired session', created: updated, state: JSON.stringify(NEW_STATE) }),
   },

@@ -3,6 +3,7 @@ import { errorMessage } from '../base/errors';
 import { asObject } from '../base/json';
 import { understandInput } from '../tools/loose-input';
 import { INVALID_JSON_KEY } from './ask-model';
+import { keepImages } from './images';
 import type { FinishedCall } from './loops';
 import type { Session } from './session';
 import type { ToolCall } from './steps';
@@ -29,7 +30,7 @@ type CallOutcome = ToolOutcome & Pick<FinishedCall, 'mayHaveChanged'>;
 async function runCall(session: Session, call: ToolCall, limits: CallLimits, advice: string[]): Promise<CallOutcome> {
   const { tools, approvals, host, emit } = session.parts;
   const { toolCallId: id, toolName: name } = call;
-  const tool = tools.find((known) => known.name === name);
+  const tool = tools.current.find((known) => known.name === name);
   const request = { id, name, input: asObject(understandInput(tool?.inputSchema ?? {}, call.input)) };
   let isShown = false;
   try {
@@ -61,16 +62,25 @@ export async function runCalls(
 ): Promise<FinishedCall[]> {
   const { context, tools, host, emit } = session.parts;
   const limits = { signal, tokens: session.tokensPerResult(calls.length) };
-  const isReadOnly = (call?: ToolCall) => tools.some(({ name, readOnly }) => readOnly && name === call?.toolName);
+  const isReadOnly = (call?: ToolCall) =>
+    tools.current.some(({ name, readOnly }) => readOnly && name === call?.toolName);
   const advice: string[] = [];
   const finished: FinishedCall[] = [];
 
   async function storeResult({ toolCallId: id, toolName: name, input }: ToolCall, outcome: CallOutcome): Promise<void> {
-    const { text: whole, failed = false, copied, onStored, waiting, mayHaveChanged, ...effects } = outcome;
+    const { text: whole, failed = false, copied, images = [], onStored, waiting, mayHaveChanged, ...effects } = outcome;
     finished.push({ ...outcome, name, input });
     const title = `Output of ${name} ${JSON.stringify(input).slice(0, 200)}`;
     const text = (copied ? whole : session.pager.cap(whole, limits.tokens, title)) || '(no output)';
-    context.add({ kind: 'result', callId: id, tool: name, text, failed, copied });
+    context.add({
+      kind: 'result',
+      callId: id,
+      tool: name,
+      text,
+      failed,
+      copied,
+      ...keepImages(context.run, images, limits.tokens),
+    });
     onStored?.();
     emit({ type: 'tool_result', id, name, text, failed });
     const tool = {

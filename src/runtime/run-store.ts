@@ -39,6 +39,9 @@ export interface SeenFile {
   own?: string;
 }
 
+const IMAGES =
+  'CREATE TABLE images (run INTEGER NOT NULL, id TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (run, id))';
+
 /** What a resumed session needs besides its steps. It is stored as JSON, and refers to steps by their `seq`. */
 export interface RunState {
   /** The user's choices, which hold until the user makes others. */
@@ -55,6 +58,8 @@ export interface RunState {
   settled: number;
   /** Steps up to here are sent without their thinking and signatures. */
   unsigned: number;
+  /** Steps up to here are sent without their images. */
+  imagesHidden?: number;
   /** Steps that hold a copy of a page which the model released with @@unref@@. The next move drops their text. */
   released: number[];
   /** Released steps whose text is no longer sent. */
@@ -97,7 +102,7 @@ interface RunRow extends Pick<Run, 'key' | 'id' | 'created'> {
   pidSpace: string | null;
 }
 
-export const MIGRATIONS: Migration[] = [(db) => db.exec(SCHEMA + searchSchema)];
+export const MIGRATIONS: Migration[] = [(db) => db.exec(SCHEMA + searchSchema), (db) => db.exec(IMAGES)];
 
 export const runsPath = (env: Env): string => join(grovHome(env), 'runs.db');
 
@@ -136,7 +141,7 @@ export function deleteRun(db: Database, cwd: string, idPrefix: string): string {
     const { key, id } = findRun(db, cwd, idPrefix);
     const passages = db.all<{ key: number }>('SELECT key FROM passages WHERE run = ?', key).map((row) => row.key);
     openSearchIndex(db).remove(id, passages);
-    for (const table of ['steps', 'pages', 'passages']) db.run(`DELETE FROM ${table} WHERE run = ?`, key);
+    for (const table of ['steps', 'pages', 'passages', 'images']) db.run(`DELETE FROM ${table} WHERE run = ?`, key);
     db.run('DELETE FROM runs WHERE key = ?', key);
     return id;
   });

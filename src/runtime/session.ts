@@ -1,8 +1,8 @@
 // An open session: its parts, and the model that it talks to.
 import { createHash } from 'node:crypto';
-import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import { mapStrings, redact } from '../base/redact';
 import { estimateTokens } from '../base/text';
+import { imageSupport } from '../models/images';
 import { PROVIDERS } from '../models/providers';
 import type { Model } from '../models/resolve-model';
 import type { Approvals } from './approvals/approvals';
@@ -15,7 +15,7 @@ import { Pager } from './paging/pager';
 import type { Pages } from './paging/pages';
 import type { Policy } from './paging/policies';
 import { summarySource } from './paging/summary-request';
-import type { AgentTool } from './tools/tool';
+import type { ToolList } from './tool-list';
 
 const DEFAULT_BUDGET = 200_000;
 export const MAX_OUTPUT_TOKENS = 32_000;
@@ -29,14 +29,13 @@ export interface SessionParts {
   host: GroveConnection;
   caller: ModelCaller;
   system: string;
-  tools: readonly AgentTool[];
+  tools: ToolList;
   approvals: Approvals;
   emit(event: AgentEvent): void;
 }
 
 export class Session {
   readonly pager: Pager;
-  readonly definitions: LanguageModelV3FunctionTool[];
   /** The size of the last request, which the provider should now have cached. */
   cachedTokens = 0;
   /**
@@ -51,18 +50,12 @@ export class Session {
     readonly parts: SessionParts,
     public models: Models,
   ) {
-    const { context, pages, policy, caller, system, tools } = parts;
-    this.definitions = tools.map(({ name, description, inputSchema }) => ({
-      type: 'function',
-      name,
-      description,
-      inputSchema,
-    }));
+    const { context, pages, policy, caller } = parts;
     this.pager = new Pager({
       context,
       pages,
       policy,
-      fixedTokens: estimateTokens(JSON.stringify([system, this.definitions])),
+      fixedTokens: 0,
       summarise: async (steps, tokens, signal) => {
         const { chosen, summariser } = this.models;
         const source = summarySource(steps, context.run.state.head.summaries.at(-1)?.text);
@@ -108,8 +101,8 @@ export class Session {
 
   /** Switches the model for this process only, and sets the context budget for its window. */
   use(model: Model): void {
-    const { context, policy, system, host } = this.parts;
-    const { state } = context.run;
+    const { context, policy, host } = this.parts;
+    this.#takeUpTools(model, false);
     const window = this.#contextWindow(model);
     const wanted = this.models.choice.contextTokens;
     const pagedBudget = wanted ? Math.min(wanted, window * 0.9) : Math.min(DEFAULT_BUDGET, window * 0.8);
@@ -117,9 +110,28 @@ export class Session {
     this.model = model;
     this.rateLimitTokens = Infinity;
     host.endpoint = { provider: model.provider, baseUrl: model.baseUrl, model: model.id, key: 'any' };
+    context.showImages(imageSupport(model));
+    this.#checkPrefix();
+  }
 
+  /** Applies the changes to the servers' tools. Some wait while the provider has the last request cached. */
+  updateTools(): void {
+    if (this.#takeUpTools(this.model, this.cachedTokens > 0)) this.#checkPrefix();
+  }
+
+  #takeUpTools({ provider }: Model, isCached: boolean): boolean {
+    const { system, tools } = this.parts;
+    if (!tools.update(isCached, PROVIDERS[provider].maxTools)) return false;
+    this.pager.parts.fixedTokens = estimateTokens(JSON.stringify([system, tools.definitions]));
+    return true;
+  }
+
+  #checkPrefix(): void {
+    const { context, system, tools } = this.parts;
+    const { state } = context.run;
+    const { model } = this;
     // A thinking signature is valid only with the model, instructions and tools that it was made with.
-    const requestPrefix = JSON.stringify([model.provider, model.id, system, this.definitions]);
+    const requestPrefix = JSON.stringify([model.provider, model.id, system, tools.definitions]);
     const prefix = createHash('sha1').update(requestPrefix).digest('base64');
     if (prefix === state.prefix) return;
     state.prefix = prefix;
@@ -131,6 +143,7 @@ export class Session {
   async reportMove(move: Move): Promise<void> {
     const { emit, host, context } = this.parts;
     this.cachedTokens = 0;
+    this.updateTools();
     emit({ type: 'move', ...move });
     const advice = await host.send({ type: 'compact' });
     context.note(advice.context);

@@ -5,13 +5,33 @@ import { replyText } from '../models/call-model';
 import type { ReplyPart } from '../models/read-reply';
 import type { CopySource } from './paging/copy-source';
 
+/** An image in the run's store. */
+export interface ImageRef {
+  id: string;
+  mediaType: string;
+  bytes: number;
+}
+
+export interface StepImages {
+  images?: ImageRef[];
+  /** The result had more images than it shows. */
+  moreImages?: true;
+}
+
 export type RunStepBody =
   | { kind: 'prompt'; text: string; origin: 'human' | 'wake' | 'peer' }
   /** What gro itself tells the model: a briefing, recalled passages, the answer to a marker. */
   | { kind: 'note'; text: string; copied?: CopySource }
   /** `cut` marks one that was interrupted, declined or stopped at a limit. */
   | { kind: 'reply'; parts: ReplyPart[]; cut?: true }
-  | { kind: 'result'; callId: string; tool: string; text: string; failed?: boolean; copied?: CopySource };
+  | ({
+      kind: 'result';
+      callId: string;
+      tool: string;
+      text: string;
+      failed?: boolean;
+      copied?: CopySource;
+    } & StepImages);
 
 /** `seq` counts from 1 within a session. */
 export type RunStep = RunStepBody & { seq: number };

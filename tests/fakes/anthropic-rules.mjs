@@ -1,4 +1,5 @@
 // What the Messages API refuses, and the prompt as its cache and its signatures see it.
+import { checkAnthropicTools, checkImages } from './tool-rules.mjs';
 import { countTokens, demand, digest, seal, unseal } from './wire.mjs';
 
 const UNBOUND_MODELS = /claude-(3|\w+-4|(opus|sonnet)-5(-\d{8})?$)/;
@@ -135,6 +136,8 @@ export function checkPrompt(body) {
   demand(new Set(names).size === names.length, 'tools: Tool names must be unique.');
   for (const name of names)
     demand(/^[\w-]{1,128}$/.test(name), `tools: "${name}" should match '^[a-zA-Z0-9_-]{1,128}$'`);
+  checkAnthropicTools(body.tools);
+  checkImages(body.messages);
   const blocks = promptBlocks(body);
   checkToolPairs(body.messages);
   checkBreakpoints(body, blocks);

@@ -1,5 +1,6 @@
 // Google's generateContent and streamGenerateContent.
 import { automaticUsage } from './prompt-cache.mjs';
+import { checkGeminiTools, checkImages } from './tool-rules.mjs';
 import { countTokens, dataEvent, demand, newId, outputTokens, pieces, seal, unseal } from './wire.mjs';
 
 const STATUSES = {
@@ -50,6 +51,8 @@ export const gemini = {
   check({ request: { body }, contextTokens }) {
     demand(Array.isArray(body.contents) && body.contents.length > 0, 'contents is not specified');
     checkContents(body.contents);
+    checkGeminiTools(body.tools);
+    checkImages(body.contents, ['image/png', 'image/jpeg', 'image/webp']);
     const tokens = countTokens(promptParts(body));
     demand(
       tokens <= contextTokens,

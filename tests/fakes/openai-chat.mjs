@@ -1,6 +1,7 @@
 // Chat Completions, as OpenAI, xAI, Groq and local servers speak it.
 import { demandFits, openaiError } from './openai-responses.mjs';
 import { automaticUsage } from './prompt-cache.mjs';
+import { checkImages, checkOpenaiTools } from './tool-rules.mjs';
 import { dataEvent, demand, newId, outputTokens, pieces } from './wire.mjs';
 
 const promptParts = (body) => [body.tools ?? [], ...body.messages];
@@ -36,6 +37,11 @@ export const chat = {
       `Function tools with reasoning are not supported for ${body.model} in /v1/chat/completions. Use /v1/responses.`,
     );
     checkToolPairs(body.messages);
+    checkOpenaiTools(
+      body.tools?.flatMap((tool) => tool.function ?? []) ?? [],
+      body.model.startsWith('grok-') ? 200 : 128,
+    );
+    checkImages(body.messages, body.model.includes('gpt-oss') ? [] : ['image/png', 'image/jpeg']);
     demandFits(promptParts(body), contextTokens);
   },
   usage: (call, answer) => automaticUsage(call, promptParts(call.request.body), answer, outputTokens(answer)),

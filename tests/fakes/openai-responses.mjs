@@ -1,5 +1,6 @@
 // The OpenAI Responses API.
 import { automaticUsage } from './prompt-cache.mjs';
+import { checkImages, checkOpenaiTools } from './tool-rules.mjs';
 import { countTokens, demand, namedEvent, newId, outputTokens, pieces, seal, unseal } from './wire.mjs';
 
 export const openaiError = ({ status, code, message }) => ({
@@ -120,6 +121,8 @@ export const responses = {
     );
     demand((body.max_output_tokens ?? 16) >= 16, "Invalid 'max_output_tokens': expected a value >= 16.");
     checkItems(conversationItems(body, stored));
+    checkOpenaiTools(body.tools?.filter(({ type }) => type === 'function') ?? []);
+    checkImages(body.input);
     demandFits(promptParts(call), contextTokens);
   },
   usage: (call, answer) => automaticUsage(call, promptParts(call), answer, outputTokens(answer)),

@@ -56,3 +56,10 @@ export const FILE_SERVER = {
   version: '2026.8.31',
   program: '@modelcontextprotocol/server-filesystem/dist/index.js',
 };
+
+/** The protocol's own test server. Use it on stdio only, since its HTTP modes listen on every interface. */
+export const EVERYTHING_SERVER = {
+  package: '@modelcontextprotocol/server-everything',
+  version: '2026.8.31',
+  program: '@modelcontextprotocol/server-everything/dist/index.js',
+};

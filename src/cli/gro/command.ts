@@ -55,6 +55,9 @@ const gro = defineCommand({
         throw new Error('The key is asked for, or read from standard input, to keep it out of your history.');
       return (await import('./set-key')).setKey(flags['set-key'], await pipedInput());
     }
+    if (flags['mcp-login'] !== undefined) return (await import('./mcp-login')).mcpLogin(flags['mcp-login'], invocation);
+    if (flags['mcp-logout'] !== undefined)
+      return (await import('./mcp-login')).mcpLogout(flags['mcp-logout'], invocation);
     if (flags.delete === '') throw new Error('--delete needs the id of a session. `gro --list` shows them.');
     if (flags.all && !flags.list) throw new Error('--all goes with --list.');
     if (flags.delete) return (await import('./sessions')).deleteSession(env, cwd, flags.delete);

@@ -34,6 +34,8 @@ export const FLAGS = {
   network: { about: 'Let commands use the network although nobody approves them' },
   'add-dir': { value: 'FOLDER', multiple: true, about: 'Let the tools use this folder too' },
   'mcp-config': { value: 'FILE|JSON', multiple: true, about: 'MCP servers, under "mcpServers"' },
+  'mcp-login': { value: 'SERVER', about: 'Sign in to a remote MCP server: a name in --mcp-config, or a URL' },
+  'mcp-logout': { value: 'SERVER', about: 'Sign out of it, and delete its tokens' },
   'no-mcp': { about: 'Start no MCP server' },
   yes: { short: 'y', about: 'Approve every write, command and MCP call' },
   allow: { value: 'RULE', multiple: true, about: "Approve a tool, as in edit, or commands, as in 'bash(npm test *)'" },

@@ -1,8 +1,9 @@
 import type { Approvals } from '../approvals/approvals';
 import type { Cleanup } from '../cleanups';
 import type { GroveConnection } from '../host';
-import type { AgentEvent, AgentOptions } from '../options';
+import type { AgentEvent, SessionOptions } from '../options';
 import type { Pages } from '../paging/pages';
+import { ToolList } from '../tool-list';
 import { fileTools } from './file-tools';
 import { pageTools } from './page-tools';
 import { searchTools } from './search-tools';
@@ -12,7 +13,7 @@ import type { AgentTool } from './tool';
 import { NO_PROJECT, type Workspace } from './workspace';
 
 interface Sources {
-  options: AgentOptions;
+  options: SessionOptions;
   approvals: Approvals;
   workspace: Workspace;
   pages: Pages;
@@ -47,11 +48,13 @@ export async function gatherTools({ options, approvals, workspace, pages, host, 
     cleanups.push(shell.close);
     tools.push(...shellTools(shell, workspace));
   }
-  if (mcpConfigs.length > 0) {
-    const servers = await (await import('./mcp-tools')).connectServers(mcpConfigs, workspace.cwd, env, notice);
-    cleanups.push(servers.close);
-    tools.push(...servers.tools);
+  let { servers } = options;
+  if (!servers && mcpConfigs.length > 0) {
+    const connected = await (await import('./mcp-tools')).connectServers(mcpConfigs, workspace.cwd, env, notice);
+    cleanups.push(connected.close);
+    servers = connected;
   }
   // The caller's own tool replaces one of the same name.
-  return [...new Map([...tools, ...(options.tools ?? [])].map((tool) => [tool.name, tool])).values()];
+  const own = new Map([...tools, ...(options.tools ?? [])].map((tool) => [tool.name, tool]));
+  return new ToolList([...own.values()], servers, notice);
 }

@@ -1,91 +1,55 @@
+// The tools of the user's MCP servers, kept up to date.
 import { createHash } from 'node:crypto';
-import { resolve } from 'node:path';
-import {
-  type CallToolResult,
-  Client,
-  SSEClientTransport,
-  StreamableHTTPClientTransport,
-} from '@modelcontextprotocol/client';
-import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RequestOptions } from '@modelcontextprotocol/client';
 import { errorMessage } from '../../base/errors';
+import { asObject, asString, type JsonObject } from '../../base/json';
 import type { Env } from '../../base/paths';
 import { clip, oneLine } from '../../base/text';
-import { VERSION } from '../../base/version';
-import { readMcpConfig, type ServerConfig } from './mcp-config';
-import type { AgentTool } from './tool';
+import { readMcpConfigs } from './mcp-config';
+import { type Connection, openConnection } from './mcp-connection';
+import { toOutcome } from './mcp-result';
+import { adaptSchema } from './mcp-schema';
+import type { AgentTool, ToolServers } from './tool';
 
-const CONNECT_TIMEOUT_MS = 60_000;
-/** Some tools wait for an event, such as a message, for up to an hour. */
-const CALL_TIMEOUT_MS = 65 * 60_000;
+const MAX_DESCRIPTION_CHARACTERS = 4000;
+/** Servers announce each tool that they add by itself, so the list is read once they have been quiet for this long. */
+const QUIET_MS = 100;
+const MAX_QUIET_WAITS = 10;
+/** A turn is waiting for the new list. */
+const RELIST_TIMEOUT_MS = 10_000;
+
+interface Server {
+  name: string;
+  connection: Connection;
+  tools: AgentTool[];
+  instructions?: string;
+  /** The changes that it has announced since its tools were listed. */
+  changes: number;
+}
 
 /** Providers allow 64 letters, digits, `_` and `-`. A name that must be altered to fit gets a hash, to stay unique. */
-function toolName(server: string, tool: string): string {
+function toolName(server: string, tool: string, servers: readonly Server[]): string {
   const full = `mcp__${server}__${tool}`;
-  if (/^[\w-]{1,64}$/.test(full)) return full;
+  // Tool `b__c` of server `a` must not take the name, and so the approvals, of tool `c` of server `a__b`.
+  const isAmbiguous = servers.some(({ name }) => name.length > server.length && full.startsWith(`mcp__${name}__`));
+  if (/^[\w-]{1,64}$/.test(full) && !isAmbiguous) return full;
   return `${full.replace(/[^\w-]/g, '_').slice(0, 57)}_${createHash('sha1').update(full).digest('hex').slice(0, 6)}`;
 }
 
-function resultText({ content = [], structuredContent }: CallToolResult): string {
-  const texts = content.map((part) => {
-    if (part.type === 'text') return part.text;
-    if (part.type === 'resource_link') return part.uri;
-    return part.type === 'resource' && 'text' in part.resource ? part.resource.text : `[${part.type} left out]`;
-  });
-  return texts.join('\n') || (JSON.stringify(structuredContent) ?? '');
-}
-
-function transportFor(server: ServerConfig, cwd: string, env: Env, onLog: (text: string) => void) {
-  const { command, args, url = '', headers, type } = server;
-  if (!command) {
-    const Transport = type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport;
-    return new Transport(new URL(url), { requestInit: { headers } });
-  }
-  // A server inherits only the SDK's default variables, such as PATH and HOME, so it never sees the API keys.
-  const inherited = Object.fromEntries(
-    DEFAULT_INHERITED_ENV_VARS.flatMap((name) => (env[name] ? [[name, env[name]]] : [])),
-  );
-  const folder = resolve(cwd, server.cwd ?? '.');
-  const transport = new StdioClientTransport({
-    command,
-    args,
-    cwd: folder,
-    env: { ...inherited, ...server.env },
-    stderr: 'pipe',
-  });
-  transport.stderr?.on('data', (chunk) => onLog(String(chunk)));
-  return transport;
-}
-
-/** One server. If its connection is lost, the next call makes a new one. */
-function openServer(server: ServerConfig, cwd: string, env: Env) {
-  let connected: Promise<Client> | undefined;
-  async function connect(): Promise<Client> {
-    const client = new Client(
-      { name: 'gro', version: VERSION },
-      { versionNegotiation: { mode: server.command ? 'legacy' : 'auto' } },
-    );
-    let log = '';
-    const transport = transportFor(server, cwd, env, (text) => {
-      log = (log + text).slice(-300);
-    });
-    try {
-      await client.connect(transport, { timeout: CONNECT_TIMEOUT_MS });
-    } catch (error) {
-      connected = undefined;
-      await client.close();
-      throw new Error(oneLine(`${errorMessage(error)} ${log}`));
-    }
-    client.onclose = () => {
-      connected = undefined;
-    };
-    return client;
-  }
+/** Throws, with the reason, for a tool that cannot be offered. */
+function toAgentTool(listed: JsonObject, server: Server, servers: readonly Server[]): AgentTool {
+  const name = asString(listed.name);
+  if (!name) throw new Error('it has no name');
+  if (asObject(listed.execution).taskSupport === 'required') throw new Error('it runs only as an MCP task');
+  const { schema, restore } = adaptSchema(listed.inputSchema);
+  const definition = { name, inputSchema: { ...asObject(listed.inputSchema), type: 'object' as const } };
   return {
-    client() {
-      connected ??= connect();
-      return connected;
-    },
-    close: async () => (await connected?.catch(() => undefined))?.close(),
+    name: toolName(server.name, name, servers),
+    description: clip(asString(listed.description) ?? '', MAX_DESCRIPTION_CHARACTERS),
+    inputSchema: schema,
+    readOnly: asObject(listed.annotations).readOnlyHint === true,
+    run: async (input, { signal }) => toOutcome(await server.connection.callTool(definition, restore(input), signal)),
   };
 }
 
@@ -95,30 +59,65 @@ export async function connectServers(
   cwd: string,
   env: Env,
   notice: (text: string) => void,
-) {
-  const entries = new Map(configs.flatMap((source) => Object.entries(readMcpConfig(source, cwd, env))));
-  const servers = [...entries].flatMap(([name, config]) => (config ? { name, ...openServer(config, cwd, env) } : []));
-  const lists = servers.map(async (server): Promise<AgentTool[]> => {
-    try {
-      const { tools } = await (await server.client()).listTools();
-      return tools.map(({ name, description = '', inputSchema: { $schema, ...inputSchema }, annotations }) => ({
-        name: toolName(server.name, name),
-        description,
-        inputSchema,
-        readOnly: annotations?.readOnlyHint === true,
-        async run(input, { signal }) {
-          const result = await (await server.client()).callTool(
-            { name, arguments: input },
-            { signal, timeout: CALL_TIMEOUT_MS },
-          );
-          return { text: resultText(result), failed: result.isError };
-        },
-      }));
-    } catch (error) {
-      notice(`The MCP server "${server.name}" did not start: ${clip(errorMessage(error), 400)}`);
-      return [];
-    }
+): Promise<ToolServers & { close(): Promise<unknown> }> {
+  const servers = [...readMcpConfigs(configs, cwd, env)].map(([name, config]) => {
+    const connection = openConnection(name, config, cwd, env, () => server.changes++);
+    const server: Server = { name, connection, tools: [], changes: 0 };
+    return server;
   });
-  const tools = (await Promise.all(lists)).flat().sort((a, b) => (a.name < b.name ? -1 : 1));
-  return { tools, close: () => Promise.all(servers.map((server) => server.close())) };
+  const told = new Set<string>();
+  function tellOnce(text: string): void {
+    if (!told.has(text)) notice(text);
+    told.add(text);
+  }
+
+  async function list(server: Server, options?: RequestOptions): Promise<void> {
+    server.changes = 0;
+    const tools = new Map<string, AgentTool>();
+    for (const listed of await server.connection.listTools(options)) {
+      try {
+        const tool = toAgentTool(listed, server, servers);
+        if (tools.has(tool.name)) throw new Error('an earlier tool has the same name');
+        tools.set(tool.name, tool);
+      } catch (error) {
+        const name = clip(oneLine(asString(listed.name) ?? ''), 80);
+        tellOnce(`The tool "${name}" of the MCP server "${server.name}" is left out: ${errorMessage(error)}.`);
+      }
+    }
+    server.tools = [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  const failed = (server: Server, what: string, error: unknown) =>
+    tellOnce(`The MCP server "${server.name}" ${what}: ${clip(oneLine(errorMessage(error)), 400)}`);
+
+  async function start(server: Server): Promise<void> {
+    try {
+      await list(server);
+      server.instructions = await server.connection.instructions();
+    } catch (error) {
+      failed(server, 'did not start', error);
+    }
+  }
+
+  async function relist(server: Server, signal: AbortSignal): Promise<void> {
+    for (let waits = 0, seen = 0; seen < server.changes && waits < MAX_QUIET_WAITS; waits++) {
+      seen = server.changes;
+      await sleep(QUIET_MS);
+    }
+    await list(server, { signal, timeout: RELIST_TIMEOUT_MS }).catch((error) => {
+      if (signal.aborted) server.changes++;
+      else failed(server, 'did not list its changed tools', error);
+    });
+  }
+
+  await Promise.all(servers.map(start));
+  return {
+    get tools() {
+      return servers.flatMap(({ tools }) => tools);
+    },
+    instructions: servers.flatMap(({ name, instructions: text }) => (text?.trim() ? { server: name, text } : [])),
+    refresh: (signal) =>
+      Promise.all(servers.filter(({ changes }) => changes > 0).map((server) => relist(server, signal))),
+    close: () => Promise.all(servers.map(({ connection }) => connection.close())),
+  };
 }

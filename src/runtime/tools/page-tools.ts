@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { showImage } from '../images';
 import { loadPage, searchPages } from '../paging/look-ups';
 import type { Pages } from '../paging/pages';
 import { defineAgentTool } from './define-agent-tool';
@@ -10,7 +11,7 @@ export const pageTools = (pages: Pages): AgentTool[] => [
     description: 'Read a page of this session: p3, or p3:17 from part 17. No id lists them.',
     input: { id: z.string().optional() },
     readOnly: true,
-    run: ({ id }, { tokens }) => loadPage(pages, id, tokens - 30),
+    run: ({ id }, { tokens }) => (id?.startsWith('img-') ? showImage(pages.run, id) : loadPage(pages, id, tokens - 30)),
   }),
   defineAgentTool({
     name: 'search_pages',

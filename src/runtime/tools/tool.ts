@@ -5,8 +5,16 @@ import type { CopySource } from '../paging/copy-source';
 /** What a call does to the project, for the user's approval and for memory. */
 type Effects = Pick<ToolUse, 'reads' | 'changes' | 'command'>;
 
+export interface ToolImage {
+  /** `image/png`, `image/jpeg`, `image/gif` or `image/webp`. */
+  mediaType: string;
+  data: Uint8Array;
+}
+
 export interface ToolOutcome extends Effects {
   text: string;
+  /** Shown after the text, to a model that takes images. */
+  images?: readonly ToolImage[];
   failed?: boolean;
   copied?: CopySource;
   /** The call only waited for something that is still going on, so repeating it is no loop. */
@@ -36,4 +44,13 @@ export interface AgentTool<Input = JsonObject> {
   preview?(input: Input): Effects & { needsPerson?: string };
   /** What it throws goes to the model as the result. */
   run(input: Input, limits: CallLimits): string | ToolOutcome | Promise<string | ToolOutcome>;
+}
+
+/** Other programs' tools, which may change during a session. */
+export interface ToolServers {
+  readonly tools: readonly AgentTool[];
+  /** What each server says about the use of its tools. */
+  instructions: readonly { server: string; text: string }[];
+  /** Brings `tools` up to date. It asks only the servers that have announced a change. */
+  refresh(signal: AbortSignal): Promise<unknown>;
 }

@@ -4,7 +4,7 @@ import { realPath } from '../../base/files';
 import { isDiskFull } from '../../base/store-error';
 import { classifyFailure } from '../../models/failure';
 import { type Agent, openAgent } from '../agent';
-import type { AgentOptions, TurnResult } from '../options';
+import type { SessionOptions, TurnResult } from '../options';
 import { openRuns, type RunState } from '../run-store';
 
 export interface TaskOutcome {
@@ -41,7 +41,7 @@ export const failedOutcome = (error: unknown): TaskOutcome => ({
 });
 
 /** Undefined if this folder has no such session. */
-function savedChoice({ env, cwd, persist }: AgentOptions, id: string): RunState['choice'] | undefined {
+function savedChoice({ env, cwd, persist }: SessionOptions, id: string): RunState['choice'] | undefined {
   const db = openRuns(env, persist);
   try {
     const state = db.value<string>('SELECT state FROM runs WHERE id = ? AND cwd = ?', id, realPath(cwd));
@@ -57,14 +57,14 @@ export class WorkerSession {
   #spentBefore = 0;
 
   private constructor(
-    readonly options: AgentOptions,
+    readonly options: SessionOptions,
     public agent: Agent,
   ) {
     this.id = agent.status().session;
   }
 
   /** Resumes the session `last` if it still exists, unless the options name another session. */
-  static async open(options: AgentOptions, last: string | undefined): Promise<WorkerSession> {
+  static async open(options: SessionOptions, last: string | undefined): Promise<WorkerSession> {
     const resume = options.resume ?? (last && savedChoice(options, last) ? last : undefined);
     return new WorkerSession(options, await openAgent({ ...options, resume }));
   }

@@ -123,8 +123,14 @@ export async function runWorker(options: AgentOptions, config: WorkerOptions): P
         : undefined;
     cleanups.push(() => servers?.close());
     const network = findNetwork(servers?.tools ?? []);
-    const tools = servers?.tools.filter((tool) => !network?.reservedTools.includes(tool));
-    const session = await WorkerSession.open({ ...asWorker(options, name, config), mcpConfigs: [], tools }, last);
+    const reserved = new Set(network?.reservedTools.map((tool) => tool.name));
+    const forModel = servers && {
+      ...servers,
+      get tools() {
+        return servers.tools.filter((tool) => !reserved.has(tool.name));
+      },
+    };
+    const session = await WorkerSession.open({ ...asWorker(options, name, config), servers: forModel }, last);
     cleanups.push(() => session.agent.close());
 
     const logFailure = (error: unknown) => logFault(env, "a worker's heartbeat", error);
