@@ -28,6 +28,9 @@ const SECRETS = ['.config/gh', '.config/gcloud', '.local/share/keyrings', 'Libra
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
+export const ancestors = (path: string): string[] =>
+  path === dirname(path) ? [] : [dirname(path), ...ancestors(dirname(path))];
+
 /** Puts each rule after those for the folders around it. Of two rules for one path, the later holds. */
 export const inOrder = (rules: readonly AccessRule[]): AccessRule[] =>
   [...new Map(rules.map((rule) => [rule.path, rule])).values()].sort((a, b) => a.path.length - b.path.length);
@@ -99,7 +102,16 @@ export function accessRules(writable: readonly string[], env: Env, settings: Set
       env,
     ),
   );
-  return inOrder([...hidden, ...toolchains, ...credentials, ...opened, ...rulesFor('hidden', given('hide'))]);
+  const rules = inOrder([...hidden, ...toolchains, ...credentials, ...opened, ...rulesFor('hidden', given('hide'))]);
+  // A folder with a rule of its own cannot be renamed, which would take a hidden file in it out from under its rule.
+  const around = rules.flatMap(({ path, access }) => (access === 'hidden' ? ancestors(path) : []));
+  return inOrder([
+    ...rulesFor(
+      'write',
+      around.filter((path) => accessTo(rules, path) === 'write'),
+    ),
+    ...rules,
+  ]);
 }
 
 /** Service accounts have homes such as /usr/sbin, without which no command would start. */

@@ -19,6 +19,7 @@ export function userCaches(env: Env, home: string) {
       'ms-playwright',
     ),
     cargo: join(cargoHome(env, home), 'registry'),
+    cargoGit: join(cargoHome(env, home), 'git/db'),
     go: join(goModules, 'cache/download'),
     maven: join(home, '.m2/repository'),
   };
@@ -38,7 +39,6 @@ export function projectCache(project: string, env: Env, home: string): string {
 const CACHE_VARIABLES = {
   XDG_CACHE_HOME: 'xdg',
   npm_config_cache: 'npm',
-  npm_config_devdir: 'node-gyp',
   COREPACK_HOME: 'corepack',
   YARN_GLOBAL_FOLDER: 'yarn',
   BUN_INSTALL_CACHE_DIR: 'bun',
@@ -49,6 +49,14 @@ const CACHE_VARIABLES = {
   GOMODCACHE: 'go/pkg/mod',
   GOCACHE: 'go-build',
   GRADLE_USER_HOME: 'gradle',
+};
+
+/** With the network off, these use what is in the cache, and fail at once for the rest instead of retrying for a minute. */
+export const OFFLINE_VARIABLES: Env = {
+  CARGO_NET_OFFLINE: 'true',
+  npm_config_prefer_offline: 'true',
+  npm_config_fetch_retries: '0',
+  PIP_RETRIES: '1',
 };
 
 /** Sends each package manager to the project's cache. `passed` is the command's environment so far. */
@@ -76,11 +84,12 @@ export function cacheVariables(cache: string, passed: Env, theirs: ReturnType<ty
  * sandbox, so that a link which an earlier command left in the cache cannot lead it to write elsewhere.
  */
 const SEED = `
-cache=$1 config=$2 link=$3 cargo=$4 npm=$5 corepack=$6
+cache=$1 config=$2 link=$3 cargo=$4 git=$5 npm=$6 corepack=$7
 seed() { [ -d "$2" ] && mkdir -p "$cache/$3" && cp "$1" "$2/." "$cache/$3"; }
 mkdir -p "$cache/cargo"; rm -f "$cache/cargo/config.toml"; cp "$config" "$cache/cargo/config.toml"
 seed "$link" "$cargo/cache" cargo/registry/cache
 seed -Rn "$cargo/index" cargo/registry/index
+seed -Rn "$git" cargo/git/db
 seed "$link" "$npm/content-v2" npm/_cacache/content-v2
 seed -Rn "$npm/index-v5" npm/_cacache/index-v5
 seed -Rn "$corepack" corepack`;
@@ -93,6 +102,11 @@ export function seedCommand(
   wanted: { cargo: boolean; npm: boolean },
 ): string[] {
   const link = process.platform === 'darwin' ? '-Rnc' : '-Rns';
-  const sources = [wanted.cargo && theirs.cargo, wanted.npm && theirs.npm, wanted.npm && theirs.corepack];
+  const sources = [
+    wanted.cargo && theirs.cargo,
+    wanted.cargo && theirs.cargoGit,
+    wanted.npm && theirs.npm,
+    wanted.npm && theirs.corepack,
+  ];
   return ['sh', '-c', SEED, 'sh', cache, cargoConfig, link, ...sources.map((path) => path || '/dev/null')];
 }

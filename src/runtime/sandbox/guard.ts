@@ -48,7 +48,11 @@ const isUsers = ({ owners }: Guarded, { owner }: ProtectedPath) => !owner || own
 /** The text of a small, regular file. Anything else, such as a pipe that would never end, gives undefined. */
 function smallText(path: string): string | undefined {
   const stats = statsOf(path);
-  return stats?.isFile() && stats.size < 1 << 20 ? readFileSync(path, 'utf8') : undefined;
+  try {
+    return stats?.isFile() && stats.size < 1 << 20 ? readFileSync(path, 'utf8') : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** The git folder that a worktree's `.git` file names. */

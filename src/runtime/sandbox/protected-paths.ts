@@ -160,10 +160,12 @@ export const realPathsOf = ({ path, runnable }: ProtectedPath): string[] =>
 /** Whether writing this file, which need not exist, would change what another program runs. */
 export function isProtectedFile(project: Project, named: readonly string[], typed: string, real: string): boolean {
   const hasProtectedName = (path: string) => {
-    const open = project.rules.findLast((rule) => rule.access === 'write' && isWithin(rule.path, path));
-    if (!open) return false;
-    const names = path.slice(open.path.length).split(sep).filter(Boolean);
-    return names.map(canonical).some(isProtectedName) || (open.path === project.home && names[0]?.[0] === '.');
+    const top =
+      project.roots.findLast((root) => isWithin(root, path)) ??
+      project.rules.findLast((rule) => rule.access === 'write' && isWithin(rule.path, path))?.path;
+    if (!top) return false;
+    const names = path.slice(top.length).split(sep).filter(Boolean);
+    return names.map(canonical).some(isProtectedName) || (top === project.home && names[0]?.[0] === '.');
   };
   if ([typed, real].some(hasProtectedName)) return true;
   const { found, gitDirs } = surveyProject(project, named);

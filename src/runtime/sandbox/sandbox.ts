@@ -10,7 +10,7 @@ import { type Env, grovHome } from '../../base/paths';
 import type { Workspace } from '../tools/workspace';
 import { type AccessRule, accessTo, inOrder, rulesFor } from './access';
 import { bubblewrap, openPrivateNetwork } from './bubblewrap';
-import { cacheVariables, projectCache, seedCommand, userCaches } from './caches';
+import { cacheVariables, OFFLINE_VARIABLES, projectCache, seedCommand, userCaches } from './caches';
 import {
   type Baseline,
   type Guarded,
@@ -113,12 +113,13 @@ function writeStandIns(folder: string): string {
   return folder;
 }
 
-function sandboxEnvironment({ workspace, folder, env, passed }: SandboxOptions, cache: string) {
+function sandboxEnvironment({ workspace, folder, env, passed, network }: SandboxOptions, cache: string) {
   const { variables, cargo } = copyToolSettings(folder.shared, env, workspace.home, workspace.gitConfig().settings);
   const { NPM_CONFIG_CACHE, ...base } = { ...variables, ...passed };
   const inside: Env = {
     ...base,
     ...cacheVariables(cache, base, userCaches(env, workspace.home)),
+    ...(!network && OFFLINE_VARIABLES),
     TMPDIR: folder.scratch,
     PATH: [writeStandIns(join(folder.shared, 'bin')), passed.PATH ?? '/usr/bin:/bin'].join(delimiter),
     [HIDDEN_STORE_VARIABLE]: grovHome(env),

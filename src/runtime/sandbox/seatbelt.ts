@@ -1,8 +1,7 @@
 // The sandbox on macOS. The project's tests check the profile's text, but have never run it.
 import { spawnSync } from 'node:child_process';
-import { dirname } from 'node:path';
 import { realPath } from '../../base/files';
-import { type AccessRule, inOrder } from './access';
+import { type AccessRule, ancestors, inOrder } from './access';
 
 /** Ways to have a program outside the sandbox act for a command, or give it a secret. */
 const DENIED_SERVICES = [
@@ -32,10 +31,6 @@ export function appleTemporaryFolders(): string[] {
   });
 }
 
-function ancestors(path: string): string[] {
-  return path === dirname(path) ? [] : [dirname(path), ...ancestors(dirname(path))];
-}
-
 /** In a profile the last rule that matches holds, so the order of `inOrder` serves here too. */
 export function seatbelt(given: readonly AccessRule[], temporary: readonly string[], network: boolean): string[] {
   const quoted = (path: string) => `"${path.replace(/["\\]/g, '\\$&')}"`;
@@ -61,6 +56,8 @@ export function seatbelt(given: readonly AccessRule[], temporary: readonly strin
   const profile = [
     '(version 1) (allow default) (deny file-write*)',
     ...fileRules,
+    // As with a mount point, a folder that has a rule cannot be swapped for another.
+    ...open.map(({ path }) => `(deny file-write-unlink (literal ${quoted(path)}))`),
     ...[...onTheWay].map((path) => `(allow file-read-metadata (literal ${quoted(path)}))`),
     ...DENIED_SERVICES,
     ...(network ? INTERNET : LOOPBACK_ONLY),

@@ -5,9 +5,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readText, realPath } from '../../base/files';
 import { type Env, programPath } from '../../base/paths';
+import type { AccessRule } from './access';
 import { type Baseline, type Guarded, releaseCommonDir, sweep } from './guard';
 
 export interface SessionFolder {
+  /** What tools may do with each part. */
+  rules: AccessRule[];
   /** Commands' $TMPDIR. */
   scratch: string;
   /** What commands may read but not write: their saved output, and the copies of the user's settings. */
@@ -43,6 +46,11 @@ export function openSessionFolder(env: Env): SessionFolder {
   janitor.on('error', () => {}).unref();
   janitor.stdin.on('error', () => {});
   return {
+    rules: [
+      { path: folder, access: 'hidden' },
+      { path: scratch, access: 'write' },
+      { path: shared, access: 'read' },
+    ],
     scratch,
     shared,
     setPendingSweep: (pending) =>

@@ -13,7 +13,7 @@ const MAX_JOBS = 16;
 const START_SECONDS = 1;
 
 const NETWORK_ERROR =
-  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|resolve host|name resolution|no such host|dial [tu][cd]p|proxy/i;
+  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|resolve host|name resolution|no such host|dial (tcp|udp)|proxyconnect|offline/i;
 const FILE_ERROR = /read-only file system|EROFS|resource busy|could not (lock|write) config file/i;
 
 /** Whether the command ended before the time was up and before the signal aborted. */
@@ -67,9 +67,7 @@ export function shellTools(shell: Shell, workspace: Workspace): AgentTool[] {
   const bash = defineAgentTool({
     name: 'bash',
     description: `Run a command in a new bash. timeout is in seconds (${DEFAULT_SECONDS}). What it starts ends with it; \
-set background for a server.${shell.isSandboxed ? ' It can write only in the project and $TMPDIR; ~ is hidden.' : ''}${
-      shell.isOffline ? ' No network but localhost.' : ''
-    }`,
+set background for a server.${shell.isSandboxed ? ' It can write only in the project and $TMPDIR; ~ is hidden.' : ''}`,
     input: {
       command: z.string(),
       timeout: z.number().optional(),

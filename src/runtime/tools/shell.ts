@@ -1,7 +1,7 @@
 // A session's commands, from their start to their end. None outlives the shell.
 import { join } from 'node:path';
 import type { Env } from '../../base/paths';
-import { inOrder, rulesFor } from '../sandbox/access';
+import { inOrder } from '../sandbox/access';
 import { commandEnvironment } from '../sandbox/environment';
 import { openSandbox, type Sandbox } from '../sandbox/sandbox';
 import { openSessionFolder } from '../sandbox/session-folder';
@@ -42,11 +42,7 @@ export async function openShell(workspace: Workspace, options: ShellOptions): Pr
   const passed = commandEnvironment(env, options.variables);
   const folder = openSessionFolder(env);
   // The file tools can use these too, to read a long output for one.
-  workspace.rules = inOrder([
-    ...workspace.rules,
-    ...rulesFor('write', [folder.scratch]),
-    ...rulesFor('read', [folder.shared]),
-  ]);
+  workspace.rules = inOrder([...workspace.rules, ...folder.rules]);
   const notes: string[] = [];
   function onSetAside(text: string): void {
     notes.push(text);
