@@ -15,20 +15,28 @@ export const pagedAgent = (world, options) =>
   longAgent(world, (agent) => agent.status().pages > 0 || agent.compact().then(() => agent.prompt('Go on')), options);
 
 /** A turn of the long session in which the model calls one tool. The output is the tool's result. */
-const tool = (name, input, check, row) => ({
+const tool = (name, input, check, { first, sandbox = false, ...row } = {}) => ({
   name: `gro's tool ${name}`,
   check,
 
   ...row,
   async before(world) {
     const events = [];
-    const options = { bash: true, sandbox: false, approve: () => 'yes', onEvent: (event) => events.push(event) };
+    const options = { bash: true, sandbox, approve: () => 'yes', onEvent: (event) => events.push(event) };
     const agent = await pagedAgent(world, options);
     const { reply } = world.instant;
-    world.instant.reply = () => {
-      world.instant.reply = reply;
-      return call(name, resolveField(input, world));
+    const callNext = (makeCall) => {
+      world.instant.reply = () => {
+        world.instant.reply = reply;
+        return makeCall();
+      };
     };
+    if (first) {
+      callNext(() => first);
+      await agent.prompt('Get ready');
+      events.length = 0;
+    }
+    callNext(() => call(name, resolveField(input, world)));
     return { agent, events };
   },
   async run(_, { agent, events }) {
@@ -58,6 +66,8 @@ export const GRO_TOOL_ROWS = [
     contains(() => sourcePath(7)),
   ),
   tool('bash', { command: 'echo $((6 * 7))' }, /42/),
+  tool('bash', { command: 'echo $((6 * 7))' }, /42/, { name: "gro's tool bash in the sandbox", sandbox: true }),
+  tool('job', { id: 1 }, /Job 1 has ended/, { first: call('bash', { command: 'true', background: true }) }),
   tool('page', { id: 'p1' }, /Read through the repository/),
   tool('search_pages', { query: 'Read through the repository' }, /repository/),
 ];

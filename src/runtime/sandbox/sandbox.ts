@@ -7,7 +7,7 @@ import { errorCode } from '../../base/errors';
 import { realPath } from '../../base/files';
 import { HIDDEN_STORE_VARIABLE, USE_TOOLS } from '../../base/gro-sandbox';
 import { type Env, grovHome } from '../../base/paths';
-import type { Workspace } from '../tools/workspace';
+import { canRead, type Workspace } from '../tools/workspace';
 import { type AccessRule, accessTo, inOrder, rulesFor } from './access';
 import { bubblewrap, openPrivateNetwork } from './bubblewrap';
 import { cacheVariables, OFFLINE_VARIABLES, projectCache, seedCommand, userCaches } from './caches';
@@ -115,11 +115,15 @@ function writeStandIns(folder: string): string {
 
 function sandboxEnvironment({ workspace, folder, env, passed, network }: SandboxOptions, cache: string) {
   const { variables, cargo } = copyToolSettings(folder.shared, env, workspace.home, workspace.gitConfig().settings);
+  // npm would take the upper-case name over the one that is set below.
   const { NPM_CONFIG_CACHE, ...base } = { ...variables, ...passed };
+  const npmrc = join(workspace.home, '.npmrc');
+  const isNpmrcOpen = existsSync(npmrc) && canRead(workspace, realPath(npmrc));
   const inside: Env = {
     ...base,
     ...cacheVariables(cache, base, userCaches(env, workspace.home)),
     ...(!network && OFFLINE_VARIABLES),
+    ...(isNpmrcOpen && { npm_config_userconfig: npmrc }),
     TMPDIR: folder.scratch,
     PATH: [writeStandIns(join(folder.shared, 'bin')), passed.PATH ?? '/usr/bin:/bin'].join(delimiter),
     [HIDDEN_STORE_VARIABLE]: grovHome(env),

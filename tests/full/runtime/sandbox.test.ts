@@ -56,10 +56,16 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
     const repo = box.repo('shop', { '.env': SECRET, 'keys/a': SECRET, 'conf/key': SECRET });
     box.write('docs/a', 'read me');
     box.at('out');
+    box.write('.npmrc', 'token');
     const hide = ['~/shop/.env', '~/shop/keys', '~/shop/conf/key'];
-    box.write('.grov/config.json', { 'sandbox.read': ['~/docs'], 'sandbox.write': ['~/out'], 'sandbox.hide': hide });
+    box.write('.grov/config.json', {
+      'sandbox.read': ['~/docs', '~/.npmrc'],
+      'sandbox.write': ['~/out'],
+      'sandbox.hide': hide,
+    });
     const { run } = await shellIn(repo);
     expect(await run('cat ~/docs/a .env keys/a 2>/dev/null; touch ~/out/b ~/docs/b 2>/dev/null; :')).toBe('read me');
+    expect(await run('cat $npm_config_userconfig')).toBe('token');
     expect(await run('mv conf moved')).toMatch(/busy/);
     expect(['out/b', 'docs/b'].map((path) => existsSync(box.path(path)))).toEqual([true, false]);
   });
