@@ -35,6 +35,7 @@ test('the file tools see no more of the home than a command does', async () => {
     /Start it in a project/,
   );
 
+  expect(() => resolveInWorkspace(openWorkspace(box.dir, box.env, ['.']), '.grov/runs.db')).toThrow(/hidden/);
   box.write('.grov/config.json', { 'sandbox.hide': ['~/other'] });
   const added = openWorkspace(box.dir, box.env, ['.']);
   symlinkSync('.ssh', box.path('keys'));

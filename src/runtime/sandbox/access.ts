@@ -39,11 +39,14 @@ export const inOrder = (rules: readonly AccessRule[]): AccessRule[] =>
 export const accessTo = (rules: readonly AccessRule[], real: string): Access | undefined =>
   rules.findLast(({ path }) => isWithin(path, real))?.access;
 
+/** A path that is to be hidden need not exist yet. */
 export function rulesFor(access: Access, paths: readonly string[]): AccessRule[] {
-  return paths.filter(existsSync).map((given) => {
-    const path = realPath(given);
-    return path === given ? { path, access } : { path, access, link: given };
-  });
+  return paths
+    .filter((path) => access === 'hidden' || existsSync(path))
+    .map((given) => {
+      const path = realPath(given);
+      return path === given ? { path, access } : { path, access, link: given };
+    });
 }
 
 /** The account's home, which need not be $HOME. */
@@ -76,7 +79,14 @@ export function accessRules(writable: readonly string[], env: Env, settings: Set
   const dotfiles = isHomeOpen ? readdirSync(home).filter((name) => name[0] === '.' || name === 'Library') : [];
   const inHome = [...dotfiles, ...SECRETS].map((name) => join(home, name));
   const hidden = rulesFor('hidden', [
-    ...[...PRIVATE_FOLDERS, ...accountHome(), home, grovHome(env), ...inHome],
+    ...[
+      ...PRIVATE_FOLDERS,
+      ...accountHome(),
+      home,
+      grovHome(env),
+      ...inHome,
+      ...(env.GRPVN_DB ? [`${env.GRPVN_DB}-wal`] : []),
+    ],
     ...[env.TMPDIR, env.XDG_RUNTIME_DIR, env.XDG_CONFIG_HOME, env.XDG_DATA_HOME, env.GRPVN_DB].flatMap((path) =>
       // A dotfiles repository is a project like any other.
       path && isAbsolute(path) && !writable.some((root) => root !== home && isWithin(root, realPath(path))) ? path : [],

@@ -42,7 +42,7 @@ export function toolchainPaths(env: Env, home: string): string[] {
   ].map((path) => join(path, '.'));
 }
 
-/** The files in these toolchains that may hold a token. Some may not exist. */
+/** The files in these toolchains that may hold a token. */
 export function credentialsIn(toolchains: readonly string[], env: Env): string[] {
   const versions = toolchains
     .flatMap((folder) => VERSION_FOLDERS.map((name) => join(folder, name)))
@@ -52,5 +52,5 @@ export function credentialsIn(toolchains: readonly string[], env: Env): string[]
     ...[...toolchains, ...versions].flatMap((folder) => CREDENTIALS.map((name) => join(folder, name))),
     // Cargo's home may be outside the user's, as in its container images.
     ...['credentials', 'credentials.toml'].flatMap((name) => (env.CARGO_HOME ? join(env.CARGO_HOME, name) : [])),
-  ];
+  ].filter(existsSync);
 }

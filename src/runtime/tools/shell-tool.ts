@@ -16,8 +16,8 @@ const NETWORK_ERROR =
   /EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|resolve host|name resolution|no such host|dial (tcp|udp)|proxyconnect|offline/i;
 const FILE_ERROR = /read-only file system|EROFS|resource busy|could not (lock|write) config file/i;
 
-/** Whether the command ended before the time was up and before the signal aborted. */
-function endsWithin({ ended }: Command, seconds: number, signal: AbortSignal): Promise<boolean> {
+/** Whether the work ended before the time was up and before the signal aborted. */
+function endsWithin({ ended }: { ended: Promise<unknown> }, seconds: number, signal: AbortSignal): Promise<boolean> {
   return new Promise((resolve) => {
     const settle = (hasEnded: boolean) => {
       clearTimeout(timer);
@@ -85,7 +85,7 @@ set background for a server.${shell.isSandboxed ? ' It can write only in the pro
       };
     },
     async run({ command: text, timeout, background, unprotect }, { signal }) {
-      await shell.ready;
+      if (shell.ready) await endsWithin({ ended: shell.ready }, MAX_SECONDS, signal);
       signal.throwIfAborted();
       if (background && running >= MAX_JOBS) throw new Error(`${MAX_JOBS} jobs are running. Stop one first.`);
       const command = shell.start(text, { background, unprotect });
