@@ -38,6 +38,7 @@ test.each(lines`
   git commit -m "$(cat <<'EOF'⏎Fix $(it)⏎EOF⏎)"
   sed -n '1,20p;/a/,/b/p' a.txt | sed 's|a/|b|g' | awk -F: '{print $1}' | sort -u | uniq -c
   rm -rf "build"
+  ls \⏎-a
   go test -count=1 ./...
 `)('runs unasked: %s', (command) => expect(missing(command, RULES)).toEqual([]));
 
@@ -128,6 +129,7 @@ test.each(lines`
   echo 'import os' | python3
   { python3; } < a.py
   ls 'a
+  echo $\⏎'\''; rm a #'
   cd src
 `)('asks: %s', (command) => expect(missing(command, RULES)).not.toEqual([]));
 

@@ -100,8 +100,8 @@ function withoutGitOptions(command: SimpleCommand): SimpleCommand {
  * name, or runs something outside the project.
  */
 export function commandParts(script: string, folders: Folders): CommandPart[] | undefined {
-  // Bash and the parser may not agree on where such a character ends a word.
-  if (/[^\P{Cc}\n\t]/u.test(script)) return undefined;
+  // Bash and the parser may read a control character differently, or a word that goes on after a backslash and a newline.
+  if (/[^\P{Cc}\n\t]|(?<![ \t])\\\n/u.test(script)) return undefined;
   const commands = parseShell(script, PLAIN_SHELL);
   if (!commands) return undefined;
   const parts: CommandPart[] = [];
