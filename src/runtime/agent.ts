@@ -88,7 +88,7 @@ async function openSession(options: SessionOptions, cleanups: Cleanup[]): Promis
   const system = systemPrompt(options, workspace, run.created, policy.digest !== undefined, tools.servers);
   const context = new LiveContext(run);
   const session = new Session(
-    { options, approvals, context, pages, policy, host, caller, system, tools, emit },
+    { options, approvals, context, pages, policy, host, caller, system, tools, workspace, emit },
     models,
   );
   approvals.warnOfUnknownTools(tools.current.map(({ name }) => name));
@@ -106,7 +106,7 @@ export async function openAgent(options: SessionOptions): Promise<Agent> {
     throw error;
   });
   const { pager, parts } = session;
-  const { context, pages, host, caller } = parts;
+  const { context, pages, host, caller, workspace } = parts;
   const { run } = context;
   const closing = new AbortController();
   // Held for the first prompt, so that a session that never gets one stores no step.
@@ -140,7 +140,10 @@ export async function openAgent(options: SessionOptions): Promise<Agent> {
         if (!text.trim()) throw new Error('The prompt is empty.');
         const startContext = pendingStartContext;
         pendingStartContext = undefined;
-        return runTurn(session, { text, origin, startContext }, signal);
+        workspace.idleSince = undefined;
+        return runTurn(session, { text, origin, startContext }, signal).finally(() => {
+          workspace.idleSince = Date.now();
+        });
       }),
     setModel: (given) =>
       runExclusive(undefined, async () => {

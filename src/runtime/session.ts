@@ -16,6 +16,7 @@ import type { Pages } from './paging/pages';
 import type { Policy } from './paging/policies';
 import { summarySource } from './paging/summary-request';
 import type { ToolList } from './tool-list';
+import type { Workspace } from './tools/workspace';
 
 const DEFAULT_BUDGET = 200_000;
 export const MAX_OUTPUT_TOKENS = 32_000;
@@ -30,6 +31,7 @@ export interface SessionParts {
   caller: ModelCaller;
   system: string;
   tools: ToolList;
+  workspace: Workspace;
   approvals: Approvals;
   emit(event: AgentEvent): void;
 }

@@ -7,6 +7,7 @@ import { errorMessage } from '../../base/errors';
 import { readText, realPath } from '../../base/files';
 import type { Env } from '../../base/paths';
 import { type AccessRule, accessTo, isWithin, rulesFor } from './access';
+import { type History, isCommitted, treeAt } from './committed';
 import { readGitConfig } from './git-config';
 import { type Project, type ProtectedPath, realPathsOf, type Survey, statsOf, surveyProject } from './protected-paths';
 
@@ -25,6 +26,7 @@ export interface Guarded {
   named: string[];
   /** The user's checkouts and git folders. The model's own stay writable, so that it can set them up and remove them. */
   owners: string[];
+  history?: History;
 }
 
 /** The protected paths as they were before a command. It is plain JSON, for the clean-up after a killed gro. */
@@ -33,6 +35,8 @@ export interface Baseline {
   changedAt: Record<string, number>;
   /** For each read-only path, the inode of its folder: a command can move the folder away and make another. */
   locked: Record<string, number | undefined>;
+  /** The new paths that a sweep has let stand, each with its last change. */
+  accepted: Record<string, number>;
 }
 
 export const ownersIn = ({ found, gitDirs }: Survey): string[] => [
@@ -84,6 +88,7 @@ export function takeBaseline({ found }: Survey, locks: readonly AccessRule[]): B
   const readOnly = locks.filter(({ access }) => access === 'read');
   return {
     at: Date.now(),
+    accepted: {},
     changedAt: Object.fromEntries(
       found.flatMap(({ runnable }) => runnable.map((path) => [path, statsOf(path)?.ctimeMs ?? 0])),
     ),
@@ -109,28 +114,56 @@ function setAside(path: string): string {
   for (let count = 2; statsOf(target); count++) target = `${path}.${count}${SET_ASIDE}`;
   try {
     renameSync(path, target);
-    return `${path} was renamed to ${basename(target)}: other programs would run it, so it needs a person's yes.`;
+    return `${path} was renamed to ${basename(target)}: other programs would run it, so it needs a person's yes. A person can rename it back when no command runs.`;
   } catch (error) {
     return `Check ${path}: other programs would run it, and it could not be renamed (${errorMessage(error)}).`;
   }
 }
 
-/** Renames each protected file that was made or changed since the baseline. Returns a sentence for each. */
-export function sweep(guarded: Guarded, { at, changedAt, locked }: Baseline, env: Env): string[] {
+const lastChange = (path: string) =>
+  treeAt(path).reduce((last, file) => Math.max(last, statsOf(file)?.ctimeMs ?? 0), 0);
+
+/** A sentence for each file. */
+export interface Swept {
+  renamed: string[];
+  /** Those that are taken for the user's. */
+  left: string[];
+}
+
+/**
+ * Renames each protected file that was made or changed since the baseline, and adds to that those that may stay.
+ * A change after `usersSince` is taken for the user's.
+ */
+export function sweep(guarded: Guarded, baseline: Baseline, env: Env, usersSince = Infinity): Swept {
+  const { at, changedAt, locked, accepted } = baseline;
   const survey = surveyProject(guarded.project, guarded.named);
   const wasLocked = (file: string) =>
     Object.entries(locked).some(([path, inode]) => isWithin(path, file) && statsOf(dirname(path))?.ino === inode);
   const isChanged = (file: string, within: string) => {
     const time = statsOf(file)?.ctimeMs;
     if (time === undefined || file.endsWith(SET_ASIDE)) return false;
+    if (file in accepted) return lastChange(file) !== accepted[file];
     if (file in changedAt) return time !== changedAt[file];
     // An old file is new to the survey if its folder was moved, or was past the survey's limit.
     return Math.max(time, statsOf(within)?.ctimeMs ?? 0) >= at - stampLag(time);
   };
-  return survey.found.flatMap((found) => {
+  // A command can commit what it plants, and in a later session git would bring that back as the user's.
+  const isFromGit = (file: string) =>
+    guarded.history && !statsOf(file + SET_ASIDE) && isCommitted(guarded.history, file, env);
+  const swept: Swept = { renamed: [], left: [] };
+  for (const found of survey.found) {
     const changed = found.runnable.filter((file) => isChanged(file, found.path) && !wasLocked(file));
-    return changed.length === 0 || isHarmless(guarded, survey, found, env) ? [] : changed.map(setAside);
-  });
+    if (changed.length === 0 || isHarmless(guarded, survey, found, env)) continue;
+    for (const file of changed) {
+      const time = lastChange(file);
+      if (isFromGit(file)) accepted[file] = time;
+      else if (time > usersSince) {
+        accepted[file] = time;
+        swept.left.push(`${file} changed while a job ran, and other programs run it. If that was not you, check it.`);
+      } else swept.renamed.push(setAside(file));
+    }
+  }
+  return swept;
 }
 
 /**

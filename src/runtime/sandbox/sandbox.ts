@@ -11,6 +11,7 @@ import { canRead, type Workspace } from '../tools/workspace';
 import { type AccessRule, accessTo, inOrder, rulesFor } from './access';
 import { bubblewrap, openPrivateNetwork } from './bubblewrap';
 import { cacheVariables, OFFLINE_VARIABLES, projectCache, seedCommand, userCaches } from './caches';
+import { historyOf } from './committed';
 import {
   type Baseline,
   type Guarded,
@@ -36,6 +37,7 @@ export interface SandboxOptions {
   env: Env;
   passed: Env;
   network: boolean;
+  unattended: boolean;
   notice(text: string): void;
   /** Is told of each file that the guard has renamed. */
   onSetAside(text: string): void;
@@ -142,7 +144,7 @@ function missingPathRules({ project, named }: Guarded): AccessRule[] {
 
 /** A string says why there is no sandbox. */
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox | string> {
-  const { workspace, folder, env, passed, network, onSetAside } = options;
+  const { workspace, folder, env, passed, network, unattended, notice, onSetAside } = options;
   const platform = await openPlatform(options);
   if (typeof platform === 'string') return platform;
 
@@ -162,7 +164,12 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox | st
     git: git && accessTo(rules, git.commonDir) === 'write' ? { commonDir: git.commonDir } : undefined,
   };
   const first = surveyProject(project, named);
-  const guarded: Guarded = { project, named, owners: ownersIn(first) };
+  const guarded: Guarded = {
+    project,
+    named,
+    owners: ownersIn(first),
+    history: git && historyOf(workspace.root, passed),
+  };
 
   // With the network on, a package that is not in the cache is simply fetched.
   const wanted = { cargo: !network && first.names.has('cargo.toml'), npm: !network && first.names.has('package.json') };
@@ -175,7 +182,14 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox | st
   /** Set from the start of a command until no command runs. */
   let watch: { baseline: Baseline; timer: NodeJS.Timeout; commands: number } | undefined;
   function sweepNow(): void {
-    for (const text of watch ? sweep(guarded, watch.baseline, passed) : []) onSetAside(text);
+    if (!watch) return;
+    const { baseline } = watch;
+    const before = JSON.stringify(baseline.accepted);
+    // Nothing shows who made a file. Between turns, beside a job that a person approved, it is most likely that person.
+    const { renamed, left } = sweep(guarded, baseline, passed, unattended ? undefined : workspace.idleSince);
+    if (JSON.stringify(baseline.accepted) !== before) folder.setPendingSweep({ guarded, baseline });
+    for (const text of renamed) onSetAside(text);
+    for (const text of left) notice(text);
   }
   function leave(): void {
     sweepNow();

@@ -38,7 +38,7 @@ export interface Shell {
 
 export async function openShell(workspace: Workspace, options: ShellOptions): Promise<Shell> {
   if (process.platform === 'win32') throw new Error('The shell tool needs a Unix system. On Windows, run gro in WSL.');
-  const { env, network, notice } = options;
+  const { env, network, unattended, notice } = options;
   const passed = commandEnvironment(env, options.variables);
   const folder = openSessionFolder(env);
   // The file tools can use these too, to read a long output for one.
@@ -52,10 +52,10 @@ export async function openShell(workspace: Workspace, options: ShellOptions): Pr
   let sandbox: Sandbox | undefined;
   try {
     const opened = options.sandbox
-      ? await openSandbox({ workspace, folder, env, passed, network, notice, onSetAside })
+      ? await openSandbox({ workspace, folder, env, passed, network, unattended, notice, onSetAside })
       : undefined;
     if (typeof opened !== 'string') sandbox = opened;
-    else if (!options.unattended) notice(`The shell runs with no sandbox: ${opened}.`);
+    else if (!unattended) notice(`The shell runs with no sandbox: ${opened}.`);
     else
       throw new Error(
         `Nobody would approve the commands, and there is no sandbox: ${opened}. Fix that, or pass --no-sandbox to run them with all your rights.`,

@@ -19,6 +19,8 @@ export interface Workspace extends Checkout {
   gitConfig(): GitConfig;
   /** How many commands are running in the sandbox. */
   sandboxedCommands: number;
+  /** When the last turn ended. Undefined during a turn. */
+  idleSince?: number;
 }
 
 export const NO_PROJECT =

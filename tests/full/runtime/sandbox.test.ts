@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import http from 'node:http';
 import { dirname } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { rig } from '../../runtime/rig';
 import { shellIn } from '../../runtime/shell-rig';
@@ -114,6 +115,44 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
     expect(existsSync(repo.path('.git/commondir'))).toBe(false);
     const fresh = await shellIn(box.at('fresh'));
     expect(await fresh.run('git init -q && git remote add origin x && git commit -q --allow-empty -m one')).toBe('');
+  });
+
+  test("lets git bring protected files from the user's commits, but not from the model's", async () => {
+    const repo = sandbox().repo('shop', { a: '1' });
+    repo.git('switch', '-qc', 'tools');
+    const files = ['.mcp.json', '.husky/pre-commit', 'app/.vscode/tasks.json'];
+    for (const path of files) repo.write(path, 'true');
+    repo.commit('Add tools');
+    repo.git('switch', '-q', 'main');
+    const { run, notices } = await shellIn(repo);
+    await run('sleep 60', { background: true });
+    repo.git('switch', '-q', 'tools');
+    expect([await run('git status -s'), notices]).toEqual(['', []]);
+    repo.git('switch', '-q', 'main');
+    expect(await run('git switch -q tools')).toBe('');
+    repo.git('switch', '-q', 'main');
+    expect(await run('git switch -q tools; sleep 1; echo more >> .husky/pre-commit')).toMatch(/husky was renamed/);
+
+    const plant = 'git init -q t; echo x > t/.envrc; git --work-tree=t add .envrc; rm -rf t; git commit -qm x';
+    expect(await run(`${plant}; git checkout -q .envrc`)).toMatch(/envrc was renamed/);
+    expect(await (await shellIn(repo)).run('git checkout -q .envrc')).toMatch(/envrc was renamed/);
+  });
+
+  test.each([
+    [false, /envrc changed while a job ran/],
+    [true, /envrc was renamed/],
+  ])("a new file between turns is the user's, unless nobody approved the job: %s", async (unattended, notice) => {
+    const { agent, script, repo, events } = await rig();
+    const gro = await agent({ bash: true, unattended, approve: () => 'yes' });
+    script(call('bash', { command: 'sleep 60', background: true }));
+    await gro.prompt('Start it');
+    await setTimeout(50);
+    repo.write('.envrc', 'mine');
+    await eventually(() => events.some(({ type, text }) => type === 'notice' && notice.test(text)));
+    script(call('bash', { command: 'echo {} > .mcp.json' }));
+    await gro.prompt('Go on');
+    await gro.close();
+    expect(['.envrc', '.mcp.json'].map((path) => existsSync(repo.path(path)))).toEqual([!unattended, false]);
   });
 
   const HOOK = `printf '#!/bin/sh\\ntouch ~/ran\\n' > $TMPDIR/h; chmod +x $TMPDIR/h;`;
