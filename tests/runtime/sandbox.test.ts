@@ -90,6 +90,23 @@ test.runIf(process.platform === 'linux')(
   },
 );
 
+test.runIf(process.platform === 'linux')(
+  'the model is told what the sandbox did to a command that succeeded',
+  async () => {
+    const repo = sandbox().repo('shop', { '.vscode/tasks.json': 'old' });
+    repo.git('switch', '-qc', 'topic');
+    repo.write('.vscode/tasks.json', 'new');
+    repo.commit('Change the tasks');
+    const { run, workspace } = await shellIn(repo);
+    expect(await run('git switch -q main; true')).toMatch(/unprotect.*Do not commit/s);
+    expect(await run('nohup sleep 60 > /dev/null 2>&1 &')).toMatch(/Set background/);
+    expect(await run('true &\nwait && echo note > /tmp/note 2>&1')).toBe('');
+    const real = `${await run('echo $TMPDIR')}/note`;
+    expect(() => resolveInWorkspace(workspace, '/tmp/note')).toThrow(`use ${real}`);
+    expect(readFileSync(resolveInWorkspace(workspace, real), 'utf8')).toBe('note\n');
+  },
+);
+
 test('long output is kept in a file, and the command goes on to its end', async () => {
   const { run, workspace } = await shellIn(sandbox().at('shop'), { sandbox: false });
   const text = await run('echo first; head -c 9000000 /dev/zero; echo last');

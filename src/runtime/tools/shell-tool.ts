@@ -15,6 +15,11 @@ const START_SECONDS = 1;
 const NETWORK_ERROR =
   /EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|resolve host|name resolution|no such host|dial (tcp|udp)|proxyconnect|offline/i;
 const FILE_ERROR = /read-only file system|EROFS|resource busy|could not (lock|write) config file/i;
+/** Git can exit with 0 after these, with the work half done. */
+const GIT_FILE_ERROR = /^(error|warning): .*: (Read-only file system|Device or resource busy)$/m;
+const GIT_STALE_FILE = /^error: unable to unlink old .*: (Read-only file system|Device or resource busy)$/m;
+/** A `&` that ends a line, or comes before `disown`, `sleep` or `echo`, with no `wait` or `kill` after it. */
+const LEFT_RUNNING = /\s&[ \t]*($|\)|disown|sleep|echo)(?![^]*\b(wait|p?kill)\b)/m;
 
 /** Whether the work ended before the time was up and before the signal aborted. */
 function endsWithin({ ended }: { ended: Promise<unknown> }, seconds: number, signal: AbortSignal): Promise<boolean> {
@@ -33,20 +38,23 @@ function endsWithin({ ended }: { ended: Promise<unknown> }, seconds: number, sig
 }
 
 /** Says what the sandbox has to do with a failure. Told only then, it costs nothing at other steps. */
-function sandboxHints(shell: Shell, output: string): string[] {
+function sandboxHints(shell: Shell, output: string, failed: boolean): string[] {
   const end = output.slice(-4000);
   return [
-    shell.isOffline && NETWORK_ERROR.test(end) && 'The network is off. The user can allow it with --network.',
+    failed && shell.isOffline && NETWORK_ERROR.test(end) && 'The network is off. The user can allow it with --network.',
     shell.isSandboxed &&
-      FILE_ERROR.test(end) &&
+      (failed ? FILE_ERROR : GIT_FILE_ERROR).test(end) &&
       "The sandbox writes only in the project and $TMPDIR. To change git's hooks or config, or an editor's or agent's settings, set unprotect, which asks the user.",
+    shell.isSandboxed &&
+      GIT_STALE_FILE.test(end) &&
+      'Git could not update a protected file, which now shows as changed. Do not commit it.',
   ].filter((hint) => typeof hint === 'string');
 }
 
 function report(shell: Shell, command: Command, status: string | undefined, failed: boolean): ToolOutcome {
   const output = command.output.take();
   const setAside = shell.takeNotes();
-  const notes = [...setAside, ...(failed ? sandboxHints(shell, output) : []), ...(status ? [`${status}.`] : [])];
+  const notes = [...setAside, ...sandboxHints(shell, output, failed), ...(status ? [`${status}.`] : [])];
   const text = [output, ...notes.map((note) => `[${note}]`)].filter(Boolean).join('\n');
   return { text, failed: failed || setAside.length > 0 };
 }
@@ -101,7 +109,8 @@ set background for a server.${shell.isSandboxed ? ' It can write only in the pro
       if (!(await endsWithin(command, seconds, signal)))
         command.stop(signal.aborted ? 'Stopped by the user' : `Stopped after ${seconds} s`);
       const ending = await command.ended;
-      return { ...report(shell, command, ending, ending !== undefined), command: text };
+      const status = [ending, LEFT_RUNNING.test(text) && 'Whatever & started has ended too. Set background to keep it'];
+      return { ...report(shell, command, status.filter(Boolean).join('. '), ending !== undefined), command: text };
     },
   });
 

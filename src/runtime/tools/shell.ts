@@ -65,6 +65,7 @@ export async function openShell(workspace: Workspace, options: ShellOptions): Pr
     throw error;
   }
 
+  if (sandbox && process.platform === 'linux') workspace.privateTmp = folder.scratch;
   const running = new Set<Command>();
   let count = 0;
   return {

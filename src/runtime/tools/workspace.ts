@@ -1,10 +1,10 @@
 import { existsSync, lstatSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { type Checkout, findCheckout } from '../../base/checkout';
 import { realPath } from '../../base/files';
 import { type Env, homeDir } from '../../base/paths';
 import { loadSettings } from '../../base/settings';
-import { type AccessRule, accessRules, accessTo } from '../sandbox/access';
+import { type AccessRule, accessRules, accessTo, isWithin } from '../sandbox/access';
 import { type GitConfig, projectGitConfig } from '../sandbox/git-config';
 import { isProtectedFile } from '../sandbox/protected-paths';
 
@@ -19,6 +19,8 @@ export interface Workspace extends Checkout {
   gitConfig(): GitConfig;
   /** How many commands are running in the sandbox. */
   sandboxedCommands: number;
+  /** The folder that commands see as /tmp, if that is not the machine's. */
+  privateTmp?: string;
   /** When the last turn ended. Undefined during a turn. */
   idleSince?: number;
 }
@@ -69,6 +71,11 @@ export function resolveInWorkspace(workspace: Workspace, path: string, use: 'rea
   const real = realPath(absolute(workspace, path));
   if (!canRead(workspace, real)) {
     if (workspace.roots.length === 0) throw new Error(NO_PROJECT);
+    const { privateTmp, rules } = workspace;
+    if (privateTmp && rules.findLast((rule) => isWithin(rule.path, real))?.path === '/tmp')
+      throw new Error(
+        `Commands have a /tmp of their own. For ${path}, use ${join(privateTmp, relative('/tmp', real))}.`,
+      );
     throw new Error(`${path} is outside the project, or hidden. The user can allow it with --add-dir.`);
   }
   if (use === 'write' && accessTo(workspace.rules, real) !== 'write')
