@@ -57,6 +57,9 @@ test('a write needs a person if other programs would run the file, under whateve
   const run = [
     '.claude/settings.json',
     'a/b/.Envrc',
+    '.lefthook-local.toml',
+    'mise.local.toml',
+    '.windsurf/hooks.json',
     'conf/tasks.json',
     'servers.json',
     'scripts/check',

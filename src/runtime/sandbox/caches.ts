@@ -87,6 +87,8 @@ const SEED = `
 cache=$1 config=$2 link=$3 cargo=$4 git=$5 npm=$6 corepack=$7
 seed() { [ -d "$2" ] && mkdir -p "$cache/$3" && cp "$1" "$2/." "$cache/$3"; }
 mkdir -p "$cache/cargo"; rm -f "$cache/cargo/config.toml"; cp "$config" "$cache/cargo/config.toml"
+# Cargo deletes old archives, and would then try to download them through the links.
+find -L "$cache/cargo/registry/cache" -type l -exec rm {} +
 seed "$link" "$cargo/cache" cargo/registry/cache
 seed -Rn "$cargo/index" cargo/registry/index
 seed -Rn "$git" cargo/git/db

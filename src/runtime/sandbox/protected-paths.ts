@@ -14,12 +14,15 @@ const PROTECTED = new Map<string, readonly string[] | null>([
   ['.codex', ['config.toml', 'hooks.json', 'rules']],
   ['.cursor', ['mcp.json', 'hooks.json', 'cli.json', 'environment.json']],
   ['.gemini', ['settings.json', '.env', 'commands', 'extensions']],
+  ['.windsurf', ['hooks.json']],
+  ['.kiro', ['settings', 'hooks', 'agents']],
+  ['.roo', ['mcp.json']],
   ['.vscode', ['tasks.json', 'settings.json', 'launch.json', 'mcp.json']],
   ['.zed', ['tasks.json', 'settings.json']],
   ['.idea', ['runconfigurations', 'watchertasks.xml', 'startup.xml']],
-  ...`.mcp.json .opencode opencode.json opencode.jsonc .devcontainer .devcontainer.json .nvim.lua .exrc .dir-locals.el
-    .husky .githooks .pre-commit-config.yaml lefthook.yml .lefthook.yml lefthook-local.yml .gitconfig
-    .envrc mise.toml .mise.toml .bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .zlogin`
+  ...`.mcp.json .opencode opencode.json opencode.jsonc .devcontainer .devcontainer.json .nvim.lua .nvimrc .lazy.lua .exrc
+    .dir-locals.el .husky .githooks .pre-commit-config.yaml lefthook.yml .lefthook .lefthook-local .gitconfig
+    .envrc mise.toml .mise .bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .zlogin`
     .split(/\s+/)
     .map((name) => [name, null] as const),
 ]);
@@ -57,7 +60,10 @@ export interface Survey {
 /** As a file system that ignores case, or Windows, would match it. */
 const canonical = (name: string) => name.toLowerCase().replace(/[. ]+$|:.*/g, '');
 
-const isProtectedName = (name: string) => PROTECTED.has(name) || name.endsWith('.code-workspace');
+/** The programs that look for their settings under many names. */
+const PROTECTED_PATTERN = /\.code-workspace$|^\.?lefthook(-local)?\.(ya?ml|toml|jsonc?)$|^\.?mise(\.[\w-]+)*\.toml$/;
+
+const isProtectedName = (name: string) => PROTECTED.has(name) || PROTECTED_PATTERN.test(name);
 
 /** The protected files and folders that could be made directly in a folder. */
 export const protectedNames = (): string[] =>

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { chmodSync, existsSync, readdirSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import http from 'node:http';
 import { dirname } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -272,6 +272,16 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
       expect(await run(`${grov} remember "A note"`)).toMatch(/^grov: Nothing was done.*memory_remember.*Exit code 1/s);
     for (const grpvn of ['grpvn', 'gv', `node ${program('grpvn')}`])
       expect(await run(`${grpvn} s '#dev' hi`)).toMatch(/chat_send.*Exit code 1/s);
+  });
+
+  test("drops its link to a crate that has left the user's cache", async () => {
+    const box = sandbox();
+    const repo = box.repo('shop', { 'Cargo.toml': '' });
+    const crate = 'registry/cache/index/old.crate';
+    const theirs = box.write(`.cargo/${crate}`, 'cached');
+    expect(await (await shellIn(repo)).run(`cat $CARGO_HOME/${crate}`)).toBe('cached');
+    rmSync(theirs);
+    expect(await (await shellIn(repo, { network: true })).run(`echo fetched > $CARGO_HOME/${crate}`)).toBe('');
   });
 
   test("installs from the user's npm cache with the network off, and leaves that cache as it was", async () => {
