@@ -104,6 +104,8 @@ test.runIf(process.platform === 'linux')(
     expect(await run('git switch -q main; true')).toMatch(/unprotect.*Do not commit/s);
     expect(await run('nohup sleep 60 > /dev/null 2>&1 &')).toMatch(/Set background/);
     expect(await run('true &\nwait && echo note > /tmp/note 2>&1')).toBe('');
+    expect(await run('cat > start.sh <<EOF\nserve &\nEOF')).toBe('');
+    expect(await run('echo getaddrinfo EAI_AGAIN | tail')).toMatch(/The network is off/);
     const real = `${await run('echo $TMPDIR')}/note`;
     expect(() => resolveInWorkspace(workspace, '/tmp/note')).toThrow(`use ${real}`);
     expect(readFileSync(resolveInWorkspace(workspace, real), 'utf8')).toBe('note\n');

@@ -15,11 +15,13 @@ const START_SECONDS = 1;
 const NETWORK_ERROR =
   /EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|resolve host|name resolution|no such host|dial (tcp|udp)|proxyconnect|offline/i;
 const FILE_ERROR = /read-only file system|EROFS|resource busy|could not (lock|write) config file/i;
-/** Git can exit with 0 after these, with the work half done. */
-const GIT_FILE_ERROR = /^(error|warning): .*: (Read-only file system|Device or resource busy)$/m;
+// A command can fail and exit with 0: git with its work half done, or anything before `| tail`. Only these count then.
+const SURE_NETWORK_ERROR = /getaddrinfo EAI_AGAIN|Could not resolve host|Temporary failure in name resolution/;
+const SURE_FILE_ERROR = /: (Read-only file system|Device or resource busy)$/m;
 const GIT_STALE_FILE = /^error: unable to unlink old .*: (Read-only file system|Device or resource busy)$/m;
 /** A `&` that ends a line, or comes before `disown`, `sleep` or `echo`, with no `wait` or `kill` after it. */
-const LEFT_RUNNING = /\s&[ \t]*($|\)|disown|sleep|echo)(?![^]*\b(wait|p?kill)\b)/m;
+const LEFT_RUNNING = /\s&[ \t]*($|\)|disown|sleep|echo)(?![\s\S]*\b(wait|p?kill)\b)/m;
+const HERE_DOCUMENT = /<<-?\s*['"]?(\w+)[\s\S]*?^\s*\1$/gm;
 
 /** Whether the work ended before the time was up and before the signal aborted. */
 function endsWithin({ ended }: { ended: Promise<unknown> }, seconds: number, signal: AbortSignal): Promise<boolean> {
@@ -41,9 +43,11 @@ function endsWithin({ ended }: { ended: Promise<unknown> }, seconds: number, sig
 function sandboxHints(shell: Shell, output: string, failed: boolean): string[] {
   const end = output.slice(-4000);
   return [
-    failed && shell.isOffline && NETWORK_ERROR.test(end) && 'The network is off. The user can allow it with --network.',
+    shell.isOffline &&
+      (failed ? NETWORK_ERROR : SURE_NETWORK_ERROR).test(end) &&
+      'The network is off. The user can allow it with --network.',
     shell.isSandboxed &&
-      (failed ? FILE_ERROR : GIT_FILE_ERROR).test(end) &&
+      (failed ? FILE_ERROR : SURE_FILE_ERROR).test(end) &&
       "The sandbox writes only in the project and $TMPDIR. To change git's hooks or config, or an editor's or agent's settings, set unprotect, which asks the user.",
     shell.isSandboxed &&
       GIT_STALE_FILE.test(end) &&
@@ -109,7 +113,11 @@ set background for a server.${shell.isSandboxed ? ' It can write only in the pro
       if (!(await endsWithin(command, seconds, signal)))
         command.stop(signal.aborted ? 'Stopped by the user' : `Stopped after ${seconds} s`);
       const ending = await command.ended;
-      const status = [ending, LEFT_RUNNING.test(text) && 'Whatever & started has ended too. Set background to keep it'];
+      const status = [
+        ending,
+        LEFT_RUNNING.test(text.replace(HERE_DOCUMENT, '')) &&
+          'Whatever & started has ended too. Set background to keep it',
+      ];
       return { ...report(shell, command, status.filter(Boolean).join('. '), ending !== undefined), command: text };
     },
   });
