@@ -5,10 +5,11 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { errorCode } from '../../base/errors';
 import { realPath } from '../../base/files';
+import { tryGit } from '../../base/git';
 import { HIDDEN_STORE_VARIABLE, USE_TOOLS } from '../../base/gro-sandbox';
 import { type Env, grovHome } from '../../base/paths';
 import { canRead, type Workspace } from '../tools/workspace';
-import { type AccessRule, accessTo, inOrder, rulesFor } from './access';
+import { type AccessRule, accessTo, inOrder, isWithin, rulesFor } from './access';
 import { bubblewrap, openPrivateNetwork } from './bubblewrap';
 import { cacheVariables, OFFLINE_VARIABLES, projectCache, seedCommand, userCaches } from './caches';
 import { historyOf } from './committed';
@@ -133,6 +134,17 @@ function sandboxEnvironment({ workspace, folder, env, passed, network }: Sandbox
   return { inside, cargoConfig: cargo };
 }
 
+/** Git takes a hidden folder for deleted, cannot add a hidden file, and shows either from its history. */
+function warnOfHiddenSources({ workspace: { git, root, rules }, passed, notice }: SandboxOptions): void {
+  const hidden = rules.flatMap(({ path, access }) => (access === 'hidden' && isWithin(root, path) ? path : []));
+  if (!git || hidden.length === 0) return;
+  const [file] = tryGit(root, passed, ['ls-files', '-zco', '--exclude-standard', '--', ...hidden]).output.split('\0');
+  if (file)
+    notice(
+      `${file} is hidden, but git does not ignore it. A command's git may fail on it, commit its deletion, or show it from history.`,
+    );
+}
+
 /** Seatbelt, unlike a mount, can protect a path that does not exist. */
 function missingPathRules({ project, named }: Guarded): AccessRule[] {
   if (process.platform !== 'darwin') return [];
@@ -148,6 +160,7 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox | st
   const platform = await openPlatform(options);
   if (typeof platform === 'string') return platform;
 
+  warnOfHiddenSources(options);
   const cache = openCache(options);
   const { inside, cargoConfig } = sandboxEnvironment(options, cache);
   const { named, needed } = workspace.gitConfig();

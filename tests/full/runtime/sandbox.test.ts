@@ -64,7 +64,8 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
       'sandbox.write': ['~/out'],
       'sandbox.hide': hide,
     });
-    const { run } = await shellIn(repo);
+    const { run, notices } = await shellIn(repo);
+    expect(notices).toEqual([expect.stringMatching(/^.env is hidden, but git does not ignore it/)]);
     expect(await run('cat ~/docs/a .env keys/a 2>/dev/null; touch ~/out/b ~/docs/b 2>/dev/null; :')).toBe('read me');
     expect(await run('cat $npm_config_userconfig')).toBe('token');
     expect(await run('mv conf moved')).toMatch(/busy/);
