@@ -4,16 +4,29 @@ import type { JsonObject } from '../base/json';
 import type { Env } from '../base/paths';
 import type { ModelChoice } from '../models/model-choice';
 import type { Usage } from '../models/usage';
-import type { AgentTool } from './tools/tool';
+import type { AgentTool, ToolServers } from './tools/tool';
 
 export interface ToolRequest {
   id: string;
   name: string;
   input: JsonObject;
+  /** The rules that `always` would add. Undefined if no rule can cover the call, and then `always` means `yes`. */
+  rules?: string[];
+  /** Why a person must see this call. No rule covers it, and an `unattended` agent refuses it without asking. */
+  needsPerson?: string;
 }
 
-/** `always` holds for every later call of that tool, until the agent is closed. */
-export type Approval = 'yes' | 'no' | 'always';
+/**
+ * `always` adds the request's rules until the agent is closed, and `project` keeps them (see `keptApprovals`).
+ * `decline` is a no with a reason, which the model gets.
+ */
+export type Approval = 'yes' | 'no' | 'always' | 'project' | { decline: string };
+
+export interface AllowedRule {
+  rule: string;
+  /** Whether it is kept for the project, or ends with the agent. */
+  kept: boolean;
+}
 
 /** One move of old steps from the context to a page. */
 export interface Move {
@@ -59,6 +72,10 @@ export interface AgentOptions extends ModelChoice {
   bash?: boolean;
   /** False runs the shell with no OS sandbox. */
   sandbox?: boolean;
+  /** Whether commands in the sandbox can use the network. By default they can, unless `unattended` is set. */
+  network?: boolean;
+  /** Whether commands run with no person approving them. The shell then refuses to open without a working sandbox. */
+  unattended?: boolean;
   /** Folders outside the project that the tools may use. */
   addDirs?: readonly string[];
   /** Each a file's path, or JSON, in the usual `mcpServers` form. */
@@ -68,9 +85,19 @@ export interface AgentOptions extends ModelChoice {
   attended?: boolean;
   /** Whether the prompts come from other agents. Then writing to memory or chat needs approval too. */
   forPeers?: boolean;
-  /** Asked about every call that is not read-only. Without it, such calls are refused. */
+  /** Rules for calls that need no approval, such as `edit` and `bash(npm test *)`. A rule for `bash` implies a shell. */
+  allow?: readonly string[];
+  /** Whether the rules that the user keeps for this project hold too. */
+  keptApprovals?: boolean;
+  /** Asked about every call that is not read-only and that no rule allows. Without it, such calls are refused. */
   approve?(request: ToolRequest): Approval | Promise<Approval>;
   onEvent?(event: AgentEvent): void;
+}
+
+/** Not part of the library. */
+export interface SessionOptions extends AgentOptions {
+  /** MCP servers that the caller has connected and will close, in place of `mcpConfigs`. */
+  servers?: ToolServers;
 }
 
 export interface PromptOptions {
@@ -82,7 +109,7 @@ export interface PromptOptions {
 export interface TurnResult {
   /** The last reply, without its markers. */
   text: string;
-  stop: 'done' | 'interrupted' | 'max_turns' | 'max_cost' | 'length' | 'refused';
+  stop: 'done' | 'interrupted' | 'max_turns' | 'max_cost' | 'length' | 'refused' | 'loop';
   /** Model calls in this turn. */
   turns: number;
 }

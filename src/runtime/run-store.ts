@@ -26,6 +26,22 @@ const SCHEMA = `
     key INTEGER PRIMARY KEY, run INTEGER NOT NULL, page INTEGER NOT NULL, part INTEGER NOT NULL, text TEXT NOT NULL,
     UNIQUE (run, page, part));`;
 
+/** What the model knows of one version of a file. */
+export interface SeenFile {
+  hash: string;
+  /** The lines that it has seen, each range from one index up to another. */
+  lines: [number, number][];
+  /** The reply that last read new lines. Its other calls were made without them. */
+  readIn?: number;
+  /** The index of a line that was too long to show whole. */
+  clipped?: number;
+  /** If the model made the file, a hash of the encoding and line endings that it gave it. */
+  own?: string;
+}
+
+const IMAGES =
+  'CREATE TABLE images (run INTEGER NOT NULL, id TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (run, id))';
+
 /** What a resumed session needs besides its steps. It is stored as JSON, and refers to steps by their `seq`. */
 export interface RunState {
   /** The user's choices, which hold until the user makes others. */
@@ -42,6 +58,8 @@ export interface RunState {
   settled: number;
   /** Steps up to here are sent without their thinking and signatures. */
   unsigned: number;
+  /** Steps up to here are sent without their images. */
+  imagesHidden?: number;
   /** Steps that hold a copy of a page which the model released with @@unref@@. The next move drops their text. */
   released: number[];
   /** Released steps whose text is no longer sent. */
@@ -50,6 +68,8 @@ export interface RunState {
   prepared?: { cut: number; summary: string };
   /** The provider's token count divided by gro's estimate of it. */
   scale: number;
+  /** By real path, the most recently used last. */
+  seen?: Record<string, SeenFile>;
 }
 
 export interface SessionInfo {
@@ -82,7 +102,7 @@ interface RunRow extends Pick<Run, 'key' | 'id' | 'created'> {
   pidSpace: string | null;
 }
 
-export const MIGRATIONS: Migration[] = [(db) => db.exec(SCHEMA + searchSchema)];
+export const MIGRATIONS: Migration[] = [(db) => db.exec(SCHEMA + searchSchema), (db) => db.exec(IMAGES)];
 
 export const runsPath = (env: Env): string => join(grovHome(env), 'runs.db');
 
@@ -121,7 +141,7 @@ export function deleteRun(db: Database, cwd: string, idPrefix: string): string {
     const { key, id } = findRun(db, cwd, idPrefix);
     const passages = db.all<{ key: number }>('SELECT key FROM passages WHERE run = ?', key).map((row) => row.key);
     openSearchIndex(db).remove(id, passages);
-    for (const table of ['steps', 'pages', 'passages']) db.run(`DELETE FROM ${table} WHERE run = ?`, key);
+    for (const table of ['steps', 'pages', 'passages', 'images']) db.run(`DELETE FROM ${table} WHERE run = ?`, key);
     db.run('DELETE FROM runs WHERE key = ?', key);
     return id;
   });
