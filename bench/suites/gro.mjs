@@ -1,5 +1,5 @@
 import { startProvider } from '../../tests/fakes/provider.mjs';
-import { call, groAt, isSummary, jobsDone, promptSize, withSummaries } from '../../tests/support/gro.mjs';
+import { groAt, isSummary, jobsDone, promptSize, readAgain, withSummaries } from '../../tests/support/gro.mjs';
 import { createWriter, echo, recallPlanted } from '../../tests/support/long-session.mjs';
 import { createSandbox } from '../../tests/support/sandbox.mjs';
 import { startInstant } from '../instant-provider.mjs';
@@ -31,8 +31,7 @@ async function speed(report, box) {
 
   // Each call is two steps of the session: the reply and the result.
   let calls = 0;
-  instant.reply = () =>
-    ++calls <= 5000 ? { thinking: `Step ${calls}.`, ...call('read', { path: 'a.txt' }) } : { text: 'Done.' };
+  instant.reply = () => (++calls <= 5000 ? readAgain(calls) : { text: 'Done.' });
   const { waits, bytes } = Object.assign(instant, { waits: [], bytes: [] });
   await succeed(long.run(['Read the file again and again']));
   const around = (step) => ({
@@ -103,9 +102,7 @@ async function cache(report, box) {
 
 async function endurance(report, box) {
   const { turns } = await withStrictProvider(box, 'steps', { contextTokens: 8000 }, ({ agent, script }) => {
-    script(
-      ...Array.from({ length: 2000 }, (_, step) => ({ thinking: `Step ${step}.`, ...call('read', { path: 'a.txt' }) })),
-    );
+    script(...Array.from({ length: 2000 }, (_, step) => readAgain(step)));
     return agent.prompt('Read the file again and again');
   });
   const value = turns.filter((request) => request.rejection || promptSize(request) > 8000).length;

@@ -16,6 +16,12 @@ export const providerEnv = (url) =>
 
 export const call = (name, input = {}) => ({ tools: [{ name, input }] });
 
+/** Reads a.txt whole. The limit differs at each step, or gro would stop a long run of these as a loop. */
+export const readAgain = (step) => ({
+  thinking: `Step ${step}.`,
+  ...call('read', { path: 'a.txt', limit: 1000 + step }),
+});
+
 export const isSummary = ({ raw }) => raw.includes('You summarise a stretch');
 
 /** Answers the summariser, and leaves the rest to `reply`. */

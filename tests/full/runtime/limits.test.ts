@@ -43,7 +43,7 @@ test("a worker's lease and its task", async () => {
   const [seconds] = stated("A worker's `--lease`");
   const [calls] = stated("A worker's task");
   const { gro, worker, ask, replies, turns } = await pool((request) =>
-    turns().length === calls ? done(request) : call('page'),
+    turns().length === calls ? done(request) : call('glob', { pattern: `${turns().length}` }),
   );
   expect((await gro(['--persistent', '--lease', `${seconds + 1}`])).stderr).toMatch(/--lease must be/);
   worker('w1', '--lease', `${seconds}`);

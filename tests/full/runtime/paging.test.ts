@@ -1,14 +1,12 @@
 // Paging in sessions of hundreds of steps.
 import { expect, test } from 'vitest';
 import { moves, rig } from '../../runtime/rig';
-import { call, promptSize } from '../../support/gro.mjs';
+import { promptSize, readAgain } from '../../support/gro.mjs';
 import { echo, recallPlanted } from '../../support/long-session.mjs';
 
 test('a one-prompt run of 300 steps stays within its budget, with its task and its cache', async () => {
   const { agent, script, turns, events } = await rig({ provider: { contextTokens: 6000 } });
-  script(
-    ...Array.from({ length: 300 }, (_, step) => ({ thinking: `Step ${step}.`, ...call('read', { path: 'a.txt' }) })),
-  );
+  script(...Array.from({ length: 300 }, (_, step) => readAgain(step)));
   const gro = await agent({ contextTokens: 6000 });
   expect(await gro.prompt('Count the beans, one by one')).toMatchObject({ stop: 'done', turns: 301 });
   expect(Math.max(...turns().map(promptSize))).toBeLessThanOrEqual(6000);
