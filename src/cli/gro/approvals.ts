@@ -18,9 +18,11 @@ export function approvalQuestion({ name, rules, needsPerson }: ToolRequest): str
 
 /** Only `no` may go on, so that a prompt which begins with "yes" or "always" approves nothing. */
 export function readApproval(line: string): Approval | undefined {
-  const reason = /^no?[\s,.:;!]+(\S.*)$/is.exec(line.trim())?.[1];
-  if (reason) return { decline: reason };
   const typed = line.trim().toLowerCase();
+  if (/^no?[.!]+$/.test(typed)) return 'no';
+  // In "no new dependencies" the first word belongs to the reason, which would mean the opposite without it.
+  const reason = /^(?:(?:n\s|no?[,.:;!]+)\s*|(?=no\s))(\S.*)$/is.exec(line.trim())?.[1];
+  if (reason) return { decline: reason };
   return (['yes', 'no', 'always', 'project'] as const).find((answer) => typed === answer || typed === answer[0]);
 }
 
