@@ -122,3 +122,12 @@ test("sloppy arguments are understood, by a caller's own tool too", async () => 
   expect(await use('echo', { n: '7', text: '007' })).toBe('{"n":7,"text":"007"}');
   expect(await use('chat_mark', { id: null, delete: 'false' })).toBe('no messages');
 });
+
+test('an argument that a tool lacks is refused where ignoring it would change something else', async () => {
+  const { use, repo } = await withFiles({}, { bash: true, sandbox: false });
+  await use('read', { path, encoding: 'utf8' });
+  expect(await use('write', { path, content: 'more\n', append: true })).toMatch(/takes path, content, and not append/);
+  expect(await use('bash', { command: `rm ${path}`, workdir: 'build' })).toMatch(/not workdir/);
+  await use('edit', { path, old: 'alpha', new: 'beta', description: 'Rename it', dry_run: false });
+  expect(repo.read(path)).toBe('beta\n');
+});

@@ -1,8 +1,19 @@
 import type * as z from 'zod';
+import type { JsonObject } from '../../base/json';
 import { toolInput } from '../../tools/tool';
 import type { AgentTool } from './tool';
 
 export type ParsedInput<Shape extends z.ZodRawShape> = z.infer<z.ZodObject<Shape>>;
+
+/** Arguments that models add to explain a call, and that ask for nothing. */
+const REMARKS = ['description', 'explanation', 'justification', 'reason', 'comment'];
+
+/** A model may use another agent's argument, such as `append` or `cwd`. Without it, the call would do something else. */
+function refuseUnknown(given: JsonObject, known: string[]): void {
+  const unknown = Object.keys(given).filter((name) => given[name] && ![...known, ...REMARKS].includes(name));
+  if (unknown.length > 0)
+    throw new Error(`Nothing was done. This tool takes ${known.join(', ')}, and not ${unknown.join(', ')}.`);
+}
 
 /** A tool whose input is checked against these fields. */
 export function defineAgentTool<Shape extends z.ZodRawShape>(
@@ -13,7 +24,12 @@ export function defineAgentTool<Shape extends z.ZodRawShape>(
   return {
     ...about,
     inputSchema,
-    preview: preview && ((given) => preview(check(given))),
+    preview:
+      preview &&
+      ((given) => {
+        refuseUnknown(given, Object.keys(input));
+        return preview(check(given));
+      }),
     run: (given, limits) => run(check(given), limits),
   };
 }
