@@ -34,6 +34,7 @@ test('an edit changes no byte outside what it replaces', () => {
 
 test.each([
   ['trailing spaces', 'a  \nb \nc\n', 'a\nb\nc', 'a\nB\nc', 'a  \nB\nc\n'],
+  ['a no-break space', 'Wait 5\xa0s.\n', 'Wait 5 s.', 'Rest 5 s.', 'Rest 5\xa0s.\n'],
   ['added trailing spaces', 'a\nb\n', 'a \nb ', 'a \nB ', 'a\nB\n'],
   [
     'spaces for tabs',

@@ -7,7 +7,8 @@ import { alignLines, type Replacement } from './revise';
 /** Keeps the text's length, so that offsets hold for both forms. */
 const straighten = (text: string) => text.replace(/[‘’‚‛]/g, "'").replace(/[“”„‟]/g, '"');
 
-export const foldLine = (line: string): string => straighten(line.trim());
+/** A no-break space, or one of another width, looks like any other to a model. */
+export const foldLine = (line: string): string => straighten(line.trim()).replace(/\p{Zs}/gu, ' ');
 
 const trailingSpace = (line: string) => line.slice(line.trimEnd().length);
 const isWord = (character = '') => /[\p{L}\p{N}_]/u.test(character);

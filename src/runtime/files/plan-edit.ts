@@ -27,8 +27,8 @@ function occurrences(text: string, part: string, step: number): number[] {
 }
 
 function listLines<Place>(places: Place[], lineOf: (place: Place) => number): string {
-  const listed = places.slice(0, MAX_LISTED_PLACES).map((place) => lineOf(place) + 1);
-  return `${listed.join(', ')}${places.length > listed.length ? ', …' : ''}`;
+  const listed = new Set(places.slice(0, MAX_LISTED_PLACES).map((place) => lineOf(place) + 1));
+  return `${[...listed].join(', ')}${places.length > MAX_LISTED_PLACES ? ', …' : ''}`;
 }
 
 /** A line that was quoted with too little indentation still occurs, but the lines added to it would be misplaced. */
