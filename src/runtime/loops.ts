@@ -9,6 +9,7 @@ const STOP_AT = 5;
 /** How many times more often a call may be repeated when the model waits in between, or when its error changes. */
 const POLLING_FACTOR = 10;
 const CHANGING_ERROR_FACTOR = 4;
+const BLOCKING_MS = 10_000;
 
 export const LOOP_NUDGE =
   '[gro] You keep repeating a call and getting the same result. Do something different, or say what blocks you. If you repeat it further, the turn is stopped.';
@@ -18,6 +19,8 @@ export interface FinishedCall extends Pick<ToolOutcome, 'text' | 'failed' | 'wai
   input: unknown;
   /** It ran, and is not read-only. */
   mayHaveChanged: boolean;
+  /** How long the tool ran, without the wait for an approval. */
+  ms?: number;
 }
 
 /** What differs from run to run of the same thing: dates, times, durations, and the numbers of pages and jobs. */
@@ -39,6 +42,9 @@ function essence({ text, failed }: FinishedCall): string {
 const sleeps = ({ command }: FinishedCall) =>
   !!command?.includes('sleep') && !!parseShell(command)?.some(({ program }) => program === 'sleep');
 
+/** An MCP server cannot say that a tool only waits, as for a message. A slow command is more likely a build. */
+const blocks = ({ ms = 0, failed, command }: FinishedCall) => ms >= BLOCKING_MS && !failed && command === undefined;
+
 export class LoopWatch {
   readonly #seen = new Set<string>();
   /** Repeats of a call with one result, since anything new happened. */
@@ -53,7 +59,7 @@ export class LoopWatch {
 
   /** Takes the calls of one reply. Twins among them count once, since the model has not seen a result between them. */
   check(calls: readonly FinishedCall[]): 'nudge' | 'stop' | undefined {
-    const waits = calls.some((call) => call.waiting || sleeps(call));
+    const waits = calls.some((call) => call.waiting || sleeps(call) || blocks(call));
     // Whole numbers, so that ten tenths make exactly one.
     const repeat = POLLING_FACTOR * CHANGING_ERROR_FACTOR;
     const weight = waits || this.#hasWaited ? repeat / POLLING_FACTOR : repeat;
@@ -72,7 +78,8 @@ export class LoopWatch {
 
     for (const call of calls) {
       if (call.waiting) continue;
-      const request = digest(call.name, call.input);
+      // Another timeout does not make it another command.
+      const request = digest(call.name, call.command ?? call.input);
       const result = digest(request, essence(call));
       const isNewRequest = this.#isNew(request);
       const isNewResult = this.#isNew(result);

@@ -7,6 +7,7 @@ import { keepImages } from './images';
 import type { FinishedCall } from './loops';
 import type { Session } from './session';
 import type { ToolCall } from './steps';
+import { withoutRemarks } from './tools/remarks';
 import type { CallLimits, ToolOutcome } from './tools/tool';
 
 const MAX_PARALLEL_CALLS = 8;
@@ -24,7 +25,7 @@ function unlessAborted<Result>(signal: AbortSignal, work: () => Result | Promise
   });
 }
 
-type CallOutcome = ToolOutcome & Pick<FinishedCall, 'mayHaveChanged'>;
+type CallOutcome = ToolOutcome & Pick<FinishedCall, 'mayHaveChanged' | 'ms'>;
 
 /** A failure becomes a result for the model; only an abort rejects. Grove's advice is appended to `advice`. */
 async function runCall(session: Session, call: ToolCall, limits: CallLimits, advice: string[]): Promise<CallOutcome> {
@@ -46,8 +47,10 @@ async function runCall(session: Session, call: ToolCall, limits: CallLimits, adv
     if (needsPerson || !(tool.readOnly || tool.trusted))
       await unlessAborted(limits.signal, () => approvals.require({ ...request, needsPerson }));
     const run = () => tool.run(request.input, limits);
+    const started = performance.now();
     const result = await (tool.stopsOnAbort ? run() : unlessAborted(limits.signal, run));
-    return { ...(typeof result === 'string' ? { text: result } : result), mayHaveChanged: !tool.readOnly };
+    const outcome = typeof result === 'string' ? { text: result } : result;
+    return { ...outcome, mayHaveChanged: !tool.readOnly, ms: performance.now() - started };
   } catch (error) {
     limits.signal.throwIfAborted();
     if (!isShown) emit({ type: 'tool_call', ...request });
@@ -68,8 +71,19 @@ export async function runCalls(
   const finished: FinishedCall[] = [];
 
   async function storeResult({ toolCallId: id, toolName: name, input }: ToolCall, outcome: CallOutcome): Promise<void> {
-    const { text: whole, failed = false, copied, images = [], onStored, waiting, mayHaveChanged, ...effects } = outcome;
-    finished.push({ ...outcome, name, input });
+    const {
+      text: whole,
+      failed = false,
+      copied,
+      images = [],
+      onStored,
+      waiting,
+      mayHaveChanged,
+      ms,
+      ...effects
+    } = outcome;
+    const schema = tools.current.find((tool) => tool.name === name)?.inputSchema ?? { properties: {} };
+    finished.push({ ...outcome, name, input: withoutRemarks(asObject(input), schema) });
     const title = `Output of ${name} ${JSON.stringify(input).slice(0, 200)}`;
     const text = (copied ? whole : session.pager.cap(whole, limits.tokens, title)) || '(no output)';
     context.add({

@@ -51,7 +51,9 @@ test('no rule covers a call that needs a person, and an unattended agent does no
 });
 
 test('a repeated call is nudged at the third time, and ends the run with 2 at the fifth', async () => {
-  const { gro, turns } = await rig({ reply: () => call('read', { path: 'missing.txt' }) });
+  const { gro, turns } = await rig({
+    reply: () => call('read', { path: 'missing.txt', description: `Try ${turns().length}` }),
+  });
   const { status, stdout } = await gro(['--json', 'go']);
   expect([status, JSON.parse(stdout).stop]).toEqual([2, 'loop']);
   expect(turns().map(({ raw }) => raw.includes('keep repeating'))).toEqual([false, false, false, true, true]);

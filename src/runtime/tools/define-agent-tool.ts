@@ -1,16 +1,14 @@
 import type * as z from 'zod';
 import type { JsonObject } from '../../base/json';
 import { toolInput } from '../../tools/tool';
+import { withoutRemarks } from './remarks';
 import type { AgentTool } from './tool';
 
 export type ParsedInput<Shape extends z.ZodRawShape> = z.infer<z.ZodObject<Shape>>;
 
-/** Arguments that models add to explain a call, and that ask for nothing. */
-const REMARKS = ['description', 'explanation', 'justification', 'reason', 'comment'];
-
 /** A model may use another agent's argument, such as `append` or `cwd`. Without it, the call would do something else. */
 function refuseUnknown(given: JsonObject, known: string[]): void {
-  const unknown = Object.keys(given).filter((name) => given[name] && ![...known, ...REMARKS].includes(name));
+  const unknown = Object.keys(given).filter((name) => given[name] && !known.includes(name));
   if (unknown.length > 0)
     throw new Error(`Nothing was done. This tool takes ${known.join(', ')}, and not ${unknown.join(', ')}.`);
 }
@@ -27,7 +25,7 @@ export function defineAgentTool<Shape extends z.ZodRawShape>(
     preview:
       preview &&
       ((given) => {
-        refuseUnknown(given, Object.keys(input));
+        refuseUnknown(withoutRemarks(given, inputSchema), Object.keys(input));
         return preview(check(given));
       }),
     run: (given, limits) => run(check(given), limits),
