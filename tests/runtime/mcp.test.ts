@@ -254,6 +254,10 @@ test("VS Code's variables are expanded, and those that only it can fill are refu
     A: 'one two',
     B: 'own',
   });
+  expect(read({ env: { A: null, B: 1 } }).env).toEqual({ B: '1' });
+  expect(() => read({ headers: { Key: 'made-up\ntoken' } })).toThrow(
+    /a.headers.Key: a header cannot have a line break.$/,
+  );
   expect(() => read({ envFile: 'none.env' })).toThrow(/a.envFile: there is no file none.env/);
   expect(() => read({ args: [variable('env:NONE')] })).toThrow(/the variable NONE is not set/);
   for (const name of ['input:api-key', 'command:pick', 'config:a.b'])

@@ -29,12 +29,15 @@ function serverSchema(env: Env, folder: string) {
       return found ?? '';
     }),
   );
-  const texts = z
-    .record(
-      z.string(),
-      z.preprocess((value) => (typeof value === 'object' ? value : String(value)), text),
-    )
-    .optional();
+  const scalar = z.preprocess((value) => (typeof value === 'object' ? value : String(value)), text);
+  // VS Code leaves a variable unset with null.
+  const variables = z
+    .record(z.string(), scalar.nullable())
+    .transform((all) =>
+      Object.fromEntries(Object.entries(all).flatMap(([name, value]) => (value === null ? [] : [[name, value]]))),
+    );
+  // `fetch` would refuse it with an error that quotes the value, which may be a token.
+  const header = scalar.refine((value) => !/[\r\n]/.test(value.trim()), 'a header cannot have a line break');
   const envFile = text.transform((path, context) => {
     const saved = readSavedText(resolve(folder, path));
     if (saved === undefined) context.addIssue(`there is no file ${path}`);
@@ -50,11 +53,11 @@ function serverSchema(env: Env, folder: string) {
     .object({
       command: text.optional(),
       args: z.array(text).optional(),
-      env: texts,
+      env: variables.optional(),
       envFile: envFile.optional(),
       cwd: text.optional(),
       url: text.optional(),
-      headers: texts,
+      headers: z.record(z.string(), header).optional(),
       type: z.string().optional(),
       oauth: z.preprocess((value) => (isObject(value) ? value : undefined), oauth.optional()),
     })

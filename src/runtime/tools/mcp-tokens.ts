@@ -19,6 +19,7 @@ import { takeFileLock } from '../../base/file-lock';
 import { readText } from '../../base/files';
 import { asObject, asString, tryParse } from '../../base/json';
 import { type Env, grovHome } from '../../base/paths';
+import { quoteWord } from '../../base/shell/quote';
 
 const REQUEST_TIMEOUT_MS = 20_000;
 const LOCK_POLL_MS = 50;
@@ -109,7 +110,7 @@ export function savedSignIn(name: string, url: string, env: Env): { authProvider
         const renewIfRefused = async (saved?: SignIn) =>
           saved && sentWith.get(response) === `Bearer ${saved.tokens.access_token}` ? renew(saved) : saved;
         if (readSignIn(url, env) && (await changeSignIn(url, env, renewIfRefused))) return;
-        throw new Error(`It needs a sign-in. Run \`gro --mcp-login ${name}\` with the same --mcp-config.`);
+        throw new Error(`It needs a sign-in. Run \`gro --mcp-login ${quoteWord(name)}\` with the same --mcp-config.`);
       },
     },
   };
