@@ -53,7 +53,7 @@ const contextFullError = ({ model }: Session, cause?: unknown) =>
 function recoverFrom(session: Session, error: unknown): void {
   const { pager, parts } = session;
   const { chosen } = session.models;
-  const { context, policy, tools, emit } = parts;
+  const { context, policy, emit } = parts;
   const failure = classifyFailure(error);
   if (failure === 'overflow') {
     if (!policy.digest) throw contextFullError(session, error);
@@ -72,8 +72,6 @@ function recoverFrom(session: Session, error: unknown): void {
     context.note(`[gro] ${session.model.id} is not available, so the model is ${chosen.id} again.`);
     emit({ type: 'notice', text: `${session.model.id} is not available. Back to ${chosen.id}.` });
     session.use(chosen);
-  } else if (failure === 'request' && tools.leaveOutRefused(errorMessage(error))) {
-    session.cachedTokens = 0;
   } else if (failure === 'request' && /image|vision|multimodal/i.test(errorMessage(error)) && context.hideImages()) {
     // The image is in a stored step, so it would fail every later request too.
     session.cachedTokens = 0;
@@ -96,7 +94,7 @@ export async function askModel(session: Session, signal: AbortSignal): Promise<M
   const { pager, parts } = session;
   const { context, caller, system, policy, options, tools } = parts;
   const caching = options.caching ?? true;
-  for (let recoveries = 0; ; recoveries++) {
+  for (let recoveries = 0; ; ) {
     await tools.servers?.refresh(signal);
     if (context.fitImages()) session.cachedTokens = 0;
     session.updateTools();
@@ -124,8 +122,11 @@ export async function askModel(session: Session, signal: AbortSignal): Promise<M
         hitCostLimit: isCostLimited && reply.finish === 'length',
       };
     } catch (error) {
-      if (signal.aborted || recoveries === MAX_RECOVERIES) throw error;
-      recoverFrom(session, error);
+      if (signal.aborted) throw error;
+      // A provider names one refused tool at a time, and a server may have many with the same fault.
+      if (classifyFailure(error) === 'request' && tools.leaveOutRefused(errorMessage(error))) session.cachedTokens = 0;
+      else if (recoveries++ < MAX_RECOVERIES) recoverFrom(session, error);
+      else throw error;
     }
   }
 }

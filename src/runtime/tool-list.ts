@@ -57,7 +57,7 @@ export class ToolList {
     const words = message.split(/[^\w-]+/);
     const named = /schema|parameters/i.test(message) && served.find((name) => words.includes(name));
     const name = named || this.definitions[Number(position)]?.name;
-    if (!name || !served.includes(name)) return false;
+    if (!name || !served.includes(name) || this.#refused.has(name)) return false;
     this.#refused.add(name);
     this.notice(`The tool ${name} is left out. ${message}`);
     return true;

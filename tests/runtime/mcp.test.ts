@@ -265,3 +265,14 @@ test("VS Code's variables are expanded, and those that only it can fill are refu
       `a.env.KEY: only VS Code can fill in ${variable(name)}`,
     );
 });
+
+test('a turn gets past many refused tools, and past a result that is not valid', async () => {
+  const odd = tool('odd', { run: () => ({ content: [{ type: 'video' }] }) });
+  const tools = [odd, ...Array.from({ length: 8 }, (_, at) => tool(`t${at}`))];
+  const { open, script, last } = await mcpRig({ tools });
+  const refuse = ({ body }) => ({ status: 400, message: `tools.${body.tools.length - 1}.custom.input_schema: no` });
+  script(...Array(8).fill(refuse), call('mcp__s__odd'));
+  await (await open()).prompt('Go');
+  expect(offered(last())).toEqual(['odd']);
+  expect(toolResults(last())).toEqual([expect.stringMatching(/^The call may have run.{0,80}$/)]);
+});

@@ -4,6 +4,8 @@ import {
   Client,
   InsufficientScopeError,
   type RequestOptions,
+  SdkError,
+  SdkErrorCode,
   SdkHttpError,
   SSEClientTransport,
   StreamableHTTPClientTransport,
@@ -128,6 +130,9 @@ export function openConnection(name: string, server: ServerConfig, cwd: string, 
       } catch (error) {
         // A remote server answers 404 once it has forgotten the session.
         if (error instanceof SdkHttpError && error.status === 404) await open.close();
+        // The SDK's message is pages of schema errors, from which a model concludes that the call did not run.
+        if (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult)
+          throw new Error('The call may have run, but its result is not valid MCP. Check before you repeat it.');
         if (!(error instanceof InsufficientScopeError)) throw error;
         throw new Error(`${error.message}. The user can add it to "oauth.scopes" of "${name}", and sign in again.`);
       }
