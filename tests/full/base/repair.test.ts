@@ -60,7 +60,9 @@ test.each(STORES)('%s loses only the rows of the damaged page, and says so', asy
     const { losses } = salvage(openPages({ main }), `${path}.saved`, kind);
     closeSync(main);
     const after = readTables(`${path}.saved`, kind);
-    expect(Object.keys(after).sort(), where).toEqual(Object.keys(before).sort());
+    // The first page says which format it is. Without it a store may get a later format's tables, with nothing in them.
+    const tables = Object.keys(after).filter((table) => page > 1 || table in before || after[table].length > 0);
+    expect(tables.sort(), where).toEqual(Object.keys(before).sort());
     for (const [table, rows] of Object.entries(before)) {
       const gone = rows.filter((row) => !after[table].includes(row)).length;
       const added = after[table].filter((row) => !rows.includes(row)).length;
