@@ -1,4 +1,5 @@
 import { appendFileSync, chmodSync, linkSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { call, toolResults } from '../support/gro.mjs';
 import { rig } from './rig';
@@ -130,4 +131,15 @@ test('an argument that a tool lacks is refused where ignoring it would change so
   expect(await use('bash', { command: `rm ${path}`, workdir: 'build' })).toMatch(/not workdir/);
   await use('edit', { path, old: 'alpha', new: 'beta', description: 'Rename it', dry_run: false });
   expect(repo.read(path)).toBe('beta\n');
+});
+
+test.skipIf(process.platform === 'win32')('a file is replaced in one step, and no copy is left', async () => {
+  const { use, repo } = await withFiles();
+  chmodSync(repo.path(path), 0o754);
+  const reader = await open(repo.path(path));
+  await use('edit', { path, old: 'alpha', new: 'b' });
+  expect([await reader.readFile('utf8'), repo.read(path)]).toEqual(['alpha\n', 'b\n']);
+  await reader.close();
+  expect(statSync(repo.path(path)).mode & 0o777).toBe(0o754);
+  expect(repo.git('status', '--porcelain')).toBe('M a.txt');
 });
