@@ -1,4 +1,5 @@
 import { appendFileSync, chmodSync, linkSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { call, toolResults } from '../support/gro.mjs';
 import { rig } from './rig';
@@ -121,4 +122,24 @@ test("sloppy arguments are understood, by a caller's own tool too", async () => 
   expect(repo.read(path)).toBe('{"a": 2}\n{"a": 2}\n');
   expect(await use('echo', { n: '7', text: '007' })).toBe('{"n":7,"text":"007"}');
   expect(await use('chat_mark', { id: null, delete: 'false' })).toBe('no messages');
+});
+
+test('an argument that a tool lacks is refused where ignoring it would change something else', async () => {
+  const { use, repo } = await withFiles({}, { bash: true, sandbox: false });
+  await use('read', { path, encoding: 'utf8' });
+  expect(await use('write', { path, content: 'more\n', append: true })).toMatch(/takes path, content, and not append/);
+  expect(await use('bash', { command: `rm ${path}`, workdir: 'build' })).toMatch(/not workdir/);
+  await use('edit', { path, old: 'alpha', new: 'beta', description: 'Rename it', dry_run: false });
+  expect(repo.read(path)).toBe('beta\n');
+});
+
+test.skipIf(process.platform === 'win32')('a file is replaced in one step, and no copy is left', async () => {
+  const { use, repo } = await withFiles();
+  chmodSync(repo.path(path), 0o754);
+  const reader = await open(repo.path(path));
+  await use('edit', { path, old: 'alpha', new: 'b' });
+  expect([await reader.readFile('utf8'), repo.read(path)]).toEqual(['alpha\n', 'b\n']);
+  await reader.close();
+  expect(statSync(repo.path(path)).mode & 0o777).toBe(0o754);
+  expect(repo.git('status', '--porcelain')).toBe('M a.txt');
 });
