@@ -220,3 +220,17 @@ test('a turn outlasts a store that cannot be opened, and a command stores it', (
   repo.write(storePath(repo.env), '');
   expect(storedMemories(repo)).toMatchObject([{ task: TAX.prompt, status: 'complete', freshness: 'current' }]);
 });
+
+test('what the end of a turn could not store is stored by a worker, also with no turn to capture', async () => {
+  const { repo, holder, turn, lock, unlock } = rig();
+  repo.grov('config', 'memory', 'off');
+  const payloads = turn(TAX);
+  const stop = payloads.findIndex(({ hook_event_name: name }) => name === 'stop');
+  for (const payload of payloads.slice(0, stop)) fireCursor(repo, payload);
+  lock();
+  fireCursor(repo, payloads[stop]);
+  expect(listSpool(repo.env)).toMatchObject([{ kind: 'event' }]);
+  unlock();
+  await eventually(() => listSpool(repo.env).length === 0);
+  expect(holder.value('SELECT count(*) FROM live_sessions')).toBe(1);
+});

@@ -83,13 +83,16 @@ const startReplay = (env: Env, args: string[]): Promise<void> =>
     },
   );
 
-/** Starts a worker if the session has a turn to capture, or if other sessions have left events behind. */
+/** After one of these, the session's next event may be hours away. */
+const LAST_EVENTS = ['stop', 'interrupt', 'end'];
+
+/** Starts a worker if the session has a turn to capture or falls idle, or if other sessions have left events behind. */
 export async function wakeReplay({ grove: { env }, spooled }: EventContext, event: SessionEvent): Promise<void> {
   const files = isMidTurn(event) ? [] : listSpool(env);
   if (files.length === 0) return;
   const tag = sessionTag(event);
   const isAbandoned = ({ order }: SpoolFile) => event.type === 'start' || Math.abs(event.at - order) > ABANDONED_MS;
   if (!spooled && files.some(isAbandoned)) await startReplay(env, [tag, 'all']);
-  else if (files.some((file) => file.tag === tag && (file.kind === 'turn' || event.type === 'end')))
+  else if (files.some((file) => file.tag === tag && (file.kind === 'turn' || LAST_EVENTS.includes(event.type))))
     await startReplay(env, [tag]);
 }
