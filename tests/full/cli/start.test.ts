@@ -6,8 +6,8 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
-import { finished, packageRoot, program } from '../support/sandbox.mjs';
-import { sandbox } from '../support/test-sandbox.mjs';
+import { finished, packageRoot, program } from '../../support/sandbox.mjs';
+import { sandbox } from '../../support/test-sandbox.mjs';
 
 const CHUNKS = `dist/${/chunks-\w+/.exec(readFileSync(program('grov'), 'utf8'))}`;
 

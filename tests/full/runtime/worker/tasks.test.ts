@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { startProvider } from '../../fakes/provider.mjs';
-import { call, toolResults } from '../../support/gro.mjs';
-import { eventually } from '../../support/sandbox.mjs';
-import { repliesIn, taskIn } from '../../support/workers.mjs';
-import { done, never, pool } from './rig';
+import { startProvider } from '../../../fakes/provider.mjs';
+import { done, never, pool } from '../../../runtime/worker/rig';
+import { call, toolResults } from '../../../support/gro.mjs';
+import { eventually } from '../../../support/sandbox.mjs';
+import { repliesIn, taskIn } from '../../../support/workers.mjs';
 
 test('a worker that hangs loses its task, and its late answer is refused', async () => {
   let finish;

@@ -5,12 +5,12 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { answerHook } from '../../src/hosts/answer-hook';
-import { DIALECTS } from '../../src/hosts/dialects/dialects';
-import { openGrove } from '../../src/session/grove';
-import { faults } from '../support/faults.mjs';
-import { fixture, packageRoot } from '../support/sandbox.mjs';
-import { sandbox } from '../support/test-sandbox.mjs';
+import { answerHook } from '../../../src/hosts/answer-hook';
+import { DIALECTS } from '../../../src/hosts/dialects/dialects';
+import { openGrove } from '../../../src/session/grove';
+import { faults } from '../../support/faults.mjs';
+import { fixture, packageRoot } from '../../support/sandbox.mjs';
+import { sandbox } from '../../support/test-sandbox.mjs';
 
 const recorded = (host) =>
   readdirSync(fixture(`${host}/hooks`)).map((file) =>

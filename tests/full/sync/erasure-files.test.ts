@@ -2,9 +2,9 @@
 
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { eventually } from '../support/sandbox.mjs';
-import { note } from '../support/team.mjs';
-import { openFile, SECRET, serverWithSecret } from './erasure-rig';
+import { eventually } from '../../support/sandbox.mjs';
+import { note } from '../../support/team.mjs';
+import { openFile, SECRET, serverWithSecret } from '../../sync/erasure-rig';
 
 test.each([
   ['in a push', (owner, retraction) => owner.call('POST', '/log', { changes: [retraction], now: Date.now() })],

@@ -1,14 +1,14 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readFaults } from '../../src/base/fault-log';
-import { answerHook } from '../../src/hosts/answer-hook';
-import { openGrove } from '../../src/session/grove';
-import { openStore, storePath } from '../../src/session/store';
-import { CART, hookedSession, raiseTax, storedMemories } from '../support/hooked-session.mjs';
-import { useRealProcesses } from '../support/runners.mjs';
-import { eventually, fixture } from '../support/sandbox.mjs';
-import { sandbox } from '../support/test-sandbox.mjs';
+import { readFaults } from '../../../src/base/fault-log';
+import { answerHook } from '../../../src/hosts/answer-hook';
+import { openGrove } from '../../../src/session/grove';
+import { openStore, storePath } from '../../../src/session/store';
+import { CART, hookedSession, raiseTax, storedMemories } from '../../support/hooked-session.mjs';
+import { useRealProcesses } from '../../support/runners.mjs';
+import { eventually, fixture } from '../../support/sandbox.mjs';
+import { sandbox } from '../../support/test-sandbox.mjs';
 
 const shop = () => sandbox().repo('shop', { 'src/cart.js': CART });
 const loggedFaults = (repo) => readFaults(repo.env, 0).map(({ message }) => message);
